@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "lib/common/memory.h"
 #include "lib/common/name.h"
 #include "lib/common/number.h"
 #include "lib/common/units.h"
@@ -104,7 +103,7 @@ static json_t *parse_value(Arguments *arguments, ValueKind kind, const char *tex
     if (kind == VALUE_NONE) {
         return json_true();
     }
-    /* The API takes empty text for "not given", which would hide an unset shell variable. */
+    /* The API reads empty text as "not given", which would hide an unset shell variable. */
     if (text[strspn(text, kind == VALUE_NAMES ? ", " : "")] == '\0') {
         error_set(error, ERROR_INVALID_ARGUMENT, "it is empty; give a value");
         return NULL;
@@ -121,8 +120,8 @@ static json_t *parse_value(Arguments *arguments, ValueKind kind, const char *tex
     return parse_number(text, &number, error) ? json_integer(number) : NULL;
 }
 
-/* Returns the object that holds the last part of the path, and creates the objects that are
- * missing on the way. Moves `*path` on to that last part. */
+/* Returns the object that holds the last part of a path such as "edit.capacity.cores", and creates
+ * any missing objects. Advances `*path` to that last part. */
 static json_t *ensure_parent(json_t *object, const char **path)
 {
     for (const char *dot = strchr(*path, '.'); dot != NULL; dot = strchr(*path, '.')) {
@@ -136,8 +135,7 @@ static json_t *ensure_parent(json_t *object, const char **path)
     return object;
 }
 
-/* Returns the value at the parameter's path, or NULL. */
-static const json_t *value_find(const Arguments *arguments, const Parameter *parameter)
+static const json_t *find_argument(const Arguments *arguments, const Parameter *parameter)
 {
     const json_t *value = arguments->json;
     for (const char *path = parameter->path; *path != '\0'; path += *path == '.') {
@@ -148,10 +146,9 @@ static const json_t *value_find(const Arguments *arguments, const Parameter *par
     return value;
 }
 
-/* Sets the value at the parameter's path, or adds to it if it is a list. `text` is NULL for a
- * flag. */
-static bool value_store(Arguments *arguments, const Parameter *parameter, const char *text,
-                        Error *error)
+/* Sets the value at the parameter's path, or appends to a list there. `text` is NULL for a flag. */
+static bool set_argument_value(Arguments *arguments, const Parameter *parameter, const char *text,
+                               Error *error)
 {
     const char *key = parameter->path;
     json_t *parent = ensure_parent(arguments->json, &key);
@@ -174,7 +171,7 @@ static bool value_store(Arguments *arguments, const Parameter *parameter, const 
 typedef struct {
     CommandLine *line;
     char **next; /* ended by NULL */
-    bool has_change;
+    bool has_option;
     Error *error;
 } Parser;
 
@@ -189,8 +186,7 @@ static ShortText help_hint(const CommandLine *line)
     return units_format("see fsctl help%s%s", topic != NULL ? " " : "", topic != NULL ? topic : "");
 }
 
-/* A Suggestion borrows its best name, and `name` is temporary. So a new best name is copied to
- * `best`. */
+/* A Suggestion does not copy names, and `name` is temporary. So `best` keeps the best name. */
 static void consider_name(Suggestion *suggestion, ShortText name, ShortText *best)
 {
     suggestion_consider(suggestion, name.text);
@@ -214,7 +210,7 @@ static const Command *find_by_verb(const char *verb, const char *next_word)
     return found;
 }
 
-static bool take_command_word(Parser *parser, const char *word)
+static bool parse_command_word(Parser *parser, const char *word)
 {
     CommandLine *line = parser->line;
     Suggestion suggestion = {.typed = word};
@@ -247,11 +243,11 @@ static bool take_command_word(Parser *parser, const char *word)
 static bool store_argument(Parser *parser, Arguments *arguments, const Parameter *parameter,
                            const char *text)
 {
-    return value_store(arguments, parameter, text, parser->error) ||
+    return set_argument_value(arguments, parameter, text, parser->error) ||
            FAIL_IN(parser->error, "%s", first_word(parameter->usage).text);
 }
 
-static bool take_word(Parser *parser, const char *word)
+static bool parse_word(Parser *parser, const char *word)
 {
     CommandLine *line = parser->line;
     const Command *command = line->command;
@@ -260,11 +256,11 @@ static bool take_word(Parser *parser, const char *word)
         return true;
     }
     if (command == NULL) {
-        return take_command_word(parser, word);
+        return parse_command_word(parser, word);
     }
     for (const Parameter *at = parameter_next(command, NULL); at;
          at = parameter_next(command, at)) {
-        if (!parameter_is_option(at) && value_find(&line->arguments, at) == NULL) {
+        if (!parameter_is_option(at) && find_argument(&line->arguments, at) == NULL) {
             return store_argument(parser, &line->arguments, at, word);
         }
     }
@@ -287,8 +283,8 @@ static const Parameter *find_option(const Command *command, Suggestion *suggesti
     return NULL;
 }
 
-static bool take_value(Parser *parser, Arguments *arguments, const Parameter *option,
-                       const char *attached)
+static bool parse_option_value(Parser *parser, Arguments *arguments, const Parameter *option,
+                               const char *attached)
 {
     if (option->kind == VALUE_NONE) {
         return attached == NULL ? store_argument(parser, arguments, option, NULL)
@@ -305,7 +301,7 @@ static bool take_value(Parser *parser, Arguments *arguments, const Parameter *op
     return store_argument(parser, arguments, option, *parser->next++);
 }
 
-static bool take_option(Parser *parser, const char *word)
+static bool parse_option(Parser *parser, const char *word)
 {
     CommandLine *line = parser->line;
     ShortText name = first_word(strcmp(word, "-h") == 0 ? "--help" : word);
@@ -313,19 +309,19 @@ static bool take_option(Parser *parser, const char *word)
     ShortText best;
     const Parameter *option = find_option(&global_options, &suggestion, &best);
     if (option != NULL) {
-        return take_value(parser, &line->globals, option, strchr(word, '='));
+        return parse_option_value(parser, &line->globals, option, strchr(word, '='));
     }
     option = line->command != NULL ? find_option(line->command, &suggestion, &best) : NULL;
     if (option != NULL) {
-        parser->has_change = parser->has_change || option->role == OPTIONAL;
-        return take_value(parser, &line->arguments, option, strchr(word, '='));
+        parser->has_option = parser->has_option || option->role == OPTIONAL;
+        return parse_option_value(parser, &line->arguments, option, strchr(word, '='));
     }
     error_set(parser->error, ERROR_INVALID_ARGUMENT, "unknown option '%s'", name.text);
     suggestion_explain(&suggestion, help_hint(line).text, parser->error);
     return false;
 }
 
-static bool check_complete(const Parser *parser)
+static bool check_required_arguments(const Parser *parser)
 {
     const CommandLine *line = parser->line;
     const Command *command = line->command;
@@ -333,12 +329,12 @@ static bool check_complete(const Parser *parser)
          at = parameter_next(command, at)) {
         bool is_needed = at->role == REQUIRED || (at->role == REQUIRED_UNLESS_DRY_RUN &&
                                                   !arguments_have(&line->arguments, "dry_run"));
-        if (is_needed && value_find(&line->arguments, at) == NULL) {
+        if (is_needed && find_argument(&line->arguments, at) == NULL) {
             return FAIL(parser->error, ERROR_INVALID_ARGUMENT, "%s needs %s; %s", command->name,
                         at->usage, help_hint(line).text);
         }
     }
-    return !command->needs_a_change || parser->has_change ||
+    return !command->needs_an_option || parser->has_option ||
            FAIL(parser->error, ERROR_INVALID_ARGUMENT, "%s needs an option that says what; %s",
                 command->name, help_hint(line).text);
 }
@@ -358,12 +354,12 @@ bool command_line_parse(CommandLine *line, int argc, char **argv, Error *error)
         bool is_option = takes_options && word[0] == '-' && word[1] != '\0';
         if (is_option && strcmp(word, "--") == 0) {
             takes_options = false;
-        } else if (is_option ? !take_option(&parser, word) : !take_word(&parser, word)) {
+        } else if (is_option ? !parse_option(&parser, word) : !parse_word(&parser, word)) {
             return false;
         }
     }
     line->wants_help = arguments_take_flag(&line->globals, "help") || line->wants_help;
-    return line->command == NULL || line->wants_help || check_complete(&parser);
+    return line->command == NULL || line->wants_help || check_required_arguments(&parser);
 }
 
 void command_line_free(CommandLine *line)

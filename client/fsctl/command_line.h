@@ -8,14 +8,14 @@
 
 typedef struct {
     const Command *command; /* NULL if the words name no whole command */
-    const char *noun;       /* the first of two words, such as "job"; or NULL */
+    const char *noun;       /* the first word of a command such as "job show"; or NULL */
     Arguments arguments;
     Arguments globals;
     bool wants_help;
 } CommandLine;
 
-/* After a failure, `globals` has the options that came before the mistake. It has --json
- * wherever that came, so that the error can be printed as JSON. Call command_line_free even
- * after a failure. */
+/* After a failure, `globals` has the options that came before the mistake. It also has --json from
+ * any position, so that the error can be printed as JSON. Call command_line_free even after a
+ * failure. */
 bool command_line_parse(CommandLine *line, int argc, char **argv, Error *error);
 void command_line_free(CommandLine *line);

@@ -85,7 +85,7 @@ const Command global_options = {
 /* ---- The help ---- */
 
 enum {
-    TEXT_COLUMN = 26,
+    TEXT_COLUMN = 26
 };
 
 const char *const help_notes[] = {
@@ -152,7 +152,7 @@ TextBuffer help_usage(const Command *command)
         }
     }
     if (has_options) {
-        text_append(&usage, command->needs_a_change ? " OPTION..." : " [OPTION]...");
+        text_append(&usage, command->needs_an_option ? " OPTION..." : " [OPTION]...");
     }
     text_append(&usage, "\n");
     return usage;

@@ -1,5 +1,5 @@
 /* The list of all commands, and the help that is made from it. Each file of commands/ defines a
- * part of the list. Its order is that of the help and the manual. */
+ * part of the list. The help and the manual show the commands in the order of this list. */
 #pragma once
 
 #include "client/fsctl/framework/command.h"

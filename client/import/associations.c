@@ -1,4 +1,3 @@
-/* In order: the reader of a dump, and then the conversion. */
 #include "client/import/associations.h"
 
 #include <strings.h>
@@ -25,7 +24,7 @@ typedef struct {
 } DumpReader;
 
 /* Sets `*rest_offset` to the position after the dash, where the name begins. */
-static LineKind kind_of(const char *line, size_t *rest_offset)
+static LineKind line_kind_of(const char *line, size_t *rest_offset)
 {
     static const char *const words[] = {"Cluster", "Parent", "Account", "User", "QOS"};
     const char *word = line + strspn(line, BLANKS);
@@ -45,20 +44,20 @@ static LineKind kind_of(const char *line, size_t *rest_offset)
 
 /* Whether the line is a dump's Cluster or Parent line. A table's row may begin with a name such
  * as "cluster-a" too, but then a separator follows the name. */
-static bool is_heading(const char *line)
+static bool is_cluster_or_parent_line(const char *line)
 {
     size_t offset = 0;
-    if (kind_of(line, &offset) > LINE_PARENT) {
+    if (line_kind_of(line, &offset) > LINE_PARENT) {
         return false;
     }
     const char *name = line + offset + strspn(line + offset, BLANKS);
     return strcspn(name, ":\n,;|\t") == strcspn(name, ":\n");
 }
 
-bool sacctmgr_dump_is_in(const char *text)
+bool text_is_sacctmgr_dump(const char *text)
 {
     for (const char *line = text; *line != '\0'; line += strspn(line, "\n")) {
-        if (is_heading(line)) {
+        if (is_cluster_or_parent_line(line)) {
             return true;
         }
         line = strchrnul(line, '\n');
@@ -68,7 +67,7 @@ bool sacctmgr_dump_is_in(const char *text)
 
 /* Takes the text up to the next colon outside quotes, without the quotes and the outer blanks.
  * Returns NULL if a quote is never closed. */
-static char *take_part(char **rest)
+static char *cut_next_field(char **rest)
 {
     char *part = *rest + strspn(*rest, BLANKS);
     char *to = part;
@@ -91,7 +90,7 @@ static char *take_part(char **rest)
     return quote == '\0' ? part : NULL;
 }
 
-static void take_option(const DumpReader *reader, char *option, Association *association)
+static void read_option(const DumpReader *reader, char *option, Association *association)
 {
     const char *key = strsep(&option, "=");
     const char *value = arena_copy_text(reader->file->arena, option != NULL ? option : "");
@@ -105,7 +104,7 @@ static void take_option(const DumpReader *reader, char *option, Association *ass
     }
 }
 
-static void take_entry(DumpReader *reader, LineKind kind, const char *name, Association association)
+static void apply_line(DumpReader *reader, LineKind kind, const char *name, Association association)
 {
     name = arena_copy_text(reader->file->arena, name);
     if (kind == LINE_CLUSTER) {
@@ -125,7 +124,7 @@ static void take_entry(DumpReader *reader, LineKind kind, const char *name, Asso
 static bool read_line(DumpReader *reader, char *text, int line, Error *error)
 {
     size_t rest_offset = 0;
-    LineKind kind = kind_of(text, &rest_offset);
+    LineKind kind = line_kind_of(text, &rest_offset);
     if (kind == LINE_UNKNOWN) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "'%.40s' does not begin with Cluster, Parent, Account or User and a dash",
@@ -136,19 +135,19 @@ static bool read_line(DumpReader *reader, char *text, int line, Error *error)
         return true;
     }
     char *rest = text + rest_offset;
-    const char *name = take_part(&rest);
+    const char *name = cut_next_field(&rest);
     if (!text_is_given(name)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "the name is missing, or its quote is open");
     }
     Association association = {.line = line, .partition = "", .shares = ""};
     while (*rest != '\0') {
-        char *option = take_part(&rest);
+        char *option = cut_next_field(&rest);
         if (option == NULL) {
             return FAIL(error, ERROR_INVALID_ARGUMENT, "a quote is never closed");
         }
-        take_option(reader, option, &association);
+        read_option(reader, option, &association);
     }
-    take_entry(reader, kind, name, association);
+    apply_line(reader, kind, name, association);
     return true;
 }
 
@@ -164,6 +163,8 @@ void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations)
         }
     }
 }
+
+/* ---- Converting associations to rows ---- */
 
 /* How a dump writes Fairshare=parent. */
 #define PARENT_AS_NUMBER INT64_C(2147483647)
@@ -234,8 +235,8 @@ static bool read_shares(const char *text, int64_t *shares, Error *error)
                 "the shares '%s' are neither a whole number below 2^32 nor 'parent'", text);
 }
 
-static bool take_account(SlurmNode *account, const Association *association, int64_t shares,
-                         Error *error)
+static bool add_account(SlurmNode *account, const Association *association, int64_t shares,
+                        Error *error)
 {
     if (association->parent[0] == '\0') {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "account '%s' has no parent; name one, or root",
@@ -257,10 +258,10 @@ static bool take_account(SlurmNode *account, const Association *association, int
     return true;
 }
 
-/* Fair Tree ranks a user's association with each partition separately. Here the user has one
- * usage for all partitions, so the shares are added up. */
-static void take_user(Converter *converter, SlurmNode *account, const Association *association,
-                      int64_t shares)
+/* Fair Tree ranks each of a user's associations with a partition separately. In fairshared the user
+ * has one usage for all partitions, so the shares are added up. */
+static void add_user(Converter *converter, SlurmNode *account, const Association *association,
+                     int64_t shares)
 {
     SlurmNode *user = ensure_node(&converter->users, &account->users, ENTITY_MEMBERSHIP,
                                   association->user, association->line);
@@ -285,7 +286,7 @@ static void take_user(Converter *converter, SlurmNode *account, const Associatio
     }
 }
 
-static bool take_association(Converter *converter, const Association *association, Error *error)
+static bool add_association(Converter *converter, const Association *association, Error *error)
 {
     int64_t shares = 0;
     if (!name_check("account", association->account, error) ||
@@ -305,23 +306,23 @@ static bool take_association(Converter *converter, const Association *associatio
     SlurmNode *account = ensure_node(accounts, &accounts->names, ENTITY_PROJECT,
                                      association->account, association->line);
     if (is_user) {
-        take_user(converter, account, association, shares);
+        add_user(converter, account, association, shares);
         return true;
     }
-    return take_account(account, association, shares, error);
+    return add_account(account, association, shares, error);
 }
 
-/* The parent under which Fair Tree ranks the account: it skips ancestors that have
- * Fairshare=parent. The bound on steps ends a cycle, which the daemon then refuses. */
+/* The parent under which Fair Tree ranks the account. Fair Tree skips ancestors that have
+ * Fairshare=parent. The limit on steps ends the loop for a cycle, which the daemon then refuses. */
 static const char *ranking_parent(const Converter *converter, const SlurmNode *account)
 {
     const char *name = account->parent;
     for (size_t steps = 0; name != NULL && steps < PROJECT_DEPTH_MAX; steps++) {
-        const SlurmNode *above = name_find(&converter->accounts.names, name);
-        if (above == NULL || !above->uses_parent) {
+        const SlurmNode *parent_node = name_find(&converter->accounts.names, name);
+        if (parent_node == NULL || !parent_node->uses_parent) {
             break;
         }
-        name = above->parent;
+        name = parent_node->parent;
     }
     return name != NULL && name_equals_ignoring_case(name, SLURM_ROOT_ACCOUNT) ? "" : name;
 }
@@ -338,30 +339,30 @@ static int64_t shares_of_account(const SlurmNode *account)
     return amount_max(account->user_shares, has_parent_users);
 }
 
-/* Fair Tree ranks a user with Fairshare=parent before all siblings. The largest number of shares
- * has the same effect, but would leave sub-projects no recovery rate. So beside sub-accounts the
- * user gets as many shares as all siblings together. */
-static int64_t shares_of_parent_user(const Converter *converter, const SlurmNode *account,
-                                     const SlurmNode *user)
+/* Fair Tree ranks a user with Fairshare=parent before all siblings. SHARES_MAX has the same effect,
+ * but would leave no recovery rate for sub-projects. So if the account has sub-accounts, the user
+ * gets as many shares as all siblings together. */
+static int64_t shares_for_fairshare_parent(const Converter *converter, const SlurmNode *account,
+                                           const SlurmNode *user)
 {
-    int64_t others = account->user_shares + account->sub_account_shares;
-    if (account->has_sub_accounts && others > 0) {
+    int64_t sibling_shares = account->user_shares + account->sub_account_shares;
+    if (account->has_sub_accounts && sibling_shares > 0) {
         remarks_note(&converter->file->remarks, user->line,
                      "user '%s' has Fairshare=parent beside sub-accounts, and gets as many "
                      "shares as all others in '%s'; Slurm ranks the user first there",
                      user->entity.name, account->entity.name);
-        return amount_min(others, SHARES_MAX);
+        return amount_min(sibling_shares, SHARES_MAX);
     }
-    if (others > 0) {
+    if (sibling_shares > 0) {
         remarks_note(&converter->file->remarks, user->line,
                      "user '%s' has Fairshare=parent, and gets 10^12 shares so as to go "
                      "first in '%s'",
                      user->entity.name, account->entity.name);
     }
-    return others > 0 ? SHARES_MAX : 1;
+    return sibling_shares > 0 ? SHARES_MAX : 1;
 }
 
-static void add_rows(const Converter *converter, const SlurmNode *account)
+static void add_account_rows(const Converter *converter, const SlurmNode *account)
 {
     const char *name = account->entity.name;
     if (account->uses_parent) {
@@ -380,26 +381,26 @@ static void add_rows(const Converter *converter, const SlurmNode *account)
     }
     for (const Entity *at = account->users.head; at != NULL; at = at->hh.next) {
         const SlurmNode *user = (const SlurmNode *)at;
-        int64_t shares =
-            user->uses_parent ? shares_of_parent_user(converter, account, user) : user->shares;
+        int64_t shares = user->uses_parent ? shares_for_fairshare_parent(converter, account, user)
+                                           : user->shares;
         tree_file_add_row(converter->file, user->line, name, at->name, NULL, amount_given(shares));
     }
 }
 
-static void convert(const Converter *converter)
+static void add_all_rows(const Converter *converter)
 {
     const Registry *accounts = &converter->accounts;
     for (size_t i = 0; i < accounts->all.count; i++) {
         const SlurmNode *account = (const SlurmNode *)accounts->all.items[i];
         const char *parent = ranking_parent(converter, account);
-        SlurmNode *above = parent != NULL ? name_find(&accounts->names, parent) : NULL;
-        if (above != NULL) {
-            above->has_sub_accounts = true;
-            above->sub_account_shares += shares_of_account(account);
+        SlurmNode *parent_node = parent != NULL ? name_find(&accounts->names, parent) : NULL;
+        if (parent_node != NULL) {
+            parent_node->has_sub_accounts = true;
+            parent_node->sub_account_shares += shares_of_account(account);
         }
     }
     for (size_t i = 0; i < accounts->all.count; i++) {
-        add_rows(converter, (const SlurmNode *)accounts->all.items[i]);
+        add_account_rows(converter, (const SlurmNode *)accounts->all.items[i]);
     }
 }
 
@@ -424,7 +425,7 @@ bool associations_to_rows(TreeFile *file, const Associations *associations, cons
         const Association *association = &associations->items[i];
         Error problem;
         if (strcmp(association->cluster, cluster) == 0) {
-            if (!take_association(&converter, association, &problem)) {
+            if (!add_association(&converter, association, &problem)) {
                 remarks_add_problem(&file->remarks, association->line, problem.message);
             }
         } else if (strcmp(association->cluster, previous) != 0) {
@@ -432,7 +433,7 @@ bool associations_to_rows(TreeFile *file, const Associations *associations, cons
             remarks_note(&file->remarks, association->line, "skipped the cluster '%s'", previous);
         }
     }
-    convert(&converter);
+    add_all_rows(&converter);
     registry_free(&converter.accounts, release_account);
     registry_free(&converter.users, NULL);
     return true;

@@ -30,7 +30,7 @@ bool associations_to_rows(TreeFile *file, const Associations *associations, cons
 
 /* Whether the text is a dump, with lines such as Account - 'name':Key=value:Key='text'. Its
  * lines must end in line feeds. */
-bool sacctmgr_dump_is_in(const char *text);
+bool text_is_sacctmgr_dump(const char *text);
 
 /* Appends to `associations`, and adds the problems and notes to `file`. Modifies `text`. */
 void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations);

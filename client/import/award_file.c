@@ -97,8 +97,7 @@ static bool read_date(Arena *arena, const char *cell, char **date, Error *error)
         return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a date such as 2026-07-01", cell);
     }
     *date = arena_copy_text(arena, cell);
-    /* Spreadsheets add 00:00 to a day. Cut it off, so that the day begins at the site's
-     * midnight. */
+    /* Spreadsheets add 00:00 to a date. Remove it, so that the site's time zone applies. */
     char *time = *date + strcspn(*date, "Tt ");
     if (time[0] != '\0' && time[1 + strspn(time + 1, "0:.")] == '\0') {
         time[0] = '\0';
@@ -167,9 +166,9 @@ static bool read_cells(const RowFormat *format, const SheetRow *row, Fairshare__
            FAIL(error, ERROR_INVALID_ARGUMENT, "no project is named; name one in every row");
 }
 
-/* Whether the cell and the next may be one number, such as an unquoted 12,000 or 1,5M. The
- * second part can land in a column that the row would have left empty. */
-static bool seems_split(const RowFormat *format, const SheetRow *row, size_t position)
+/* Whether the cell and the next may be one number that a comma has split, such as an unquoted
+ * 12,000 or 1,5M. The second part may be in a column that the row would have left empty. */
+static bool may_be_split_number(const RowFormat *format, const SheetRow *row, size_t position)
 {
     const char *cell = sheet_cell(row, position);
     const char *next = sheet_cell(row, position + 1);
@@ -189,7 +188,7 @@ static bool seems_split(const RowFormat *format, const SheetRow *row, size_t pos
     return takes_text && (next_length == 3 || next[next_length] != '\0');
 }
 
-static bool check_shape(const RowFormat *format, const SheetRow *row, Error *error)
+static bool check_row_syntax(const RowFormat *format, const SheetRow *row, Error *error)
 {
     const AwardHeader *header = &format->header;
     if (row->has_stray_quote) {
@@ -197,14 +196,14 @@ static bool check_shape(const RowFormat *format, const SheetRow *row, Error *err
                     "a quote is stray or never closed; quote the whole cell, and double any "
                     "quote within it");
     }
-    if (sheet_row_goes_past(row, header->width)) {
+    if (sheet_row_has_text_from(row, header->width)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "there are more cells than the header has; put quotes around a cell that "
                     "holds the separator, as in \"12,000,000\"");
     }
     for (size_t i = 0; format->style.commas_separate && i + 1 < header_cell_count(header, row);
          i++) {
-        if (header->fields[i] == FIELD_AMOUNT && seems_split(format, row, i)) {
+        if (header->fields[i] == FIELD_AMOUNT && may_be_split_number(format, row, i)) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "'%s,%s' is ambiguous; put quotes around it if it is one number, or write "
                         "%s.0 if it is two cells",
@@ -223,7 +222,7 @@ static Fairshare__V1__AwardRow *award_row_read(const RowFormat *format, const Sh
     award->line = row->line;
     Names members = {0};
     bool is_good =
-        check_shape(format, row, error) && read_cells(format, row, award, &members, error);
+        check_row_syntax(format, row, error) && read_cells(format, row, award, &members, error);
     award->users = arena_take_pointers(format->arena, members.items, members.count);
     award->n_users = members.count;
     return is_good ? award : NULL;
@@ -231,8 +230,7 @@ static Fairshare__V1__AwardRow *award_row_read(const RowFormat *format, const Sh
 
 /* ---- A project's repeated awards ---- */
 
-/* The awards that the file has given so far, to check each further one against them. It borrows
- * the rows. Empty when zeroed.
+/* The awards read so far, to check each new award against. It borrows the rows. Empty when zeroed.
  *
  * A project has one award in a year. Its amount may be repeated in a row for each of its
  * members. Any other repeat may be a second award, which must not be lost silently. */
@@ -269,9 +267,9 @@ static bool may_tell_awards_apart(Field field)
            field == FIELD_END;
 }
 
-/* The position of a cell that distinguishes the row from the earlier one, or SIZE_MAX. */
-static size_t find_difference(const AwardHeader *header, const SheetRow *earlier,
-                              const SheetRow *row)
+/* The position of a cell that suggests the two rows are different awards, or SIZE_MAX. */
+static size_t find_distinguishing_cell(const AwardHeader *header, const SheetRow *earlier,
+                                       const SheetRow *row)
 {
     for (size_t i = 0; i < header_cell_count(header, row); i++) {
         if (may_tell_awards_apart(header->fields[i]) && !cell_is_blank(row->cells[i]) &&
@@ -282,10 +280,11 @@ static size_t find_difference(const AwardHeader *header, const SheetRow *earlier
     return SIZE_MAX;
 }
 
-static bool check_repeat(AwardedProject *project, const AwardHeader *header, const SheetRow *row,
-                         const Fairshare__V1__AwardRow *award, Error *error)
+static bool check_repeated_award(AwardedProject *project, const AwardHeader *header,
+                                 const SheetRow *row, const Fairshare__V1__AwardRow *award,
+                                 Error *error)
 {
-    size_t difference = find_difference(header, project->row, row);
+    size_t difference = find_distinguishing_cell(header, project->row, row);
     bool is_for_a_member = add_members(project, header, row, award) &&
                            header_cell(header, project->row, FIELD_MEMBERS)[0] != '\0';
     if (is_for_a_member && award->amount == project->amount && difference == SIZE_MAX) {
@@ -332,7 +331,7 @@ static bool award_list_add(AwardList *list, const AwardHeader *header, const She
     AwardedProject *project = registry_ensure(&list->projects, &list->projects.names,
                                               ENTITY_PROJECT, award->project, sizeof(*project));
     if (project->row != NULL) {
-        return check_repeat(project, header, row, award, error);
+        return check_repeated_award(project, header, row, award, error);
     }
     project->row = row;
     project->amount = award->amount;
@@ -392,7 +391,7 @@ static bool read_header(Reader *reader, Error *error)
     if (!header_read(header, sheet, error)) {
         return FAIL_IN(error, "line %d", row->line);
     }
-    if (!header_check_titles(sheet, error)) {
+    if (!header_check_rows_above(sheet, error)) {
         return false;
     }
     for (const SheetRow *above = sheet->rows.items; above < row; above++) {
@@ -431,7 +430,7 @@ static void add_known_project(Reader *reader, const char *name)
 }
 
 /* Every row is inspected before any is read. A later row may show whether the file's commas are
- * decimal marks or group digits, or that a name which stands alone is a project. */
+ * decimal marks or thousands separators, or that a name alone in its row is a project. */
 static void inspect_row(Reader *reader, const SheetRow *row)
 {
     const AwardHeader *header = &reader->format.header;
@@ -462,8 +461,8 @@ static bool check_is_project(const Reader *reader, const SheetRow *row, const ch
 }
 
 /* All awards without a date go into one year, so the file must not name two for them. */
-static bool take_year(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
-                      Error *error)
+static bool check_and_set_year(Reader *reader, const SheetRow *row,
+                               const Fairshare__V1__AwardRow *award, Error *error)
 {
     if (text_is_given(award->date)) {
         return true;
@@ -506,8 +505,8 @@ static bool check_ends_after(const char *last_day, const char *first_day, Error 
                 last_day, first_day);
 }
 
-static bool take_end(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
-                     Error *error)
+static bool check_or_record_end(Reader *reader, const SheetRow *row,
+                                const Fairshare__V1__AwardRow *award, Error *error)
 {
     ShortText day = last_day_of(header_cell(&reader->format.header, row, FIELD_END));
     if (day.text[0] == '\0' || text_is_given(award->date)) {
@@ -521,13 +520,13 @@ static bool take_end(Reader *reader, const SheetRow *row, const Fairshare__V1__A
     return true;
 }
 
-static bool take_award(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
-                       Error *error)
+static bool check_and_record_award(Reader *reader, const SheetRow *row,
+                                   const Fairshare__V1__AwardRow *award, Error *error)
 {
     return award->amount == 0 ||
-           (take_year(reader, row, award, error) &&
+           (check_and_set_year(reader, row, award, error) &&
             award_list_add(&reader->awards, &reader->format.header, row, award, error) &&
-            take_end(reader, row, award, error));
+            check_or_record_end(reader, row, award, error));
 }
 
 static void add_placeholder(Reader *reader, int line, const char *name)
@@ -545,21 +544,22 @@ static void read_row(Reader *reader, const SheetRow *row)
     const AwardHeader *header = &reader->format.header;
     const char *name = header_cell(header, row, FIELD_PROJECT);
     const char *label = name[0] != '\0' ? name : first_filled_cell(row);
-    if (sheet_is_total(label) || sheet_row_repeats(row, header->row, header->width)) {
+    if (sheet_is_total(label) || sheet_row_repeats_header(row, header->row, header->width)) {
         remarks_note(&reader->file->remarks, row->line, "skipped the row '%s'", label);
         return;
     }
     Error error;
     size_t refusal = SIZE_MAX;
-    bool is_clear = header_read_status(header, row, &refusal, &error);
+    bool is_status_valid = header_read_status(header, row, &refusal, &error);
     if (refusal != SIZE_MAX) {
         remarks_note(&reader->file->remarks, row->line, "skipped '%s', since its %s is '%s'", label,
                      header->row->cells[refusal], row->cells[refusal]);
         return;
     }
-    Fairshare__V1__AwardRow *award = is_clear ? award_row_read(&reader->format, row, &error) : NULL;
+    Fairshare__V1__AwardRow *award =
+        is_status_valid ? award_row_read(&reader->format, row, &error) : NULL;
     if (award != NULL && check_is_project(reader, row, name, &error) &&
-        take_award(reader, row, award, &error)) {
+        check_and_record_award(reader, row, award, &error)) {
         ARRAY_PUSH(reader->file->rows, award);
     } else {
         remarks_add_problem(&reader->file->remarks, row->line, error.message);

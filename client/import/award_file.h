@@ -27,7 +27,7 @@ typedef ARRAY(Fairshare__V1__AwardRow *) AwardRows;
 /* Each list is in order of line. The rows live in the caller's arena. */
 typedef struct {
     AwardRows rows;         /* the good rows */
-    AwardRows placeholders; /* only the projects of bad rows, which good rows may have as parents */
+    AwardRows placeholders; /* names from bad rows, which good rows may use as parents */
     Remarks remarks;
     int year;      /* the year of the awards that have no date, or 0 */
     Registry ends; /* of AwardEnd */

@@ -9,8 +9,9 @@
 
 #define WORD_GAPS " \n\t-_()[],.:/*?"
 
+/* An error message stops listing unknown titles at this length. */
 enum {
-    UNKNOWN_TITLES_LENGTH = 200 /* in a message */
+    UNKNOWN_TITLES_LENGTH = 200
 };
 
 /* ---- The known words ---- */
@@ -19,7 +20,7 @@ enum {
 #define WHOLE(words) "(^|[^a-z0-9])(" words ")([^a-z0-9]|$)"
 #define HOURS "(h|hrs?|hours?)"
 
-/* The spellings of each field's title: in lower case, without gaps, and each between blanks. */
+/* The spellings of each field's title: in lower case, without WORD_GAPS, between blanks. */
 static const char *const titles[FIELD_COUNT] = {
     [FIELD_PROJECT] = " project projects projectname projectid projectcode account accountname ",
     [FIELD_PARENT] = " parent parentproject parentaccount parentname ",
@@ -59,7 +60,7 @@ static const char status_hints[] =
 static const char member_hints[] = "mail role user member first last surname full phone orcid "
                                    "used usage position affiliation";
 
-/* The words of a status, in the form that words_bare gives. */
+/* The words of a status, in the form that strip_to_letters gives. */
 static const char granted_words[] =
     " active approved awarded granted accepted allocated funded current open enabled valid "
     "confirmed renewed extended running ongoing live paid ok ";
@@ -69,17 +70,17 @@ static const char refused_words[] =
     "pendingapproval pendingreview paymentpending paymentrequested paymentdeclined waitlisted "
     "deferred draft onhold expired revoked withdrawn cancelled canceled terminated inactive "
     "disabled suspended archived deleted removed superseded void ";
-/* These words refuse an award only in a status column. In other columns they are common, and say
+/* These words mean "not granted" only in a status column. In other columns they are common, and say
  * nothing about the award. */
 static const char refused_only_as_status[] = " new closed ended completed finished ";
-static const char other_meanings[] =
+static const char non_award_words[] =
     " gpuhour gpuhours gpuh nodehour nodehours nodeh coreminutes cpuminutes coreseconds cpuseconds "
     "storage usd eur dollars euros thousands millions monthly permonth quarterly perquarter "
     "withdrawal deduction debit refund reduction transfer ";
 
 /* Whether the word is in the list, in any letter case. The list has each word between blanks,
  * and may be NULL. */
-static bool words_include(const char *list, const char *word)
+static bool list_has_word(const char *list, const char *word)
 {
     size_t length = strlen(word);
     const char *at = list != NULL && length > 0 ? strcasestr(list, word) : NULL;
@@ -91,20 +92,20 @@ static bool words_include(const char *list, const char *word)
 
 /* The text without gaps, digits and anything from a bracket on: "Member 2 (login)" gives
  * "Member". */
-static ShortText words_bare(const char *text)
+static ShortText strip_to_letters(const char *text)
 {
-    ShortText bare = {""};
+    ShortText letters = {""};
     size_t length = 0;
-    for (; strchr("([", *text) == NULL && length + 1 < sizeof(bare.text); text++) {
+    for (; strchr("([", *text) == NULL && length + 1 < sizeof(letters.text); text++) {
         if (strchr(WORD_GAPS, *text) == NULL && !isdigit((unsigned char)*text)) {
-            bare.text[length++] = *text;
+            letters.text[length++] = *text;
         }
     }
-    return bare;
+    return letters;
 }
 
 /* Whether any word of the list is part of the text, in any letter case. */
-static bool words_occur_in(const char *list, const char *text)
+static bool text_has_any_word(const char *list, const char *text)
 {
     for (list += strspn(list, " "); *list != '\0'; list += strspn(list, " ")) {
         ShortText word = {""};
@@ -122,42 +123,42 @@ static bool words_occur_in(const char *list, const char *text)
 
 static bool says_yes(const char *cell)
 {
-    return words_include(" yes y true x 1 ", cell);
+    return list_has_word(" yes y true x 1 ", cell);
 }
 
 static bool says_no(const char *cell)
 {
-    return words_include(" no n false 0 ", cell);
+    return list_has_word(" no n false 0 ", cell);
 }
 
 static bool says_granted(const char *cell)
 {
-    return says_yes(cell) || words_include(granted_words, words_bare(cell).text);
+    return says_yes(cell) || list_has_word(granted_words, strip_to_letters(cell).text);
 }
 
 static bool says_refused(const char *cell)
 {
-    ShortText bare = words_bare(cell);
-    return says_no(cell) || words_include(refused_words, bare.text) ||
-           words_include(refused_only_as_status, bare.text);
+    ShortText letters = strip_to_letters(cell);
+    return says_no(cell) || list_has_word(refused_words, letters.text) ||
+           list_has_word(refused_only_as_status, letters.text);
 }
 
 /* Whether the cell is a word such as "Active", "Denied" or "yes". */
 static bool status_is_known(const char *cell)
 {
     return says_granted(cell) || says_no(cell) ||
-           words_include(refused_words, words_bare(cell).text);
+           list_has_word(refused_words, strip_to_letters(cell).text);
 }
 
-static bool check_unread_status_cell(const char *cell, Error *error)
+static bool check_ignored_cell(const char *cell, Error *error)
 {
-    ShortText bare = words_bare(cell);
-    if (words_include(refused_words, bare.text)) {
+    ShortText letters = strip_to_letters(cell);
+    if (list_has_word(refused_words, letters.text)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "'%s' suggests that this is not granted; remove the row, or else that word",
                     cell);
     }
-    return !words_include(other_meanings, bare.text) ||
+    return !list_has_word(non_award_words, letters.text) ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "'%s' suggests that this is no award in core-hours for a year; convert or remove "
                 "the row, or else remove that word",
@@ -175,18 +176,18 @@ static bool read_status_cell(Field field, const char *cell, bool *is_refused, Er
                     "remove the column",
                     cell);
     }
-    *is_refused = says_yes(cell) || words_include(refused_words, words_bare(cell).text);
+    *is_refused = says_yes(cell) || list_has_word(refused_words, strip_to_letters(cell).text);
     return *is_refused || says_no(cell) ||
            FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither yes nor no", cell);
 }
 
-static bool check_unread_cells(const AwardHeader *header, const SheetRow *row, Error *error)
+static bool check_ignored_cells(const AwardHeader *header, const SheetRow *row, Error *error)
 {
     for (size_t i = 0; i < header_cell_count(header, row); i++) {
         Field field = header->fields[i];
-        bool is_unread = field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT ||
-                         field == FIELD_RESOURCE || field == FIELD_REASON;
-        if (is_unread && !check_unread_status_cell(row->cells[i], error)) {
+        bool is_ignored = field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT ||
+                          field == FIELD_RESOURCE || field == FIELD_REASON;
+        if (is_ignored && !check_ignored_cell(row->cells[i], error)) {
             return FAIL_IN(error, "%s", header->row->cells[i]);
         }
     }
@@ -197,7 +198,7 @@ bool header_read_status(const AwardHeader *header, const SheetRow *row, size_t *
                         Error *error)
 {
     *refusal = SIZE_MAX;
-    bool is_clear = true;
+    bool is_valid = true;
     bool has_status = false;
     for (size_t i = 0; i < header_cell_count(header, row); i++) {
         Field field = header->fields[i];
@@ -206,31 +207,30 @@ bool header_read_status(const AwardHeader *header, const SheetRow *row, size_t *
             continue;
         }
         if (!read_status_cell(field, row->cells[i], &is_refused, error)) {
-            is_clear = FAIL_IN(error, "%s", header->row->cells[i]);
+            is_valid = FAIL_IN(error, "%s", header->row->cells[i]);
         } else if (is_refused) {
             *refusal = i;
             return true;
         }
         has_status = has_status || field == FIELD_STATUS;
     }
-    if (!is_clear || cell_is_blank(header_cell(header, row, FIELD_AMOUNT))) {
-        return is_clear;
+    if (!is_valid || cell_is_blank(header_cell(header, row, FIELD_AMOUNT))) {
+        return is_valid;
     }
     if (header_has(header, FIELD_STATUS) && !has_status) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "%s is empty; write 'approved' or 'denied'",
                     header_cell(header, header->row, FIELD_STATUS));
     }
-    return check_unread_cells(header, row, error);
+    return check_ignored_cells(header, row, error);
 }
 
 /* ---- The titles of the columns ---- */
 
-/* What the cells of a column are like. */
 typedef struct {
     bool has_status;
     bool has_number;
     bool has_other_text;
-} ColumnCells;
+} ColumnContents;
 
 static bool is_year(const char *word)
 {
@@ -244,9 +244,9 @@ bool header_means_core_hours(const char *text)
     for (text += strspn(text, WORD_GAPS); *text != '\0'; text += strspn(text, WORD_GAPS)) {
         size_t length = strcspn(text, WORD_GAPS);
         ShortText word = units_format("%.*s", (int)length, text);
-        if (words_include(amount_words, word.text)) {
+        if (list_has_word(amount_words, word.text)) {
             names_amount = true;
-        } else if (!words_include(filler_words, word.text) && !is_year(word.text)) {
+        } else if (!list_has_word(filler_words, word.text) && !is_year(word.text)) {
             return false;
         }
         text += length;
@@ -267,10 +267,10 @@ int header_find_year(const char *text)
     return 0;
 }
 
-static bool check_title(const regex_t *other_unit, const SheetRow *row, Error *error)
+static bool check_row_for_other_unit(const regex_t *other_unit, const SheetRow *row, Error *error)
 {
     for (size_t i = 0; i < row->cell_count; i++) {
-        /* An unquoted "x 1,000" falls into two cells. */
+        /* An unquoted "x 1,000" is split into two cells. */
         Error joined;
         const char *title = row->cells[i];
         if (strncmp(sheet_cell(row, i + 1), "000", 3) == 0) {
@@ -287,7 +287,7 @@ static bool check_title(const regex_t *other_unit, const SheetRow *row, Error *e
     return true;
 }
 
-bool header_check_titles(const Sheet *sheet, Error *error)
+bool header_check_rows_above(const Sheet *sheet, Error *error)
 {
     const SheetRow *first = sheet->rows.items;
     static const char *const patterns[] = {
@@ -306,36 +306,36 @@ bool header_check_titles(const Sheet *sheet, Error *error)
             memory_exhausted();
         }
         for (const SheetRow *row = first; row < sheet->header && is_plain; row++) {
-            is_plain = check_title(&pattern, row, error);
+            is_plain = check_row_for_other_unit(&pattern, row, error);
         }
         regfree(&pattern);
     }
     return is_plain;
 }
 
-/* Whether a title only looks like the field's. A rate with brackets has another unit than ours,
- * and a column "Year 2" holds no years. */
+/* Whether a title only looks like the field's. A title such as "Rate (USD)" has another unit, and a
+ * column "Year 2" holds no years. */
 static bool is_false_match(Field field, const char *title)
 {
     return (field == FIELD_RATE && strpbrk(title, "([") != NULL) ||
            (field == FIELD_YEAR && strpbrk(title, "0123456789") != NULL);
 }
 
-static Field field_of(const char *title)
+static Field field_of_title(const char *title)
 {
     if (title[0] == '\0') {
         return FIELD_UNKNOWN;
     }
-    ShortText bare = words_bare(title);
+    ShortText letters = strip_to_letters(title);
     for (Field field = FIELD_PROJECT; field < FIELD_COUNT; field++) {
-        if (words_include(titles[field], bare.text) && !is_false_match(field, title)) {
+        if (list_has_word(titles[field], letters.text) && !is_false_match(field, title)) {
             return field;
         }
     }
     if (header_means_core_hours(title)) {
         return FIELD_AMOUNT;
     }
-    return words_occur_in(amount_hints, title) ? FIELD_OTHER_AMOUNT : FIELD_UNKNOWN;
+    return text_has_any_word(amount_hints, title) ? FIELD_OTHER_AMOUNT : FIELD_UNKNOWN;
 }
 
 size_t header_score(const SheetRow *row)
@@ -343,7 +343,7 @@ size_t header_score(const SheetRow *row)
     size_t known_count = 0;
     bool has_project = false;
     for (size_t i = 0; i < row->cell_count; i++) {
-        Field field = field_of(row->cells[i]);
+        Field field = field_of_title(row->cells[i]);
         known_count += field != FIELD_UNKNOWN;
         has_project = has_project || field == FIELD_PROJECT;
     }
@@ -355,7 +355,7 @@ size_t header_partial_score(const SheetRow *row)
     size_t known_count = 0;
     size_t filled_count = 0;
     for (size_t i = 0; i < row->cell_count; i++) {
-        Field field = field_of(row->cells[i]);
+        Field field = field_of_title(row->cells[i]);
         known_count += field == FIELD_PROJECT || field == FIELD_AMOUNT || field == FIELD_MEMBERS;
         filled_count += row->cells[i][0] != '\0';
     }
@@ -367,7 +367,7 @@ bool header_refuse_partial(const SheetRow *row, Error *error)
     Error unknown = {0};
     bool has_project = false;
     for (size_t i = 0; i < row->cell_count; i++) {
-        Field field = field_of(row->cells[i]);
+        Field field = field_of_title(row->cells[i]);
         has_project = has_project || field == FIELD_PROJECT;
         if (field == FIELD_UNKNOWN && row->cells[i][0] != '\0' &&
             strlen(unknown.message) < UNKNOWN_TITLES_LENGTH) {
@@ -391,10 +391,10 @@ static bool is_number(const char *cell)
             number_parse(cell, (NumberStyle){0}, &unused_number, &unused_error));
 }
 
-static ColumnCells *inspect_columns(Sheet *sheet)
+static ColumnContents *inspect_columns(Sheet *sheet)
 {
     const SheetRow *header_row = sheet->header;
-    ColumnCells *columns = arena_new(&sheet->arena, header_row->cell_count, sizeof(*columns));
+    ColumnContents *columns = arena_new(&sheet->arena, header_row->cell_count, sizeof(*columns));
     for (const SheetRow *row = header_row + 1; row < sheet_end(sheet); row++) {
         for (size_t i = 0; i < row->cell_count && i < header_row->cell_count; i++) {
             const char *cell = row->cells[i];
@@ -410,29 +410,30 @@ static ColumnCells *inspect_columns(Sheet *sheet)
 }
 
 /* Whether the title names a number that is not an amount, such as an id or a phone number. */
-static bool names_a_number(const char *title)
+static bool is_title_of_identifier(const char *title)
 {
-    return words_include(" id gid uid no nr ", words_bare(title).text) ||
-           words_occur_in("_id number code phone room year date #", title) ||
+    return list_has_word(" id gid uid no nr ", strip_to_letters(title).text) ||
+           text_has_any_word("_id number code phone room year date #", title) ||
            strcasestr(title, " id") != NULL || strstr(title, "ID") != NULL;
 }
 
-/* "State" may be a status or a part of a country, and "Approved" a status or an amount. */
-static Field field_of_column(const char *title, ColumnCells cells)
+/* Decides from the cells where the title is ambiguous. "State" may be a status or a part of a
+ * country, and "Approved" a status or an amount. */
+static Field field_of_column(const char *title, ColumnContents cells)
 {
-    Field field = field_of(title);
-    bool is_open = field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT;
-    if ((is_open || field == FIELD_AMOUNT) && cells.has_status && !cells.has_number &&
-        words_occur_in(status_hints, title)) {
+    Field field = field_of_title(title);
+    bool is_undecided = field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT;
+    if ((is_undecided || field == FIELD_AMOUNT) && cells.has_status && !cells.has_number &&
+        text_has_any_word(status_hints, title)) {
         return FIELD_STATUS;
     }
     if (field != FIELD_UNKNOWN || title[0] == '\0') {
         return field;
     }
-    if (cells.has_number && !cells.has_other_text && !names_a_number(title)) {
+    if (cells.has_number && !cells.has_other_text && !is_title_of_identifier(title)) {
         return FIELD_OTHER_AMOUNT;
     }
-    bool is_about_member = strcasecmp(title, "name") == 0 || words_occur_in(member_hints, title);
+    bool is_about_member = strcasecmp(title, "name") == 0 || text_has_any_word(member_hints, title);
     return is_about_member ? FIELD_ABOUT_MEMBER : FIELD_UNKNOWN;
 }
 
@@ -465,7 +466,7 @@ bool header_read(AwardHeader *header, Sheet *sheet, Error *error)
     for (Field field = FIELD_UNKNOWN; field < FIELD_COUNT; field++) {
         header->positions[field] = SIZE_MAX;
     }
-    const ColumnCells *columns = inspect_columns(sheet);
+    const ColumnContents *columns = inspect_columns(sheet);
     for (size_t i = 0; i < row->cell_count; i++) {
         const char *title = row->cells[i];
         Field field = field_of_column(title, columns[i]);

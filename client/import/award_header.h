@@ -31,7 +31,7 @@ typedef enum {
     /* The fields from here on are checked, but not sent to the daemon. */
     FIELD_END,
     FIELD_RESOURCE,     /* what the award is for, such as a cluster */
-    FIELD_ABOUT_MEMBER, /* such as an address for mail */
+    FIELD_ABOUT_MEMBER, /* such as an email address */
     FIELD_OTHER_AMOUNT, /* seems to be an amount, but not an award in plain core-hours */
     FIELD_COUNT,
 } Field;
@@ -48,16 +48,15 @@ typedef struct {
  * project's. */
 size_t header_score(const SheetRow *row);
 
-/* A weaker score, for a sheet in which no row has a header_score: how many titles name the
+/* A weaker score, for a sheet in which header_score is 0 for every row: how many titles name the
  * project, the amount or the members. Returns 0 for a row with only one filled cell. */
 size_t header_partial_score(const SheetRow *row);
 
-/* Sets an error that says which column a row with only a partial score lacks. Always returns
- * false. */
+/* Sets an error that names the column which a partial header lacks. Always returns false. */
 bool header_refuse_partial(const SheetRow *row, Error *error);
 
-/* Reads the sheet's header, which has a score. The result lives in the sheet's arena. Fails if it
- * is unclear which column to read, or in what unit. */
+/* Reads `sheet->header`, which header_score has chosen. The result lives in the sheet's arena.
+ * Fails if it is unclear which column to read, or in what unit. */
 bool header_read(AwardHeader *header, Sheet *sheet, Error *error);
 
 static inline bool header_has(const AwardHeader *header, Field field)
@@ -71,7 +70,7 @@ static inline const char *header_cell(const AwardHeader *header, const SheetRow 
     return sheet_cell(row, header->positions[field]);
 }
 
-/* How many of the row's cells are beneath the header. */
+/* The row's number of cells, but at most the header's width. */
 static inline size_t header_cell_count(const AwardHeader *header, const SheetRow *row)
 {
     return row->cell_count < header->width ? row->cell_count : header->width;
@@ -89,7 +88,7 @@ bool header_means_core_hours(const char *text);
 int header_find_year(const char *text);
 
 /* Fails if a row above the header says something like "in millions". */
-bool header_check_titles(const Sheet *sheet, Error *error);
+bool header_check_rows_above(const Sheet *sheet, Error *error);
 
 /* Reads the row's status columns. Sets `*refusal` to the position of a status that says "not
  * granted", or else to SIZE_MAX. Fails if a status is unclear, or if a word in an ignored column

@@ -38,7 +38,7 @@ void history_totals_skip(HistoryTotals *totals, const char *reason, int64_t coun
     ARRAY_PUSH(totals->skipped, skipped);
 }
 
-/* In a dry run, every batch names the same things as new. */
+/* Ignores repeated names, because in a dry run several batches may report the same name as new. */
 static void add_names(Registry *registry, EntityKind kind, char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

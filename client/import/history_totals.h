@@ -4,7 +4,7 @@
  * batch. At the end history_totals_reply gives the sum.
  *
  * In a dry run the daemon keeps nothing between batches, so it would count a run twice if two
- * batches have it. SeenRuns takes such repeats out of each batch before it is sent. */
+ * batches have it. SeenRuns removes such repeats from each batch before it is sent. */
 #pragma once
 
 #include <fairshare/v1/import.pb-c.h>

@@ -7,11 +7,12 @@ typedef struct {
     ARRAY(Span) rows;
 } ResizedJob;
 
+/* A limit for one job, because each of its rows is compared with all the others. */
 enum {
-    ROWS_MAX = 1000 /* of one job, because each row is compared with all the others */
+    ROWS_MAX = 1000
 };
 
-void resize_begin_run(Fairshare__V1__PastRun *run, int64_t time)
+void past_run_move_start(Fairshare__V1__PastRun *run, int64_t time)
 {
     run->run_time = amount_max(run->run_time - (time - run->start_time), 0);
     run->start_time = time;
@@ -42,7 +43,7 @@ void resizes_apply(const Resizes *resizes, Fairshare__V1__PastRun *run)
         }
     }
     if (last > run->start_time) {
-        resize_begin_run(run, last);
+        past_run_move_start(run, last);
     }
 }
 

@@ -1,9 +1,9 @@
 /* What all readers of accounting records share. sacct.h and swf.h hand each row to a RunSink, as
  * the API's PastRun. The sink is the spool of an import, or the trace of a replay.
  *
- * A sink also has to mend resized jobs. Slurm ends a row at each resize, and older versions give
- * the next row the job's first start, so that the rows overlap. Call resizes_note for each row,
- * and then resizes_apply to make the runs follow each other. */
+ * A sink also has to correct resized jobs. Slurm ends a row at each resize, and older versions give
+ * the next row the job's first start, so that the rows overlap. Call resizes_note for each row, and
+ * then resizes_apply to remove the overlap. */
 #pragma once
 
 #include <fairshare/v1/import.pb-c.h>
@@ -14,11 +14,11 @@
 
 /* One row of a file. What the fields point to lasts only for the call to the sink. */
 typedef struct {
-    Fairshare__V1__PastRun *run; /* if the row is skipped, only `line` is certain */
+    Fairshare__V1__PastRun *run; /* of a skipped row, only `line` is reliable */
     int64_t number;              /* the job's id as a number */
     const char *cluster;         /* NULL or empty if the file names none */
     const char *skip_reason;     /* or NULL */
-    bool is_step;                /* skipped, and no job at all */
+    bool is_step;                /* skipped, because it is a job step */
     bool is_bad;                 /* skipped, because it cannot be read */
     bool is_resized;             /* the job went on with another size */
     bool is_shortened;           /* Elapsed was cut to the time from start to end */
@@ -51,7 +51,6 @@ static inline bool run_sink_take_bad(RunSink sink, int64_t line, const Error *fa
     return sink.take(sink.context, &bad, error);
 }
 
-/* The run's id, or else its raw id. */
 static inline const char *past_run_any_id(const Fairshare__V1__PastRun *run)
 {
     return run->id[0] != '\0' ? run->id : run->raw_id;
@@ -67,6 +66,5 @@ void resizes_apply(const Resizes *resizes, Fairshare__V1__PastRun *run);
 
 void resizes_free(Resizes *resizes);
 
-/* Moves the run's start to `time`, and shortens its run time to match. That may leave no run
- * time. */
-void resize_begin_run(Fairshare__V1__PastRun *run, int64_t time);
+/* Moves the run's start forward to `time`, and shortens its run time to match, possibly to 0. */
+void past_run_move_start(Fairshare__V1__PastRun *run, int64_t time);

@@ -6,7 +6,7 @@
 #include "lib/common/units.h"
 
 enum {
-    LIKE_NOTES_MAX = 10,
+    NOTES_PER_KIND_MAX = 10
 };
 
 static Fairshare__V1__RowProblem *remark_create(Arena *arena, int line, const char *message)
@@ -38,7 +38,7 @@ static NoteKind *kind_of_note(Remarks *remarks, const char *format)
 void remarks_note(Remarks *remarks, int line, const char *format, ...)
 {
     NoteKind *kind = kind_of_note(remarks, format);
-    if (++kind->count > LIKE_NOTES_MAX) {
+    if (++kind->count > NOTES_PER_KIND_MAX) {
         return;
     }
     Error printable;
@@ -54,10 +54,10 @@ void remarks_finish_notes(Remarks *remarks)
 {
     for (size_t i = 0; i < remarks->note_kinds.count; i++) {
         const NoteKind *kind = &remarks->note_kinds.items[i];
-        if (kind->count > LIKE_NOTES_MAX) {
+        if (kind->count > NOTES_PER_KIND_MAX) {
             Error longer;
             error_set(&longer, ERROR_NONE, "%s (and %s more like this)", kind->last_kept->message,
-                      units_format_count((int64_t)(kind->count - LIKE_NOTES_MAX)).text);
+                      units_format_count((int64_t)(kind->count - NOTES_PER_KIND_MAX)).text);
             kind->last_kept->message = arena_copy_text(&remarks->arena, longer.message);
         }
     }

@@ -27,7 +27,6 @@ typedef struct {
     Arena arena; /* holds the remarks */
 } Remarks;
 
-/* The message is copied. */
 void remarks_add_problem(Remarks *remarks, int line, const char *message);
 
 /* `format` must be a literal, because its address identifies the kind of note. */

@@ -17,7 +17,7 @@
 /* No Slurm job is from before 2000. Slurm shows a time that it never set as 1970. */
 #define EARLIEST_TIME (30 * SECONDS_PER_YEAR)
 
-/* Slurm's own number for the name "gpu", which some versions print in its place. */
+/* Slurm's internal id for the name "gpu". Some versions print it instead of the name. */
 #define GPU_AS_NUMBER "7696487"
 
 /* ---- A run's size and billing ---- */
@@ -199,7 +199,7 @@ static bool read_size(const SacctFields *fields, Fairshare__V1__PastRun *run, Sh
 typedef struct {
     int64_t of[2];
     bool is_local;
-    int64_t as_utc; /* what a local time would be in UTC */
+    int64_t as_utc; /* the local time, read as if it were UTC */
 } TimeCandidates;
 
 static int64_t offset_at(const Zone *zone, int64_t time)
@@ -207,7 +207,7 @@ static int64_t offset_at(const Zone *zone, int64_t time)
     return zone != NULL ? zone_offset(zone, time) : zone_local_offset(time);
 }
 
-static bool is_wall_time(const char *text)
+static bool is_local_time(const char *text)
 {
     return strchr(text, '-') != NULL && strpbrk(text + strcspn(text, "Tt "), "Zz+-") == NULL;
 }
@@ -222,7 +222,7 @@ static bool read_time(const SacctFields *fields, SacctField field, const Zone *z
         return FAIL(error, ERROR_INVALID_ARGUMENT, "%s '%.40s' is not a whole date and time",
                     sacct_field_title(field), text);
     }
-    *candidates = (TimeCandidates){{time, time}, is_wall_time(text), time};
+    *candidates = (TimeCandidates){{time, time}, is_local_time(text), time};
     if (!candidates->is_local) {
         return true;
     }
@@ -239,8 +239,8 @@ static bool read_time(const SacctFields *fields, SacctField field, const Zone *z
 
 /* Reads [D-]HH:MM:SS, MM:SS, or a plain number of `unit` seconds. Does nothing if the field is
  * empty, or if `seconds` is given already. */
-static bool read_length(const SacctFields *fields, SacctField field, int64_t unit,
-                        OptionalAmount *seconds, Error *error)
+static bool read_duration(const SacctFields *fields, SacctField field, int64_t unit,
+                          OptionalAmount *seconds, Error *error)
 {
     const char *text = fields->text[field];
     if (text[0] == '\0' || seconds->given) {
@@ -266,13 +266,12 @@ static bool read_limit(const SacctFields *fields, Fairshare__V1__PastRun *run, E
     if (isalpha((unsigned char)fields->text[field][0])) {
         return true;
     }
-    bool is_read = read_length(fields, field, SECONDS_PER_MINUTE, &limit, error);
+    bool is_read = read_duration(fields, field, SECONDS_PER_MINUTE, &limit, error);
     run->time_limit = amount_or(limit, run->run_time);
     return is_read;
 }
 
-/* Of the candidates for the start and the end, picks the pair whose distance exceeds `length` by
- * the least. */
+/* Picks the candidates for start and end that are closest, but at least `length` seconds apart. */
 static Span choose_span(TimeCandidates submit, TimeCandidates start, TimeCandidates end,
                         int64_t length)
 {
@@ -292,17 +291,17 @@ static Span choose_span(TimeCandidates submit, TimeCandidates start, TimeCandida
 }
 
 /* Leaves `candidates` unchanged for a time that Slurm does not know. */
-static bool read_optional(const SacctFields *fields, SacctField field, const Zone *zone,
-                          TimeCandidates *candidates, Error *error)
+static bool read_time_if_known(const SacctFields *fields, SacctField field, const Zone *zone,
+                               TimeCandidates *candidates, Error *error)
 {
     const char *text = fields->text[field];
     return !sacct_time_is_known(text) || read_time(fields, field, zone, candidates, error);
 }
 
-/* Whether to believe an Elapsed that is `seconds` longer than the time from Start to End. That
- * happens if the times have lost their seconds, or are read in a zone whose clocks did not go
- * back. Any other excess means that sacct cut the times to a window, and then the span counts. */
-static bool span_may_be_short_by(int64_t seconds, bool is_local)
+/* Whether to believe an Elapsed that is `seconds` longer than End - Start. That happens if the
+ * times were saved without seconds, or are read in a zone whose clocks did not go back. Any other
+ * excess means that sacct has truncated the times to a window, and then End - Start is used. */
+static bool is_excess_plausible(int64_t seconds, bool is_local)
 {
     return seconds < SECONDS_PER_MINUTE || (is_local && seconds == SECONDS_PER_HOUR);
 }
@@ -313,7 +312,7 @@ static bool set_span(RunLine *line, Span span, int64_t run_time, bool is_local, 
     if (run_time > 0 && span.from < EARLIEST_TIME) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "its Start is before the year 2000");
     }
-    if (run_time > 0 && !span_may_be_short_by(run_time - length, is_local)) {
+    if (run_time > 0 && !is_excess_plausible(run_time - length, is_local)) {
         if (length < 0) {
             return FAIL(error, ERROR_INVALID_ARGUMENT, "its End is before its Start");
         }
@@ -326,13 +325,13 @@ static bool set_span(RunLine *line, Span span, int64_t run_time, bool is_local, 
     return true;
 }
 
-static void set_waiting_times(Fairshare__V1__PastRun *run, int64_t submit_time,
-                              int64_t eligible_time)
+static void set_submit_and_eligible(Fairshare__V1__PastRun *run, int64_t submit_time,
+                                    int64_t eligible_time)
 {
-    /* The row that follows a resize has the resize as its Submit, but may keep the job's first
-     * Start. */
+    /* In the row that follows a resize, Submit is the time of the resize, but Start may still be
+     * the job's first start. */
     if (submit_time > run->start_time && submit_time <= run->end_time) {
-        resize_begin_run(run, submit_time);
+        past_run_move_start(run, submit_time);
     }
     run->submit_time =
         submit_time >= EARLIEST_TIME ? amount_min(submit_time, run->start_time) : run->start_time;
@@ -351,9 +350,9 @@ static bool read_times(const SacctFields *fields, const Zone *zone, RunLine *lin
     OptionalAmount suspended = {0};
     TimeCandidates start = {0};
     if (!read_time(fields, SACCT_START, zone, &start, error) ||
-        !read_length(fields, SACCT_RAW_ELAPSED, 1, &elapsed, error) ||
-        !read_length(fields, SACCT_ELAPSED, 1, &elapsed, error) ||
-        !read_length(fields, SACCT_SUSPENDED, 1, &suspended, error)) {
+        !read_duration(fields, SACCT_RAW_ELAPSED, 1, &elapsed, error) ||
+        !read_duration(fields, SACCT_ELAPSED, 1, &elapsed, error) ||
+        !read_duration(fields, SACCT_SUSPENDED, 1, &suspended, error)) {
         return false;
     }
     int64_t length = elapsed.value + suspended.value;
@@ -361,9 +360,9 @@ static bool read_times(const SacctFields *fields, const Zone *zone, RunLine *lin
     TimeCandidates submit = start;
     TimeCandidates eligible = {0};
     bool was_held = strcmp(fields->text[SACCT_ELIGIBLE], fields->text[SACCT_SUBMIT]) != 0;
-    if (!read_optional(fields, SACCT_END, zone, &end, error) ||
-        !read_optional(fields, SACCT_SUBMIT, zone, &submit, error) ||
-        (was_held && !read_optional(fields, SACCT_ELIGIBLE, zone, &eligible, error))) {
+    if (!read_time_if_known(fields, SACCT_END, zone, &end, error) ||
+        !read_time_if_known(fields, SACCT_SUBMIT, zone, &submit, error) ||
+        (was_held && !read_time_if_known(fields, SACCT_ELIGIBLE, zone, &eligible, error))) {
         return false;
     }
     Span span = choose_span(submit, start, end, length);
@@ -375,7 +374,7 @@ static bool read_times(const SacctFields *fields, const Zone *zone, RunLine *lin
         run->optional_utc_offset_case = FAIRSHARE__V1__PAST_RUN__OPTIONAL_UTC_OFFSET_UTC_OFFSET;
         run->utc_offset = (int32_t)(start.as_utc - span.from);
     }
-    set_waiting_times(run, submit.of[0], eligible.of[0]);
+    set_submit_and_eligible(run, submit.of[0], eligible.of[0]);
     return read_limit(fields, run, error);
 }
 
@@ -384,8 +383,8 @@ static bool read_times(const SacctFields *fields, const Zone *zone, RunLine *lin
 typedef struct {
     SacctOptions options;
     RunSink sink;
-    char *first_cluster;  /* of a run that was taken */
-    bool has_met_cluster; /* whether a row had the cluster of the options */
+    char *first_cluster;   /* of the first run that was read */
+    bool has_seen_cluster; /* whether any row was of options.cluster */
 } SacctReader;
 
 /* A line of the Standard Workload Format is all numbers, unless it has a typing mistake. */
@@ -400,7 +399,7 @@ static bool is_mostly_numbers(const char *line)
     return surplus > 0;
 }
 
-bool sacct_may_read(Lines *lines)
+bool lines_look_like_sacct(Lines *lines)
 {
     if (lines_are_json(lines)) {
         return true;
@@ -422,7 +421,7 @@ static bool is_still_running(const SacctFields *fields)
 
 static Fairshare__V1__Outcome outcome_of(const SacctFields *fields)
 {
-    /* With sacct --truncate, such a job has an End: it ran at least until then. */
+    /* A running job has an End only with sacct --truncate. It ran at least until that End. */
     if (is_still_running(fields)) {
         return FAIRSHARE__V1__OUTCOME__OUTCOME_LOST;
     }
@@ -456,7 +455,7 @@ static const char *reason_to_skip(const SacctReader *reader, const SacctFields *
     return fields->text[SACCT_USER][0] == '\0' ? "without a user" : NULL;
 }
 
-static bool check_names(const SacctFields *fields, Error *error)
+static bool check_name_fields(const SacctFields *fields, Error *error)
 {
     static const SacctField named[] = {SACCT_ID,        SACCT_RAW_ID, SACCT_USER,   SACCT_ACCOUNT,
                                        SACCT_PARTITION, SACCT_QOS,    SACCT_CLUSTER};
@@ -508,7 +507,8 @@ static bool read_run(SacctReader *reader, const SacctFields *fields, RunLine *li
     run->qos = first_of_list(fields->text[SACCT_QOS]);
     run->outcome = outcome_of(fields);
     line->is_resized = state_is(fields, "RESIZING");
-    if (!check_names(fields, error) || !read_times(fields, reader->options.zone, line, error) ||
+    if (!check_name_fields(fields, error) ||
+        !read_times(fields, reader->options.zone, line, error) ||
         !read_size(fields, run, billing, error)) {
         return false;
     }
@@ -520,7 +520,7 @@ static bool read_run(SacctReader *reader, const SacctFields *fields, RunLine *li
     return check_one_cluster(reader, line->cluster, error);
 }
 
-static bool take_fields(SacctReader *reader, const SacctFields *fields, Error *error)
+static bool pass_fields_to_sink(SacctReader *reader, const SacctFields *fields, Error *error)
 {
     Fairshare__V1__Resources size = FAIRSHARE__V1__RESOURCES__INIT;
     Fairshare__V1__PastRun run = FAIRSHARE__V1__PAST_RUN__INIT;
@@ -558,9 +558,10 @@ static bool take_row(void *context, const SacctFields *fields, const Error *faul
     if (wanted != NULL && !fields->has[SACCT_CLUSTER]) {
         return SACCT_FAIL(error, ERROR_INVALID_ARGUMENT, "it lacks the columns Cluster");
     }
-    reader->has_met_cluster |=
+    reader->has_seen_cluster |=
         wanted != NULL && name_equals_ignoring_case(fields->text[SACCT_CLUSTER], wanted);
-    return take_fields(reader, fields, error) || FAIL_IN(error, "line %" PRId64, fields->line);
+    return pass_fields_to_sink(reader, fields, error) ||
+           FAIL_IN(error, "line %" PRId64, fields->line);
 }
 
 bool sacct_read(Lines *lines, SacctOptions options, RunSink sink, Error *error)
@@ -572,7 +573,7 @@ bool sacct_read(Lines *lines, SacctOptions options, RunSink sink, Error *error)
                                          : sacct_table_read(lines, options.columns, rows, error);
     free(reader.first_cluster);
     return lines_check(lines, error) && is_read &&
-           (options.cluster == NULL || reader.has_met_cluster ||
+           (options.cluster == NULL || reader.has_seen_cluster ||
             FAIL(error, ERROR_NOT_FOUND, "it has no job of the cluster '%s'; check --from-cluster",
                  options.cluster));
 }

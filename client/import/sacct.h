@@ -1,8 +1,7 @@
 /* Reads the runs in the output of sacct, for an import or a replay.
  *
- * Ask sacct_may_read whether the file is from sacct, and then call sacct_read. sacct_table.c or
- * sacct_json.c splits each job into text fields. This file then turns the fields into a PastRun:
- * its size, its times, its names and its outcome. */
+ * Call sacct_read if lines_look_like_sacct returns true. sacct_table.c or sacct_json.c splits each
+ * job into text fields. sacct.c then turns the fields into a PastRun. */
 #pragma once
 
 #include "client/import/past_runs.h"
@@ -17,8 +16,8 @@ typedef struct {
 
 /* Whether a newly opened file is for sacct_read: it has text, and does not begin like the
  * Standard Workload Format. */
-bool sacct_may_read(Lines *lines);
+bool lines_look_like_sacct(Lines *lines);
 
-/* Hands every row to the sink, as a run or with the reason to skip it. Fails only for a fault of
- * the whole file. If other options of sacct would mend the fault, the message gives the command. */
+/* Passes every row to the sink, as a run or with the reason to skip it. Fails only if the whole
+ * file is unusable. If other options of sacct would help, the message gives the command to run. */
 bool sacct_read(Lines *lines, SacctOptions options, RunSink sink, Error *error);

@@ -8,8 +8,8 @@
 
 #define DIGITS "0123456789"
 
-/* Each field's usual title, and then another that is accepted. A fixed width cuts the longer
- * titles. */
+/* Each field's usual title, and then another that is accepted. In a table of fixed width, sacct
+ * shortens TimelimitRaw to TimelimitR. */
 static const char *const titles[SACCT_FIELD_COUNT][2] = {
     [SACCT_ID] = {"JobID"},
     [SACCT_RAW_ID] = {"JobIDRaw"},
@@ -56,7 +56,7 @@ static bool starts_with_any(const char *title, const char *const *starts, size_t
     return false;
 }
 
-static SacctField kind_of_other(const char *title)
+static SacctField kind_of_ignored_column(const char *title)
 {
     static const char *const numbers[] = {
         "AssocID",   "ConsumedEnergy", "CPUTime",  "DBIndex",  "DerivedExitCode", "ExitCode",
@@ -92,7 +92,7 @@ SacctField sacct_field_of(const char *title, size_t length)
             }
         }
     }
-    return length > 0 ? kind_of_other(bare.text) : SACCT_OTHER_WORD;
+    return length > 0 ? kind_of_ignored_column(bare.text) : SACCT_OTHER_WORD;
 }
 
 bool sacct_time_is_known(const char *text)
@@ -105,7 +105,7 @@ static bool is_made_of(const char *text, const char *characters)
     return text[strspn(text, characters)] == '\0';
 }
 
-static bool is_word_for_no_number(const char *text)
+static bool is_placeholder_word(const char *text)
 {
     static const char *const words[] = {"INVALID", "UNLIMITED", "Partition_Limit", "Unknown"};
     return starts_with_any(text, words, COUNT_OF(words));
@@ -136,7 +136,7 @@ bool sacct_field_may_hold(SacctField field, const char *text)
     case SACCT_SUSPENDED:
     case SACCT_LIMIT:
     case SACCT_RAW_LIMIT:
-        return is_made_of(text, DIGITS "-:.") || is_word_for_no_number(text);
+        return is_made_of(text, DIGITS "-:.") || is_placeholder_word(text);
     case SACCT_CPUS:
         return is_number && is_made_of(text, DIGITS ".K");
     case SACCT_NODES:
@@ -147,7 +147,7 @@ bool sacct_field_may_hold(SacctField field, const char *text)
     case SACCT_STATE:
         return isalpha((unsigned char)text[0]);
     case SACCT_OTHER_NUMBER:
-        return is_empty || is_number || is_word_for_no_number(text);
+        return is_empty || is_number || is_placeholder_word(text);
     default:
         return true;
     }

@@ -11,7 +11,7 @@
     "CD,CA,F,TO,NF,PR,BF,DL,OOM,RQ,RS -o JobID,JobIDRaw,User,"                                     \
     "Account,Partition,QOS,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,AllocTRES,State,Cluster"
 
-/* The code of an error in one row that shows the whole file to be wrong. An error with any other
+/* The error code for a fault in one row that makes the whole file unusable. An error with any other
  * code only skips its row. */
 #define SACCT_FILE_ERROR ERROR_FAILED_PRECONDITION
 
@@ -61,9 +61,9 @@ typedef struct {
     void *context;
 } SacctSink;
 
-/* The two readers, in sacct_table.c and sacct_json.c. The first fails if the file lacks a column
- * that every run needs. `titles` names the columns of a file that has no header, separated by
- * commas; or is NULL. */
+/* The two readers, in sacct_table.c and sacct_json.c. sacct_table_read fails if the file lacks a
+ * column that every run needs. `titles` names the columns of a file that has no header, separated
+ * by commas; or is NULL. */
 bool sacct_table_read(Lines *lines, const char *titles, SacctSink sink, Error *error);
 bool sacct_json_read(Lines *lines, SacctSink sink, Error *error);
 
@@ -73,7 +73,7 @@ SacctField sacct_field_of(const char *title, size_t length);
 
 const char *sacct_field_title(SacctField field);
 
-/* Whether sacct could print this text in that column, for a job. In doubt it returns true. */
+/* Whether sacct could print this text in the field's column, for a job. Returns true if unsure. */
 bool sacct_field_may_hold(SacctField field, const char *text);
 
 /* Returns false for "Unknown", "None" and empty text. */

@@ -11,7 +11,7 @@
 #include "lib/common/units.h"
 #include "proto/codec/arena.h"
 
-/* From here up, a plain number is Slurm's mark for "not set" or "no limit". */
+/* Slurm uses this number and larger ones for "not set" or "no limit". */
 #define NO_VALUE INT64_C(0xFFFFFFFE)
 
 enum {
@@ -32,15 +32,14 @@ typedef struct {
     Error failure;
 } JsonStream;
 
-/* The state of a scan through one value. */
 typedef struct {
     int64_t depth;
     bool is_in_string;
     bool is_escaped;
-    bool is_whole;
-} Scan;
+    bool is_complete;
+} ValueScan;
 
-static void fail(JsonStream *stream, const char *what)
+static void json_stream_fail(JsonStream *stream, const char *what)
 {
     if (stream->failure.code == ERROR_NONE) {
         error_set(&stream->failure, ERROR_INVALID_ARGUMENT, "line %" PRId64 ": the JSON %s",
@@ -78,38 +77,38 @@ static char json_stream_peek(JsonStream *stream)
         return '\0';
     }
     if (*stream->at == '\0') {
-        fail(stream, "has NUL bytes");
+        json_stream_fail(stream, "has NUL bytes");
     }
     return *stream->at;
 }
 
-/* Consumes the next character if it is that bracket or other mark, and returns whether it was. */
-static bool json_stream_enter(JsonStream *stream, char bracket)
+/* Consumes the next character if it is `expected`, and returns whether it was. */
+static bool json_stream_accept(JsonStream *stream, char expected)
 {
-    bool is_next = json_stream_peek(stream) == bracket;
+    bool is_next = json_stream_peek(stream) == expected;
     if (is_next) {
         consume(stream, 1);
     }
     return is_next;
 }
 
-/* Returns whether the byte is part of the value. Sets `is_whole` once the value has ended. */
-static bool scan_byte(Scan *scan, char byte)
+/* Returns whether the byte is part of the value. Sets `is_complete` once the value has ended. */
+static bool scan_byte(ValueScan *scan, char byte)
 {
     if (scan->is_in_string) {
         scan->is_in_string = scan->is_escaped || byte != '"';
         scan->is_escaped = !scan->is_escaped && byte == '\\';
-        scan->is_whole = !scan->is_in_string && scan->depth == 0;
+        scan->is_complete = !scan->is_in_string && scan->depth == 0;
         return true;
     }
     bool closes = byte == '}' || byte == ']';
     if (scan->depth == 0 && (closes || byte == ',' || is_blank(byte))) {
-        scan->is_whole = true;
+        scan->is_complete = true;
         return false;
     }
     scan->is_in_string = byte == '"';
     scan->depth += (byte == '{' || byte == '[') - closes;
-    scan->is_whole = closes && scan->depth == 0;
+    scan->is_complete = closes && scan->depth == 0;
     return true;
 }
 
@@ -118,11 +117,11 @@ static bool scan_byte(Scan *scan, char byte)
 static size_t scan_value(JsonStream *stream, size_t size_max)
 {
     json_stream_peek(stream);
-    Scan scan = {0};
+    ValueScan scan = {0};
     size_t total = 0;
-    while (!scan.is_whole && has_bytes(stream)) {
+    while (!scan.is_complete && has_bytes(stream)) {
         size_t size = 0;
-        while (size < stream->left && !scan.is_whole && scan_byte(&scan, stream->at[size])) {
+        while (size < stream->left && !scan.is_complete && scan_byte(&scan, stream->at[size])) {
             stream->line_feeds += stream->at[size++] == '\n';
         }
         if (size > 0 && total + size <= size_max) {
@@ -132,13 +131,13 @@ static size_t scan_value(JsonStream *stream, size_t size_max)
         total += size;
         consume(stream, size);
     }
-    if (!scan.is_whole || total == 0) {
-        fail(stream, scan.is_whole ? "lacks a value" : "is cut short");
+    if (!scan.is_complete || total == 0) {
+        json_stream_fail(stream, scan.is_complete ? "lacks a value" : "is cut short");
     }
     return total;
 }
 
-static bool is_kept(const JsonStream *stream, size_t size)
+static bool is_value_buffered(const JsonStream *stream, size_t size)
 {
     return stream->failure.code == ERROR_NONE && size <= VALUE_SIZE_MAX;
 }
@@ -147,8 +146,9 @@ static bool is_kept(const JsonStream *stream, size_t size)
 static json_t *json_stream_read(JsonStream *stream)
 {
     size_t size = scan_value(stream, VALUE_SIZE_MAX);
-    return is_kept(stream, size) ? json_loadb(stream->value.items, size, JSON_DECODE_ANY, NULL)
-                                 : NULL;
+    return is_value_buffered(stream, size)
+               ? json_loadb(stream->value.items, size, JSON_DECODE_ANY, NULL)
+               : NULL;
 }
 
 /* Skips the next value. Only its brackets and quotes are checked. */
@@ -157,14 +157,14 @@ static void json_stream_skip(JsonStream *stream)
     scan_value(stream, 0);
 }
 
-static bool has_more_before(JsonStream *stream, char bracket)
+static bool has_more_before(JsonStream *stream, char expected)
 {
-    json_stream_enter(stream, ',');
+    json_stream_accept(stream, ',');
     if (json_stream_peek(stream) == '\0') {
-        fail(stream, "is cut short");
+        json_stream_fail(stream, "is cut short");
         return false;
     }
-    return !json_stream_enter(stream, bracket);
+    return !json_stream_accept(stream, expected);
 }
 
 /* Within an array: returns whether another item follows. If none does, it leaves the array. */
@@ -173,15 +173,15 @@ static bool json_stream_next_item(JsonStream *stream)
     return has_more_before(stream, ']');
 }
 
-/* The same within an object, where it also reads the member's key. A long key is cut. */
+/* As json_stream_next_item, within an object. Also reads the member's key, and cuts a long one. */
 static bool json_stream_next_member(JsonStream *stream, ShortText *key)
 {
     if (!has_more_before(stream, '}')) {
         return false;
     }
     size_t size = json_stream_peek(stream) == '"' ? scan_value(stream, VALUE_SIZE_MAX) : 0;
-    if (size == 0 || !is_kept(stream, size) || !json_stream_enter(stream, ':')) {
-        fail(stream, has_bytes(stream) ? "lacks the name of a member" : "is cut short");
+    if (size == 0 || !is_value_buffered(stream, size) || !json_stream_accept(stream, ':')) {
+        json_stream_fail(stream, has_bytes(stream) ? "lacks the name of a member" : "is cut short");
         return false;
     }
     size_t length = size - 2 < sizeof(key->text) ? size - 2 : sizeof(key->text) - 1;
@@ -206,7 +206,7 @@ typedef struct {
     bool has[SACCT_FIELD_COUNT];
 } JsonReader;
 
-static const json_t *member(const json_t *object, const char *outer, const char *inner)
+static const json_t *nested_member(const json_t *object, const char *outer, const char *inner)
 {
     return json_object_get(json_object_get(object, outer), inner);
 }
@@ -229,7 +229,6 @@ static const char *text_of(const json_t *value)
     return json_is_string(value) ? json_string_value(value) : "";
 }
 
-/* Empty if the number is not given. */
 static ShortText format_number(OptionalAmount number)
 {
     return number.given ? units_format_name("", number.value) : (ShortText){""};
@@ -243,13 +242,13 @@ static ShortText format_time(int64_t time)
 /* The job's id, as the column JobID shows it. */
 static ShortText id_of(const json_t *job)
 {
-    int64_t array = number_of(member(job, "array", "job_id")).value;
-    OptionalAmount task = number_of(member(job, "array", "task_id"));
+    int64_t array = number_of(nested_member(job, "array", "job_id")).value;
+    OptionalAmount task = number_of(nested_member(job, "array", "task_id"));
     if (array > 0 && task.given) {
         return units_format("%" PRId64 "_%" PRId64, array, task.value);
     }
-    int64_t leader = number_of(member(job, "het", "job_id")).value;
-    OptionalAmount offset = number_of(member(job, "het", "job_offset"));
+    int64_t leader = number_of(nested_member(job, "het", "job_id")).value;
+    OptionalAmount offset = number_of(nested_member(job, "het", "job_offset"));
     if (leader > 0 && offset.given) {
         return units_format("%" PRId64 "+%" PRId64, leader, offset.value);
     }
@@ -260,7 +259,7 @@ static ShortText id_of(const json_t *job)
  * "REQUEUED"]. */
 static const char *state_of(const json_t *job)
 {
-    const json_t *state = member(job, "state", "current");
+    const json_t *state = nested_member(job, "state", "current");
     for (size_t i = 1; i < json_array_size(state); i++) {
         const char *flag = text_of(json_array_get(state, i));
         if (strncmp(flag, "REQUEUE", strlen("REQUEUE")) == 0 || strcmp(flag, "RESIZING") == 0) {
@@ -271,10 +270,10 @@ static const char *state_of(const json_t *job)
 }
 
 /* The job's own value for the key, or else that of its association. */
-static const char *name_of(const json_t *job, const char *key)
+static const char *job_or_association_text(const json_t *job, const char *key)
 {
     const char *own = text_of(json_object_get(job, key));
-    return own[0] != '\0' ? own : text_of(member(job, "association", key));
+    return own[0] != '\0' ? own : text_of(nested_member(job, "association", key));
 }
 
 static void set_text(JsonReader *reader, SacctFields *fields, SacctField field, const char *text)
@@ -331,13 +330,13 @@ static void set_fields(JsonReader *reader, SacctFields *fields, const json_t *jo
     set_text(reader, fields, SACCT_ID, id_of(job).text);
     set_text(reader, fields, SACCT_RAW_ID,
              format_number(number_of(json_object_get(job, "job_id"))).text);
-    set_text(reader, fields, SACCT_USER, name_of(job, "user"));
-    set_text(reader, fields, SACCT_ACCOUNT, name_of(job, "account"));
-    set_text(reader, fields, SACCT_CLUSTER, name_of(job, "cluster"));
+    set_text(reader, fields, SACCT_USER, job_or_association_text(job, "user"));
+    set_text(reader, fields, SACCT_ACCOUNT, job_or_association_text(job, "account"));
+    set_text(reader, fields, SACCT_CLUSTER, job_or_association_text(job, "cluster"));
     set_text(reader, fields, SACCT_PARTITION, text_of(json_object_get(job, "partition")));
     set_text(reader, fields, SACCT_QOS, text_of(json_object_get(job, "qos")));
     set_text(reader, fields, SACCT_STATE, state_of(job));
-    set_tres(reader, fields, member(job, "tres", "allocated"));
+    set_tres(reader, fields, nested_member(job, "tres", "allocated"));
     set_times(reader, fields, json_object_get(job, "time"));
     reader->has[SACCT_PARTITION] = json_object_get(job, "partition") != NULL;
 }
@@ -355,8 +354,7 @@ static bool check_job(const json_t *job, const char *bad_key, Error *error)
 
 /* ---- Finding the jobs in the output ---- */
 
-/* Returns a constant copy of the key if its member is needed, or else NULL. Other members are
- * skipped, however large they are. */
+/* Returns a constant copy of the key if that member is needed, or else NULL. */
 static const char *find_wanted_key(const char *key)
 {
     static const char *const keys[] = {"account", "array",  "association", "cluster", "errors",
@@ -370,14 +368,13 @@ static const char *find_wanted_key(const char *key)
     return NULL;
 }
 
-/* The needed members of one object. */
 typedef struct {
     int64_t line;
     json_t *wanted;
     const char *bad_key; /* of a wanted member that could not be parsed */
-} Members;
+} WantedMembers;
 
-static void read_member(JsonStream *stream, const char *name, Members *members)
+static void read_member(JsonStream *stream, const char *name, WantedMembers *members)
 {
     const char *key = find_wanted_key(name);
     if (key == NULL) {
@@ -387,7 +384,7 @@ static void read_member(JsonStream *stream, const char *name, Members *members)
     }
 }
 
-static bool take_job(JsonReader *reader, const Members *job, Error *error)
+static bool pass_job_to_sink(JsonReader *reader, const WantedMembers *job, Error *error)
 {
     if (!json_stream_check(&reader->stream, error)) {
         return false;
@@ -409,15 +406,15 @@ static bool read_jobs(JsonReader *reader, Error *error)
     JsonStream *stream = &reader->stream;
     bool is_read = true;
     while (is_read && json_stream_next_item(stream)) {
-        Members job = {.line = stream->line_feeds + 1, .wanted = json_object()};
-        if (json_stream_enter(stream, '{')) {
+        WantedMembers job = {.line = stream->line_feeds + 1, .wanted = json_object()};
+        if (json_stream_accept(stream, '{')) {
             for (ShortText key; json_stream_next_member(stream, &key);) {
                 read_member(stream, key.text, &job);
             }
         } else {
             json_stream_skip(stream);
         }
-        is_read = take_job(reader, &job, error);
+        is_read = pass_job_to_sink(reader, &job, error);
         json_decref(job.wanted);
     }
     return is_read;
@@ -438,11 +435,11 @@ static bool refuse_without_jobs(const json_t *output, Error *error)
 static bool read_object(JsonReader *reader, Error *error)
 {
     JsonStream *stream = &reader->stream;
-    Members members = {.line = stream->line_feeds + 1, .wanted = json_object()};
+    WantedMembers members = {.line = stream->line_feeds + 1, .wanted = json_object()};
     bool has_jobs = false;
     bool is_read = true;
     for (ShortText key; is_read && json_stream_next_member(stream, &key);) {
-        if (strcmp(key.text, "jobs") == 0 && json_stream_enter(stream, '[')) {
+        if (strcmp(key.text, "jobs") == 0 && json_stream_accept(stream, '[')) {
             has_jobs = true;
             is_read = read_jobs(reader, error);
         } else {
@@ -451,7 +448,7 @@ static bool read_object(JsonReader *reader, Error *error)
     }
     if (is_read && !has_jobs) {
         is_read = json_object_get(members.wanted, "job_id") != NULL
-                      ? take_job(reader, &members, error)
+                      ? pass_job_to_sink(reader, &members, error)
                       : refuse_without_jobs(members.wanted, error);
     }
     json_decref(members.wanted);
@@ -468,9 +465,9 @@ bool sacct_json_read(Lines *lines, SacctSink sink, Error *error)
     JsonStream *stream = &reader.stream;
     bool is_read = true;
     while (is_read && json_stream_peek(stream) != '\0') {
-        if (json_stream_enter(stream, '{')) {
+        if (json_stream_accept(stream, '{')) {
             is_read = read_object(&reader, error);
-        } else if (json_stream_enter(stream, '[')) {
+        } else if (json_stream_accept(stream, '[')) {
             is_read = read_jobs(&reader, error);
         } else {
             is_read = FAIL(error, ERROR_INVALID_ARGUMENT,

@@ -1,9 +1,9 @@
 /* Splits the table that sacct prints into rows of fields, for sacct.c.
  *
- * The header gives the layout: fields with a separator (sacct -P or -p), or of fixed width.
- * Several outputs may follow each other, each with its own header. sacct does not escape free
- * text such as a job's name, so a row may have extra separators or run over several lines. Such
- * a row is read if its fields can be found beyond doubt. */
+ * The header gives the layout: fields with a separator (sacct -P or -p), or of fixed width. Several
+ * outputs may follow each other, each with its own header. sacct does not escape free text such as
+ * a job's name, so a row may have extra separators or span several lines. Such a row is read only
+ * if its fields are unambiguous. */
 #include "client/import/sacct_fields.h"
 
 #include "lib/common/text.h"
@@ -14,10 +14,10 @@
 enum {
     HEADER_TITLES_MIN = 3,
     COLUMNS_MAX = 1000,
-    SURPLUS_MAX = 1000,      /* separators within the free text of one row */
-    FIELD_LENGTH_MAX = 1024, /* of a field that is read */
+    EXTRA_SEPARATORS_MAX = 1000, /* separators within the free text of one row */
+    FIELD_LENGTH_MAX = 1024,     /* of a field that is read */
     JOINED_SIZE_MAX = 4 << 20,
-    JOIN_TRIALS_MAX = 100,
+    JOIN_ATTEMPTS_MAX = 100,
 };
 
 typedef struct {
@@ -26,14 +26,13 @@ typedef struct {
     size_t width;
 } Column;
 
-/* Empty when zeroed. */
 typedef struct {
     char separator; /* NUL for fixed width */
     ARRAY(Column) columns;
     bool has[SACCT_FIELD_COUNT];
 } Layout;
 
-/* How many fields the line has if all its separators divide fields. Not for fixed width. */
+/* The number of separators in the line, plus one. Not for fixed width. */
 static size_t count_fields(const Layout *layout, const char *line)
 {
     size_t count = 1;
@@ -54,25 +53,25 @@ typedef struct {
 
 /* A row that has more separators than its layout, because its free text contains some.
  *
- * Any column of free text may hold the surplus. A column's shift is how many of the surplus
- * separators lie before it, so its text begins with the piece `column + shift`. A reading gives
- * each column a shift. It is possible if every column that is not free text gets text of the
- * right form. The row is accepted only if all possible readings agree on each field. */
+ * Any column of free text may hold the extra separators. A column's shift is how many extra
+ * separators lie before it, so its text begins with the piece `column + shift`. A solution gives
+ * each column a shift, such that every column that is not free text gets text of the right form.
+ * The row is accepted only if all solutions give each field the same text. */
 typedef struct {
     const Layout *layout;
     ARRAY(Piece) pieces;
-    size_t surplus;
+    size_t extra_count;
     bool *possible; /* for each column and for the row's end, whether it can have each shift */
-} Row;
+} AmbiguousRow;
 
-static bool *shifts_of(const Row *row, size_t column)
+static bool *shifts_of(const AmbiguousRow *row, size_t column)
 {
-    return &row->possible[column * (row->surplus + 1)];
+    return &row->possible[column * (row->extra_count + 1)];
 }
 
 /* Whether the piece has the form of the field. Without `is_strict`, this also accepts a step's
  * empty user, and any text in a column that is not read. */
-static bool fits(SacctField field, const Piece *piece, bool is_strict)
+static bool piece_fits_field(SacctField field, const Piece *piece, bool is_strict)
 {
     if (piece->has_line_break) {
         return false;
@@ -89,8 +88,8 @@ static bool fits(SacctField field, const Piece *piece, bool is_strict)
                                                      : sacct_field_may_hold(field, piece->text);
 }
 
-/* Marks the shifts that the columns to the left allow. Returns whether there is any reading. */
-static bool mark_from_left(const Row *row, bool is_strict)
+/* Marks the shifts that the columns to the left allow. Returns whether there is any solution. */
+static bool mark_from_left(const AmbiguousRow *row, bool is_strict)
 {
     size_t count = row->layout->columns.count;
     shifts_of(row, 0)[0] = true;
@@ -99,38 +98,39 @@ static bool mark_from_left(const Row *row, bool is_strict)
         const bool *own = shifts_of(row, column);
         bool *next = shifts_of(row, column + 1);
         bool has_begun = false;
-        for (size_t shift = 0; shift <= row->surplus; shift++) {
+        for (size_t shift = 0; shift <= row->extra_count; shift++) {
             has_begun = has_begun || own[shift];
             const Piece *piece = &row->pieces.items[column + shift];
-            next[shift] =
-                field == SACCT_FREE_TEXT ? has_begun : own[shift] && fits(field, piece, is_strict);
+            next[shift] = field == SACCT_FREE_TEXT
+                              ? has_begun
+                              : own[shift] && piece_fits_field(field, piece, is_strict);
         }
     }
-    return shifts_of(row, count)[row->surplus];
+    return shifts_of(row, count)[row->extra_count];
 }
 
-/* Keeps the shifts from which the row's end can be reached. */
-static void unmark_from_right(const Row *row)
+/* Unmarks the shifts from which the row's end cannot be reached. */
+static void unmark_from_right(const AmbiguousRow *row)
 {
     size_t column = row->layout->columns.count;
-    memset(shifts_of(row, column), false, row->surplus * sizeof(bool));
+    memset(shifts_of(row, column), false, row->extra_count * sizeof(bool));
     while (column-- > 0) {
-        bool is_free = row->layout->columns.items[column].field == SACCT_FREE_TEXT;
+        bool is_free_text = row->layout->columns.items[column].field == SACCT_FREE_TEXT;
         bool *own = shifts_of(row, column);
         const bool *next = shifts_of(row, column + 1);
         bool can_end = false;
-        for (size_t shift = row->surplus + 1; shift-- > 0;) {
-            can_end = next[shift] || (is_free && can_end);
+        for (size_t shift = row->extra_count + 1; shift-- > 0;) {
+            can_end = next[shift] || (is_free_text && can_end);
             own[shift] = own[shift] && can_end;
         }
     }
 }
 
-/* Sets `*text` if all readings give the column the same text, and fails otherwise. */
-static bool resolve_column(const Row *row, size_t column, char **text, Error *error)
+/* Sets `*text` if all solutions give the column the same text, and fails otherwise. */
+static bool resolve_column(const AmbiguousRow *row, size_t column, char **text, Error *error)
 {
     char *first = NULL;
-    for (size_t shift = 0; shift <= row->surplus; shift++) {
+    for (size_t shift = 0; shift <= row->extra_count; shift++) {
         char *other = row->pieces.items[column + shift].text;
         if (!shifts_of(row, column)[shift]) {
             continue;
@@ -147,7 +147,7 @@ static bool resolve_column(const Row *row, size_t column, char **text, Error *er
     return true;
 }
 
-static bool resolve_fields(const Row *row, char *found[SACCT_FIELD_COUNT], Error *error)
+static bool resolve_fields(const AmbiguousRow *row, char *found[SACCT_FIELD_COUNT], Error *error)
 {
     bool is_resolved = true;
     for (size_t column = row->layout->columns.count; column-- > 0;) {
@@ -160,22 +160,22 @@ static bool resolve_fields(const Row *row, char *found[SACCT_FIELD_COUNT], Error
     return is_resolved || (id != NULL && strchr(id, '.') != NULL);
 }
 
-/* The line must have at least as many fields as there are columns, and is modified. Sets `found`
- * for each field that the layout has. For a step, it may set only the id. */
+/* Modifies the line, which must have at least as many fields as there are columns. Sets `found` for
+ * each field that the layout has. For a job step, it may set only the id. */
 static bool split_with_free_text(const Layout *layout, char *line, char *found[SACCT_FIELD_COUNT],
                                  Error *error)
 {
-    Row row = {.layout = layout};
-    row.surplus = count_fields(layout, line) - layout->columns.count;
-    if (row.surplus > SURPLUS_MAX) {
+    AmbiguousRow row = {.layout = layout};
+    row.extra_count = count_fields(layout, line) - layout->columns.count;
+    if (row.extra_count > EXTRA_SEPARATORS_MAX) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "it has more than the limit of %d extra '%c'",
-                    SURPLUS_MAX, layout->separator);
+                    EXTRA_SEPARATORS_MAX, layout->separator);
     }
     do {
         char *text = strsep(&line, (char[]){layout->separator, '\0'});
         ARRAY_PUSH(row.pieces, ((Piece){text, strlen(text), strchr(text, '\n') != NULL}));
     } while (line != NULL);
-    row.possible = memory_new((layout->columns.count + 1) * (row.surplus + 1), sizeof(bool));
+    row.possible = memory_new((layout->columns.count + 1) * (row.extra_count + 1), sizeof(bool));
     bool is_split = mark_from_left(&row, true) || mark_from_left(&row, false);
     if (is_split) {
         unmark_from_right(&row);
@@ -210,13 +210,12 @@ static bool has_digit(const char *line)
     return strpbrk(line, "0123456789") != NULL;
 }
 
-/* Whether the line has several titles of fields, and no digit. */
 static bool is_header(const char *line)
 {
     return !has_digit(line) && count_titles(line) == HEADER_TITLES_MIN;
 }
 
-/* A less strict test, for the file's first line. */
+/* Less strict than is_header. It is for the file's first line. */
 static bool may_be_header(const char *line)
 {
     return count_titles(line) >= (has_digit(line) ? HEADER_TITLES_MIN : 1);
@@ -318,7 +317,7 @@ static void set_field(SacctFields *fields, SacctField field, char *text, char *e
         return;
     }
     text += strspn(text, " ");
-    /* A spreadsheet may have put quotes around it. */
+    /* A spreadsheet may have put quotes around the field. */
     if (text[0] == '"' && end - text >= 2 && end[-1] == '"') {
         text++;
         end[-1] = '\0';
@@ -372,7 +371,7 @@ static bool split_separated(const Layout *layout, char *line, SacctFields *field
     return true;
 }
 
-/* Modifies the line, and points the fields into it. It may be several lines, joined by line
+/* Modifies `line`, and points the fields into it. `line` may be several lines, joined by line
  * feeds. */
 static bool split_line(const Layout *layout, char *line, SacctFields *fields, Error *error)
 {
@@ -390,15 +389,15 @@ typedef struct {
     Lines *lines;
     Layout layout;
     TextBuffer joined; /* the lines of a row that has line breaks */
-} Table;
+} TableReader;
 
-static bool check_columns(const Layout *layout, Error *error)
+static bool check_required_columns(const Layout *layout, Error *error)
 {
     const bool *has = layout->has;
     bool has_elapsed = has[SACCT_ELAPSED] || has[SACCT_RAW_ELAPSED];
     const struct {
         SacctField field;
-        bool can_do_without;
+        bool has_substitute;
     } needs[] = {
         {SACCT_ID, has[SACCT_RAW_ID]},
         {SACCT_USER, false},
@@ -409,7 +408,7 @@ static bool check_columns(const Layout *layout, Error *error)
     };
     TextBuffer missing = {0};
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
-        if (!has[needs[i].field] && !needs[i].can_do_without) {
+        if (!has[needs[i].field] && !needs[i].has_substitute) {
             text_append(&missing, "%s%s", missing.count > 0 ? ", " : "",
                         sacct_field_title(needs[i].field));
         }
@@ -432,7 +431,7 @@ static bool refuse_first_line(const char *line, Error *error)
                             "separated by blanks");
 }
 
-static bool read_first_layout(Table *table, const char *titles, Error *error)
+static bool read_first_layout(TableReader *table, const char *titles, Error *error)
 {
     const char *first = lines_peek(table->lines);
     if (first == NULL) {
@@ -445,7 +444,7 @@ static bool read_first_layout(Table *table, const char *titles, Error *error)
                                 : refuse_first_line(first, error);
 }
 
-/* Whether the line can be split into fields, and with `needs_id` has the id of a job too. */
+/* Whether the line can be split into fields. With `needs_id`, it must also have a valid job id. */
 static bool is_row(const Layout *layout, const char *line, bool needs_id)
 {
     char *copy = memory_copy_text(line);
@@ -458,7 +457,7 @@ static bool is_row(const Layout *layout, const char *line, bool needs_id)
     return is_whole;
 }
 
-/* A line break in a job's name or command leaves its first line short of fields. */
+/* After a line break in a job's name or command, the row's first line has too few fields. */
 static bool may_end_in_free_text(const Layout *layout, const char *line)
 {
     for (size_t i = 0; layout->separator != '\0' && i < layout->columns.count; i++) {
@@ -470,15 +469,15 @@ static bool may_end_in_free_text(const Layout *layout, const char *line)
     return false;
 }
 
-/* Joins the following lines to the first, until together they are a row. It stops before a
- * header, and before a line that is a whole row by itself. */
-static char *join_lines(Table *table, const char *first)
+/* Appends the following lines to `first`, until together they are a row. Stops before a header, and
+ * before a line that is a whole row by itself. */
+static char *join_lines(TableReader *table, const char *first)
 {
     const Layout *layout = &table->layout;
     size_t count = count_fields(layout, first);
     table->joined.count = 0;
     text_append(&table->joined, "%s", first);
-    for (int trials = 0; trials < JOIN_TRIALS_MAX && table->joined.count < JOINED_SIZE_MAX;) {
+    for (int attempts = 0; attempts < JOIN_ATTEMPTS_MAX && table->joined.count < JOINED_SIZE_MAX;) {
         const char *next = lines_peek(table->lines);
         if (next == NULL || is_header(next)) {
             break;
@@ -490,7 +489,7 @@ static char *join_lines(Table *table, const char *first)
         count += added;
         text_append(&table->joined, "\n%s", lines_next(table->lines));
         if (added > 0 && count >= layout->columns.count) {
-            trials++;
+            attempts++;
             if (is_row(layout, table->joined.items, false)) {
                 break;
             }
@@ -499,7 +498,7 @@ static char *join_lines(Table *table, const char *first)
     return table->joined.items;
 }
 
-static bool read_row(Table *table, SacctSink sink, Error *error)
+static bool read_row(TableReader *table, SacctSink sink, Error *error)
 {
     const Layout *layout = &table->layout;
     char *line = lines_next(table->lines);
@@ -514,14 +513,15 @@ static bool read_row(Table *table, SacctSink sink, Error *error)
 
 bool sacct_table_read(Lines *lines, const char *titles, SacctSink sink, Error *error)
 {
-    Table table = {.lines = lines};
+    TableReader table = {.lines = lines};
     lines_allow_long(lines);
-    bool is_read = read_first_layout(&table, titles, error) && check_columns(&table.layout, error);
+    bool is_read =
+        read_first_layout(&table, titles, error) && check_required_columns(&table.layout, error);
     for (const char *line = NULL; is_read && (line = lines_peek(lines)) != NULL;) {
         if (is_header(line)) {
             is_read = (layout_from_header(&table.layout, lines, error) &&
-                       check_columns(&table.layout, error)) ||
-                      lines_fail(lines, error);
+                       check_required_columns(&table.layout, error)) ||
+                      lines_fail_with_number(lines, error);
         } else {
             is_read = read_row(&table, sink, error);
         }

@@ -19,8 +19,7 @@ static const struct {
     {"\uFEFF", ""}, /* the byte-order mark of a file that was appended */
 };
 
-/* Copies one character or one replacement, and advances both pointers. */
-static void tidy_next(const char **from, char **to)
+static void copy_next_character(const char **from, char **to)
 {
     bool is_plain = isascii((unsigned char)**from) && **from != '\r';
     for (size_t i = 0; !is_plain && i < COUNT_OF(replacements); i++) {
@@ -38,7 +37,7 @@ void sheet_tidy_text(char *text)
 {
     char *to = text;
     for (const char *from = text; *from != '\0';) {
-        tidy_next(&from, &to);
+        copy_next_character(&from, &to);
     }
     *to = '\0';
 }
@@ -67,7 +66,7 @@ typedef struct {
     bool has_ended;
 } RowReader;
 
-static void take_cell(void *content, size_t size, void *context)
+static void add_cell(void *content, size_t size, void *context)
 {
     RowReader *reader = context;
     const char *text = content;
@@ -107,12 +106,12 @@ static int read_cells(RowReader *reader, const char *text)
     int line_count = 0;
     for (; !reader->has_ended && *text != '\0'; line_count++) {
         size_t size = (size_t)(after_line(text) - text);
-        if (csv_parse(&reader->parser, text, size, take_cell, end_row, reader) != size) {
+        if (csv_parse(&reader->parser, text, size, add_cell, end_row, reader) != size) {
             return 0;
         }
         text += size;
     }
-    return csv_fini(&reader->parser, take_cell, end_row, reader) == 0 ? line_count : 0;
+    return csv_fini(&reader->parser, add_cell, end_row, reader) == 0 ? line_count : 0;
 }
 
 /* The parser is strict, because otherwise one stray quote would swallow the rows after it. */
@@ -163,7 +162,7 @@ void sheet_free(Sheet *sheet)
     arena_free(&sheet->arena);
 }
 
-bool sheet_row_goes_past(const SheetRow *row, size_t position)
+bool sheet_row_has_text_from(const SheetRow *row, size_t position)
 {
     while (position < row->cell_count && row->cells[position][0] == '\0') {
         position++;
@@ -171,7 +170,7 @@ bool sheet_row_goes_past(const SheetRow *row, size_t position)
     return position < row->cell_count;
 }
 
-bool sheet_row_repeats(const SheetRow *row, const SheetRow *header, size_t width)
+bool sheet_row_repeats_header(const SheetRow *row, const SheetRow *header, size_t width)
 {
     bool is_same = row->cell_count >= width;
     for (size_t i = 0; is_same && i < width; i++) {
@@ -205,7 +204,7 @@ bool sheet_parse_with_header(Sheet *sheet, const char *text, HeaderScore *score,
     return best_score > 0;
 }
 
-static bool is_word(const char *text, const char *word)
+static bool begins_with_word(const char *text, const char *word)
 {
     size_t length = strlen(word);
     return strncasecmp(text, word, length) == 0 && strchr(" :", text[length]) != NULL;
@@ -216,7 +215,8 @@ bool sheet_is_total(const char *label)
     static const char *const words[] = {"total", "totals", "subtotal", "sum"};
     const char *last_blank = strrchr(label, ' ');
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (is_word(label, words[i]) || (last_blank != NULL && is_word(last_blank + 1, words[i]))) {
+        if (begins_with_word(label, words[i]) ||
+            (last_blank != NULL && begins_with_word(last_blank + 1, words[i]))) {
             return true;
         }
     }

@@ -27,10 +27,10 @@ typedef struct {
 /* Turns every line end into a line feed, and every kind of Unicode space into a plain one. */
 void sheet_tidy_text(char *text);
 
-/* Reads a file whole as text_file_read does, refuses JSON, and tidies the text. */
+/* Reads a whole file with text_file_read, refuses JSON, and calls sheet_tidy_text. */
 char *sheet_read_text(const char *path, int mib_max, Error *error);
 
-/* The text must have been tidied. Stops after `rows_max` rows. */
+/* The text must come from sheet_tidy_text. Stops after `rows_max` rows. */
 Sheet sheet_parse(const char *text, char separator, size_t rows_max);
 void sheet_free(Sheet *sheet);
 
@@ -46,17 +46,17 @@ static inline const char *sheet_cell(const SheetRow *row, size_t position)
 }
 
 /* Whether any cell from that position on has text. */
-bool sheet_row_goes_past(const SheetRow *row, size_t position);
+bool sheet_row_has_text_from(const SheetRow *row, size_t position);
 
-/* Whether the first `width` cells of the row are those of the header, which has as many. */
-bool sheet_row_repeats(const SheetRow *row, const SheetRow *header, size_t width);
+/* Whether the row's first `width` cells equal the header's. The header must have that many. */
+bool sheet_row_repeats_header(const SheetRow *row, const SheetRow *header, size_t width);
 
 /* How likely a row is to be the header: the higher the likelier, and 0 if it cannot be. */
 typedef size_t HeaderScore(const SheetRow *row);
 
-/* Looks for a header in the first rows, with each of comma, semicolon and tab as the separator.
- * The best score wins. Excel's line "sep=;" needs no special case: it is a title above the
- * header. If there is a header, parses the text up to `rows_max` rows beneath it. */
+/* Looks for a header in the first rows, with each of comma, semicolon and tab as the separator. The
+ * best score wins. Excel's line "sep=;" is treated like any other line above the header. If there
+ * is a header, parses the text up to `rows_max` rows beneath it. */
 bool sheet_parse_with_header(Sheet *sheet, const char *text, HeaderScore *score, int rows_max);
 
 /* Whether the label is like "Total", "Grand total:", or a spreadsheet's subtotal "physics

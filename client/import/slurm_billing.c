@@ -1,4 +1,3 @@
-/* In order: running sacctmgr, reading the factors that it prints, and then completing the runs. */
 #include "client/import/slurm_billing.h"
 
 #include <fcntl.h>
@@ -16,18 +15,18 @@
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
 
-/* A file's first billed run shows that Slurm stated `billing`. Assume that it did so this long
- * before that run too, because the first runs may have been free. */
-#define MARGIN (90 * SECONDS_PER_DAY)
+/* A file's first run with `billing` shows that Slurm printed `billing` then. Assume that Slurm did
+ * so this long before that run too, because the first runs may have been free. */
+#define BILLING_MARGIN (90 * SECONDS_PER_DAY)
 
-/* The start of 2021. Slurm had stated `billing` for three years by then. */
+/* The start of 2021. Slurm had printed `billing` for three years by then. */
 #define STATED_EVERYWHERE_SINCE 1609459200
 
 enum {
     FILE_MIB_MAX = 4,
     ROWS_MAX = 100000,
     OUTPUT_SIZE_MAX = 4 << 20,
-    ANSWER_SECONDS = 15,
+    TIMEOUT_SECONDS = 15,
     CHECKS_PER_SECOND = 100,
 };
 
@@ -38,11 +37,11 @@ typedef struct {
 
 typedef struct {
     Entity entity;
-    ShortText present;           /* empty for a QOS that was deleted */
+    ShortText current_factor;    /* empty for a QOS that was deleted */
     ARRAY(FactorChange) changes; /* in order */
 } Qos;
 
-static bool spawn(const char *const *arguments, FILE *output, pid_t *child, Error *error)
+static bool spawn_sacctmgr(const char *const *arguments, FILE *output, pid_t *child, Error *error)
 {
     static const char variable[] = "SLURM_TIME_FORMAT=%s";
     ARRAY(char *) variables = {0};
@@ -59,7 +58,7 @@ static bool spawn(const char *const *arguments, FILE *output, pid_t *child, Erro
     posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    signal(SIGCHLD, SIG_DFL); /* if it is ignored, no exit status is kept */
+    signal(SIGCHLD, SIG_DFL); /* if SIGCHLD is ignored, no exit status is kept */
     int code = posix_spawnp(child, arguments[0], &actions, NULL, (char *const *)arguments,
                             variables.items);
     ARRAY_FREE(variables);
@@ -71,7 +70,7 @@ static bool spawn(const char *const *arguments, FILE *output, pid_t *child, Erro
 static bool await_success(pid_t child, Error *error)
 {
     static const struct timespec pause = {.tv_nsec = 1000000000 / CHECKS_PER_SECOND};
-    for (int i = 0; i < ANSWER_SECONDS * CHECKS_PER_SECOND; i++) {
+    for (int i = 0; i < TIMEOUT_SECONDS * CHECKS_PER_SECOND; i++) {
         int status = 0;
         if (waitpid(child, &status, WNOHANG) == child) {
             return (WIFEXITED(status) && WEXITSTATUS(status) == 0) ||
@@ -81,7 +80,7 @@ static bool await_success(pid_t child, Error *error)
     }
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
-    return FAIL(error, ERROR_UNAVAILABLE, "sacctmgr gave no answer in %d s", ANSWER_SECONDS);
+    return FAIL(error, ERROR_UNAVAILABLE, "sacctmgr gave no answer in %d s", TIMEOUT_SECONDS);
 }
 
 static char *read_output(FILE *output, Error *error)
@@ -107,7 +106,7 @@ static char *run_sacctmgr(const char *const *arguments, Error *error)
         return NULL;
     }
     pid_t child = 0;
-    bool has_run = spawn(arguments, output, &child, error) && await_success(child, error);
+    bool has_run = spawn_sacctmgr(arguments, output, &child, error) && await_success(child, error);
     char *text = has_run ? read_output(output, error) : NULL;
     fclose(output);
     return text;
@@ -135,7 +134,7 @@ static bool add_factor(Registry *factors, const char *name, const char *text, Er
     if (!units_parse_fraction(text, &factor, error)) {
         return FAIL_IN(error, "the UsageFactor of '%s'", name);
     }
-    ensure_qos(factors, name)->present = units_format_fraction(factor);
+    ensure_qos(factors, name)->current_factor = units_format_fraction(factor);
     return true;
 }
 
@@ -148,7 +147,7 @@ static bool add_factors(Registry *factors, const Sheet *sheet, Error *error)
     size_t factor = has_header ? find_cell(rows, "UsageFactor") : 1;
     for (size_t i = has_header; i < sheet->rows.count; i++) {
         const SheetRow *row = &rows[i];
-        if (factor >= row->cell_count || (!has_header && sheet_row_goes_past(row, 2))) {
+        if (factor >= row->cell_count || (!has_header && sheet_row_has_text_from(row, 2))) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "line %d: it is not a name and a UsageFactor; run: " USAGE_FACTORS_COMMAND,
                         row->line);
@@ -162,7 +161,7 @@ static bool add_factors(Registry *factors, const Sheet *sheet, Error *error)
 }
 
 /* Frees the text, which may be NULL after a failure. */
-static bool take_listing(Registry *factors, char *text, Error *error)
+static bool read_factor_listing(Registry *factors, char *text, Error *error)
 {
     if (text == NULL) {
         return false;
@@ -177,7 +176,8 @@ static bool take_listing(Registry *factors, char *text, Error *error)
 
 bool slurm_billing_read_factors(SlurmBilling *billing, const char *path, Error *error)
 {
-    return take_listing(&billing->factors, sheet_read_text(path, FILE_MIB_MAX, error), error) ||
+    return read_factor_listing(&billing->factors, sheet_read_text(path, FILE_MIB_MAX, error),
+                               error) ||
            FAIL_IN(error, "%s", path);
 }
 
@@ -222,7 +222,7 @@ static void add_transaction(Registry *factors, char *line)
 }
 
 /* A failure is ignored, because Slurm may show transactions only to administrators. */
-static void ask_for_transactions(Registry *factors)
+static void fetch_transactions(Registry *factors)
 {
     static const char *const command[] = {"sacctmgr",
                                           "-nP",
@@ -267,17 +267,17 @@ static const char *usage_factor_at(const Registry *factors, const char *name, in
     while (count > 0 && qos->changes.items[count - 1].time > time) {
         count--;
     }
-    if (count == qos->changes.count && qos->present.text[0] != '\0') {
-        return qos->present.text;
+    if (count == qos->changes.count && qos->current_factor.text[0] != '\0') {
+        return qos->current_factor.text;
     }
     if (count > 0) {
         return qos->changes.items[count - 1].factor.text;
     }
-    /* "normal" is there from the start, without a transaction. */
+    /* The QOS "normal" exists from the start, without a transaction. */
     return strcmp(name, "normal") == 0 ? "1" : NULL;
 }
 
-static void note_stated_at(SlurmBilling *billing, int64_t time)
+static void lower_stated_since(SlurmBilling *billing, int64_t time)
 {
     billing->stated_since = amount_given(amount_min(time, amount_or(billing->stated_since, time)));
 }
@@ -286,7 +286,8 @@ void slurm_billing_note(SlurmBilling *billing, const Fairshare__V1__PastRun *run
 {
     bool has_billing = text_is_given(run->billing_rate);
     if (has_billing) {
-        note_stated_at(billing, amount_min(run->start_time - MARGIN, STATED_EVERYWHERE_SINCE));
+        lower_stated_since(billing,
+                           amount_min(run->start_time - BILLING_MARGIN, STATED_EVERYWHERE_SINCE));
     }
     billing->with_qos += text_is_given(run->qos);
     billing->billed_without_qos += has_billing && !text_is_given(run->qos);
@@ -299,12 +300,12 @@ bool slurm_billing_fetch_factors(SlurmBilling *billing, const char *cluster, Err
         "sacctmgr", "-P", "show", "qos", "format=Name,UsageFactor", NULL};
     bool has_cluster = cluster[0] != '\0';
     if ((has_cluster && !check_cluster_is_known(cluster, error)) ||
-        !take_listing(&billing->factors, run_sacctmgr(command, error), error)) {
+        !read_factor_listing(&billing->factors, run_sacctmgr(command, error), error)) {
         return false;
     }
-    ask_for_transactions(&billing->factors);
+    fetch_transactions(&billing->factors);
     if (has_cluster) {
-        note_stated_at(billing, STATED_EVERYWHERE_SINCE);
+        lower_stated_since(billing, STATED_EVERYWHERE_SINCE);
     }
     return true;
 }

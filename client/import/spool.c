@@ -28,7 +28,7 @@ typedef struct {
     const HistoryOptions *options;
     HistoryTotals *totals;
     Registry partitions;
-    ARRAY(uint8_t) batch; /* packed requests of one run each; joined, they are one request */
+    ARRAY(uint8_t) batch; /* one packed request for each run; protobuf merges them */
 } SpoolWriter;
 
 static bool write_batch(SpoolWriter *writer, Error *error)
@@ -42,7 +42,7 @@ static bool write_batch(SpoolWriter *writer, Error *error)
            temp_file_fail(error);
 }
 
-static void note_load(Registry *partitions, const Fairshare__V1__PastRun *run)
+static void add_to_partition_load(Registry *partitions, const Fairshare__V1__PastRun *run)
 {
     PartitionLoad *load = name_find(&partitions->names, run->partition);
     if (load == NULL) {
@@ -68,7 +68,6 @@ static void skip_bad_row(SpoolWriter *writer, int64_t line, const char *reason)
                         line);
 }
 
-/* Returns whether the row is skipped. */
 static bool count_if_skipped(SpoolWriter *writer, const RunLine *line)
 {
     const Fairshare__V1__PastRun *run = line->run;
@@ -82,7 +81,7 @@ static bool count_if_skipped(SpoolWriter *writer, const RunLine *line)
         error_set(&reason, ERROR_NONE,
                   "it is dated over a day ahead of the daemon's time, %s; check both clocks",
                   units_format_time(now).text);
-        bad_rows_add(&writer->spool->rows_ahead, run->line, reason.message);
+        bad_rows_add(&writer->spool->future_rows, run->line, reason.message);
         history_totals_skip(writer->totals, reason.message, 1, run->line);
     } else {
         return false;
@@ -90,7 +89,7 @@ static bool count_if_skipped(SpoolWriter *writer, const RunLine *line)
     return true;
 }
 
-static bool take_run(void *context, const RunLine *line, Error *error)
+static bool spool_run(void *context, const RunLine *line, Error *error)
 {
     SpoolWriter *writer = context;
     Fairshare__V1__PastRun *run = line->run;
@@ -106,7 +105,7 @@ static bool take_run(void *context, const RunLine *line, Error *error)
     if (writer->spool->cluster == NULL && line->cluster != NULL) {
         writer->spool->cluster = arena_copy_text(&writer->spool->arena, line->cluster);
     }
-    note_load(&writer->partitions, run);
+    add_to_partition_load(&writer->partitions, run);
     Fairshare__V1__ImportHistoryRequest one = FAIRSHARE__V1__IMPORT_HISTORY_REQUEST__INIT;
     one.runs = &run;
     one.n_runs = 1;
@@ -119,20 +118,21 @@ static bool take_run(void *context, const RunLine *line, Error *error)
     return !is_full || write_batch(writer, error);
 }
 
-/* Unless the file states the cores, a partition gets those of its widest job or its mean load,
- * whichever is more. */
+/* Unless the file states the cores, a partition gets the cores of its largest job or its mean cores
+ * in use, whichever is more. */
 static void guess_capacities(const SpoolWriter *writer, int64_t stated_cores)
 {
     Spool *spool = writer->spool;
     for (size_t i = 0; i < writer->partitions.all.count; i++) {
         const PartitionLoad *load = (const PartitionLoad *)writer->partitions.all.items[i];
         int64_t seconds = amount_max(load->span.until - load->span.from, 1);
-        int64_t least =
+        int64_t cores_needed =
             amount_max(load->most_cores, amount_divide_up((Wide)load->usage, (Wide)seconds));
         Fairshare__V1__PartitionGuess *guess = ARENA_MESSAGE(&spool->arena, partition_guess);
         guess->name = arena_copy_text(&spool->arena, load->entity.name);
         guess->capacity = ARENA_MESSAGE(&spool->arena, resources);
-        guess->capacity->cores = amount_min(stated_cores > 0 ? stated_cores : least, RESOURCE_MAX);
+        guess->capacity->cores =
+            amount_min(stated_cores > 0 ? stated_cores : cores_needed, RESOURCE_MAX);
         guess->capacity->gpus = load->most_gpus;
         ARRAY_PUSH(spool->guesses, guess);
     }
@@ -141,9 +141,9 @@ static void guess_capacities(const SpoolWriter *writer, int64_t stated_cores)
 static bool read_runs(SpoolWriter *writer, Lines *lines, Error *error)
 {
     const HistoryOptions *options = writer->options;
-    RunSink sink = {take_run, writer};
+    RunSink sink = {spool_run, writer};
     Spool *spool = writer->spool;
-    spool->is_from_sacct = options->sacct.columns != NULL || sacct_may_read(lines);
+    spool->is_from_sacct = options->sacct.columns != NULL || lines_look_like_sacct(lines);
     if (!spool->is_from_sacct && lines_peek(lines) == NULL) {
         return lines_check(lines, error) && FAIL(error, ERROR_INVALID_ARGUMENT, "it is empty");
     }
@@ -159,9 +159,9 @@ static bool read_runs(SpoolWriter *writer, Lines *lines, Error *error)
                   spool->bad_rows.first.message);
         return spool->is_from_sacct && sacct_suggest_command(error);
     }
-    if (spool->run_count == 0 && spool->rows_ahead.count > 0) {
+    if (spool->run_count == 0 && spool->future_rows.count > 0) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "no run can be taken: %s",
-                    spool->rows_ahead.first.message);
+                    spool->future_rows.first.message);
     }
     guess_capacities(writer, cores);
     return (writer->batch.count == 0 && spool->batch_count > 0) || write_batch(writer, error);

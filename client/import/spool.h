@@ -1,6 +1,5 @@
-/* The spool holds a whole file of history as batches of runs, in a temporary file. So `fsctl
- * import history` can check all of the file before the daemon enters any of it, in bounded
- * memory.
+/* The spool holds a whole file of history as batches of runs, in a temporary file. So `fsctl import
+ * history` can check all of the file before the daemon stores any of it, in bounded memory.
  *
  * spool_fill reads the file. The caller then gets the usage factors into `billing`
  * (slurm_billing.h). spool_read returns each batch as a request, and completes its runs with
@@ -28,12 +27,12 @@ typedef struct {
     size_t run_count;
     size_t batch_count; /* at least one, which may be empty */
     ARRAY(Fairshare__V1__PartitionGuess *) guesses;
-    char *cluster; /* that the runs name, or NULL */
+    char *cluster; /* the cluster that the file names, or NULL */
     Arena arena;   /* holds the guesses and the cluster */
     Resizes resizes;
     SlurmBilling billing; /* billed_as_zero counts since batch 0 was last read */
     BadRows bad_rows;
-    BadRows rows_ahead;      /* dated after the daemon's time */
+    BadRows future_rows;     /* dated after the daemon's time */
     int64_t shortened_count; /* the runs that have RunLine.is_shortened */
     bool is_from_sacct;
 } Spool;

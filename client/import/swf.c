@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "lib/common/amount.h"
-#include "lib/common/memory.h"
 
 #define BLANKS " \t\r\n\f\v"
 
@@ -55,8 +54,8 @@ static char *skip_blanks(char *text)
 }
 
 /* Returns where the field ends, or NULL if it is not a number. Some logs give fractions of a
- * second, which are rounded. Nearly all fields are a few digits, and these are parsed here
- * because strtoll would take a tenth of a replay's time. */
+ * second, which are rounded. Nearly all fields are short integers, which are parsed by hand because
+ * strtoll would take a tenth of a replay's time. */
 static char *read_field(char *text, int64_t *value)
 {
     char *digits = text + (*text == '-');
@@ -141,12 +140,13 @@ static bool read_job(char *line, int64_t number, int64_t origin, RunSink sink, E
     run.time_limit = fields[SWF_TIME_LIMIT] > 0 ? fields[SWF_TIME_LIMIT] : run.run_time;
     run.outcome = fields[SWF_STATUS] == STATUS_CANCELLED ? FAIRSHARE__V1__OUTCOME__OUTCOME_CANCELLED
                                                          : FAIRSHARE__V1__OUTCOME__OUTCOME_FINISHED;
-    RunLine taken = {.run = &run, .number = fields[SWF_ID], .skip_reason = reason_to_skip(fields)};
-    if (taken.skip_reason == NULL && run.submit_time < EPOCH_TIME_MIN) {
+    RunLine run_line = {
+        .run = &run, .number = fields[SWF_ID], .skip_reason = reason_to_skip(fields)};
+    if (run_line.skip_reason == NULL && run.submit_time < EPOCH_TIME_MIN) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "no '; UnixStartTime: N' line says when the log began; give --origin");
     }
-    return sink.take(sink.context, &taken, error);
+    return sink.take(sink.context, &run_line, error);
 }
 
 bool swf_read_history(Lines *lines, int64_t origin, RunSink sink, int64_t *cores, Error *error)
@@ -157,7 +157,7 @@ bool swf_read_history(Lines *lines, int64_t origin, RunSink sink, int64_t *cores
                                  swf_read_label(line, "MaxProcs", cores, error)
                            : read_job(line, lines_number(lines), origin, sink, error);
         if (!is_read) {
-            return lines_fail(lines, error);
+            return lines_fail_with_number(lines, error);
         }
     }
     return lines_check(lines, error);

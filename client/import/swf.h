@@ -1,8 +1,8 @@
 /* Reads the Standard Workload Format of the Parallel Workloads Archive.
  *
- * swf_read_history reads a whole file for an import, with each job as it really ran. A replay
- * has other rules for the same lines, and reads them with the functions before it:
- * swf_read_label for a line that swf_is_comment, and swf_read_fields for any other. */
+ * swf_read_history reads a whole file for an import, with each job as it really ran. A replay has
+ * other rules for the same lines. It calls swf_read_label for each comment line, and
+ * swf_read_fields for any other line. */
 #pragma once
 
 #include "client/import/past_runs.h"
@@ -24,7 +24,8 @@ enum {
 
 bool swf_is_comment(const char *line);
 
-/* Sets `*value` if it is 0 and the comment has that label, as "; MaxProcs: 64" has. */
+/* Reads a comment such as "; MaxProcs: 64" into `*value`. Does nothing if the comment has another
+ * label, or if `*value` is not 0. */
 bool swf_read_label(const char *comment, const char *label, int64_t *value, Error *error);
 
 /* Modifies the line. */

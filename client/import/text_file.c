@@ -60,7 +60,7 @@ static const char *binary_kind(const char *head, size_t size)
     return is_tar ? "a tar archive" UNPACK : NULL;
 }
 
-static const char *first_text(const char *head)
+static const char *skip_mark_and_blanks(const char *head)
 {
     const char *text = text_after_byte_order_mark(head);
     return text + strspn(text, " \t\r\n");
@@ -84,7 +84,7 @@ static const char *text_kind(const char *head)
         {"<!doctype html*", "a web page; export its table as CSV UTF-8"},
         {"<html*", "a web page; export its table as CSV UTF-8"},
     };
-    const char *text = first_text(head);
+    const char *text = skip_mark_and_blanks(head);
     char line[FIRST_LINE_SIZE];
     snprintf(line, sizeof(line), "%.*s", FIRST_LINE_SIZE - 1, text);
     line[strcspn(line, "\r\n")] = '\0';
@@ -109,16 +109,16 @@ static bool file_kind_check(const char *head, size_t size, Error *error)
 
 bool text_is_json(const char *head)
 {
-    const char *text = first_text(head);
+    const char *text = skip_mark_and_blanks(head);
     if (text[0] != '{' && text[0] != '[') {
         return false;
     }
     /* A sheet that begins with a title such as "[draft]" is not JSON. */
-    char next = *first_text(text + 1);
+    char next = *skip_mark_and_blanks(text + 1);
     return next != '\0' && strchr("\"{}]", next) != NULL;
 }
 
-static bool check_text(const char *text, size_t size, Error *error)
+static bool check_utf8(const char *text, size_t size, Error *error)
 {
     json_t *checked = strlen(text) == size ? json_string(text) : NULL;
     bool is_utf8 = checked != NULL;
@@ -128,7 +128,7 @@ static bool check_text(const char *text, size_t size, Error *error)
                 "it is not UTF-8 text; save it as that, which spreadsheets call CSV UTF-8");
 }
 
-static bool read_into(char **text, FILE *file, int mib_max, Error *error)
+static bool read_utf8_text(char **text, FILE *file, int mib_max, Error *error)
 {
     size_t size_max = (size_t)mib_max << 20;
     size_t size = 0;
@@ -146,7 +146,7 @@ static bool read_into(char **text, FILE *file, int mib_max, Error *error)
     size_t mark_size = (size_t)(text_after_byte_order_mark(*text) - *text);
     size -= mark_size;
     memmove(*text, *text + mark_size, size + 1);
-    return check_text(*text, size, error);
+    return check_utf8(*text, size, error);
 }
 
 char *text_file_read(const char *path, int mib_max, Error *error)
@@ -157,7 +157,7 @@ char *text_file_read(const char *path, int mib_max, Error *error)
         return NULL;
     }
     char *text = NULL;
-    if (!read_into(&text, file, mib_max, error)) {
+    if (!read_utf8_text(&text, file, mib_max, error)) {
         free(text);
         text = NULL;
     }
@@ -189,7 +189,7 @@ static bool check_stream(gzFile file, Error *error)
 
 /* Reads another block if the last one is used up. Returns false at the end of the file, or on a
  * failure. */
-static bool has_unread(Lines *lines)
+static bool ensure_unread_bytes(Lines *lines)
 {
     if (lines->unread == lines->end && lines->failure.code == ERROR_NONE) {
         int size = gzread(lines->file, lines->block, BLOCK_SIZE);
@@ -210,7 +210,7 @@ Lines *lines_open(const char *path, Error *error)
     Lines *lines = memory_new(1, sizeof(*lines));
     lines->file = file;
     lines->kib_max = LINE_KIB_MAX;
-    if (has_unread(lines)) {
+    if (ensure_unread_bytes(lines)) {
         file_kind_check(lines->block, (size_t)(lines->end - lines->block), &lines->failure);
         lines->is_json = text_is_json(lines->block);
         lines->unread = (char *)text_after_byte_order_mark(lines->block);
@@ -230,13 +230,13 @@ bool lines_are_json(const Lines *lines)
 
 const char *lines_take_bytes(Lines *lines, size_t *size)
 {
-    *size = has_unread(lines) ? (size_t)(lines->end - lines->unread) : 0;
+    *size = ensure_unread_bytes(lines) ? (size_t)(lines->end - lines->unread) : 0;
     const char *bytes = lines->unread;
     lines->unread += *size;
     return bytes;
 }
 
-/* Adds the block's bytes to the line, up to the end of either. */
+/* Appends unread bytes to the line, until the line or the block ends. */
 static bool extend_line(Lines *lines, Error *error)
 {
     size_t size = strcspn(lines->unread, "\r\n");
@@ -257,18 +257,18 @@ static bool extend_line(Lines *lines, Error *error)
  * no more. */
 static bool read_line(Lines *lines)
 {
-    if (!has_unread(lines)) {
+    if (!ensure_unread_bytes(lines)) {
         return false;
     }
     lines->number++;
     lines->line.count = 0;
     do {
         if (!extend_line(lines, &lines->failure)) {
-            return lines_fail(lines, &lines->failure);
+            return lines_fail_with_number(lines, &lines->failure);
         }
-    } while (lines->unread == lines->end && has_unread(lines));
-    bool is_return = has_unread(lines) && *lines->unread++ == '\r';
-    if (is_return && has_unread(lines) && *lines->unread == '\n') {
+    } while (lines->unread == lines->end && ensure_unread_bytes(lines));
+    bool is_return = ensure_unread_bytes(lines) && *lines->unread++ == '\r';
+    if (is_return && ensure_unread_bytes(lines) && *lines->unread == '\n') {
         lines->unread++;
     }
     return lines->failure.code == ERROR_NONE;
@@ -304,7 +304,7 @@ bool lines_check(const Lines *lines, Error *error)
     return lines->failure.code == ERROR_NONE;
 }
 
-bool lines_fail(const Lines *lines, Error *error)
+bool lines_fail_with_number(const Lines *lines, Error *error)
 {
     return FAIL_IN(error, "line %" PRId64, lines->number);
 }

@@ -44,10 +44,9 @@ const char *lines_peek(Lines *lines);
 /* The number of the latest line, from 1. */
 int64_t lines_number(const Lines *lines);
 
-/* Fails if reading has failed. */
 bool lines_check(const Lines *lines, Error *error);
 
 /* Puts the latest line's number before the error's message. Always returns false. */
-bool lines_fail(const Lines *lines, Error *error);
+bool lines_fail_with_number(const Lines *lines, Error *error);
 
 void lines_close(Lines *lines);

@@ -1,4 +1,3 @@
-/* In order: a table's header, its rows, and then the file as a whole. */
 #include "client/import/tree_file.h"
 
 #include <ctype.h>
@@ -43,7 +42,7 @@ typedef struct {
 } TableReader;
 
 /* The title's letters and digits, between blanks, as in " ParentName ". */
-static ShortText bare_title(const char *title)
+static ShortText normalise_title(const char *title)
 {
     ShortText bare = {" "};
     size_t length = 1;
@@ -69,7 +68,7 @@ static Title title_of(const char *text)
         [TITLE_PARTITION] = " partition ",
         [TITLE_OF_SSHARE] = " rawshares ",
     };
-    ShortText bare = bare_title(text);
+    ShortText bare = normalise_title(text);
     Title title = TITLE_PROJECT;
     while (title < TITLE_UNKNOWN && strcasestr(spellings[title], bare.text) == NULL) {
         title++;
@@ -88,7 +87,7 @@ static size_t score_header(const SheetRow *row)
     return has_project && known_count > 1 ? known_count : 0;
 }
 
-/* sacctmgr separates its fields with '|'. */
+/* Tries the separators of CSV first, and then sacctmgr's '|'. */
 static bool find_header(TableReader *reader, const char *text, Error *error)
 {
     Sheet *sheet = &reader->sheet;
@@ -111,13 +110,13 @@ static bool has_column(const TableReader *reader, Title title)
     return reader->positions[title] != SIZE_MAX;
 }
 
-static bool refuse_without(const char *title, Error *error)
+static bool refuse_missing_column(const char *title, Error *error)
 {
     return FAIL(error, ERROR_INVALID_ARGUMENT, "it lacks the column %s; run: " SACCTMGR_COMMAND,
                 title);
 }
 
-static bool is_filled(const TableReader *reader, size_t position)
+static bool column_has_text(const TableReader *reader, size_t position)
 {
     const SheetRow *end = sheet_end(&reader->sheet);
     const SheetRow *row = reader->sheet.header + 1;
@@ -138,7 +137,7 @@ static void note_unknown_columns(const TableReader *reader)
         if (!reader->is_from_slurm) {
             remarks_note(&reader->file->remarks, header->line, "ignored the column '%s'%s", text,
                          header_means_core_hours(text) ? "; import awards takes it" : "");
-        } else if (is_filled(reader, i)) {
+        } else if (column_has_text(reader, i)) {
             tree_file_ignore_setting(reader->file, text);
         }
     }
@@ -174,12 +173,11 @@ static bool read_header(TableReader *reader, Error *error)
     }
     note_unknown_columns(reader);
     return !reader->is_from_slurm ||
-           ((has_column(reader, TITLE_USER) || refuse_without("User", error)) &&
-            (has_column(reader, TITLE_SHARES) || refuse_without("Share", error)));
+           ((has_column(reader, TITLE_USER) || refuse_missing_column("User", error)) &&
+            (has_column(reader, TITLE_SHARES) || refuse_missing_column("Share", error)));
 }
 
-/* The row's cell in that column. Drops the apostrophe that keeps a spreadsheet from taking a
- * name for a formula. */
+/* Drops the apostrophe that keeps a spreadsheet from reading a name as a formula. */
 static const char *cell_of(const TableReader *reader, const SheetRow *row, Title title)
 {
     const char *cell = sheet_cell(row, reader->positions[title]);
@@ -230,11 +228,11 @@ static bool read_csv_row(const TableReader *reader, const SheetRow *row, Error *
     const char *parent = cell_of(reader, row, TITLE_PARENT);
     OptionalAmount shares = {0};
     OptionalAmount user_shares = {0};
-    bool are_users = user[0] != '\0' && !has_column(reader, TITLE_USER_SHARES);
+    bool shares_are_for_user = user[0] != '\0' && !has_column(reader, TITLE_USER_SHARES);
     ShortText rate = {""};
     if (!read_shares(reader, cell_of(reader, row, TITLE_USER_SHARES), &user_shares, error) ||
-        !read_shares(reader, cell_of(reader, row, TITLE_SHARES), are_users ? &user_shares : &shares,
-                     error) ||
+        !read_shares(reader, cell_of(reader, row, TITLE_SHARES),
+                     shares_are_for_user ? &user_shares : &shares, error) ||
         !read_rate(reader, cell_of(reader, row, TITLE_RATE), &rate, error)) {
         return false;
     }
@@ -256,7 +254,7 @@ static bool read_csv_row(const TableReader *reader, const SheetRow *row, Error *
     return true;
 }
 
-static bool check_shape(const TableReader *reader, const SheetRow *row, Error *error)
+static bool check_row_syntax(const TableReader *reader, const SheetRow *row, Error *error)
 {
     if (row->has_stray_quote) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "a quote is stray or never closed");
@@ -268,7 +266,7 @@ static bool check_shape(const TableReader *reader, const SheetRow *row, Error *e
                     row->cells[0]);
     }
     size_t width = reader->sheet.header->cell_count;
-    if (sheet_row_goes_past(row, width)) {
+    if (sheet_row_has_text_from(row, width)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "there are more cells than the header has; put quotes around a cell that "
                     "holds the separator");
@@ -308,13 +306,13 @@ static void read_rows(TableReader *reader, Associations *associations)
     for (const SheetRow *row = reader->sheet.header + 1; row < end; row++) {
         Error error;
         if (row->cell_count == reader->sheet.header->cell_count &&
-            sheet_row_repeats(row, reader->sheet.header, row->cell_count)) {
+            sheet_row_repeats_header(row, reader->sheet.header, row->cell_count)) {
             continue;
         }
         const char *name = cell_of(reader, row, TITLE_PROJECT);
         if (is_total(reader, name)) {
             remarks_note(&reader->file->remarks, row->line, "skipped the row '%s'", name);
-        } else if (!check_shape(reader, row, &error) ||
+        } else if (!check_row_syntax(reader, row, &error) ||
                    (!reader->is_from_slurm && !read_csv_row(reader, row, &error))) {
             remarks_add_problem(&reader->file->remarks, row->line, error.message);
         } else if (reader->is_from_slurm) {
@@ -323,7 +321,7 @@ static void read_rows(TableReader *reader, Associations *associations)
     }
 }
 
-static const char *after_next(const char *text, char mark)
+static const char *skip_past(const char *text, char mark)
 {
     const char *end = strchrnul(text, mark);
     return *end != '\0' ? end + 1 : end;
@@ -332,7 +330,7 @@ static const char *after_next(const char *text, char mark)
 static size_t indent_of(const char *line, size_t position)
 {
     for (size_t i = 0; i < position; i++) {
-        line = after_next(line, '|');
+        line = skip_past(line, '|');
     }
     return strspn(line, " ");
 }
@@ -349,7 +347,7 @@ static bool read_parents_from_indents(const char *text, size_t position, Associa
     for (size_t i = 0; is_tree && i < associations->count; i++) {
         Association *association = &associations->items[i];
         for (; line < association->line; line++) {
-            text = after_next(text, '\n');
+            text = skip_past(text, '\n');
         }
         if (association->user[0] != '\0') {
             continue;
@@ -367,8 +365,8 @@ static bool read_parents_from_indents(const char *text, size_t position, Associa
     return is_tree;
 }
 
-/* Without a column of parents, only indents show the tree. The order of the rows does not: an
- * account follows its siblings as well as its parent. */
+/* Without a column of parents, only indents show the tree. The order of the rows is not enough,
+ * because an account may follow either a sibling or its parent. */
 static bool find_parents(const TableReader *reader, const char *text, Associations *associations,
                          Error *error)
 {
@@ -408,9 +406,9 @@ void tree_file_ignore_setting(TreeFile *file, const char *name)
     }
 }
 
-/* A listing may leave out the limits that the site has, so the note is given even if the file
- * shows none. */
-static void note_limits(TreeFile *file, int line)
+/* sacctmgr's output may leave out the limits that the site has, so the note is added even if the
+ * file shows none. */
+static void note_ignored_settings(TreeFile *file, int line)
 {
     int length = (int)strlen(file->ignored_settings);
     remarks_note(&file->remarks, line,
@@ -455,13 +453,13 @@ static bool read_text(TreeFile *file, char *text, const char *cluster, Error *er
 
     Associations associations = {0};
     bool is_read = true;
-    if (sacctmgr_dump_is_in(text)) {
+    if (text_is_sacctmgr_dump(text)) {
         sacctmgr_dump_read(file, text, &associations);
     } else {
         is_read = read_table(file, text, &associations, error);
     }
     if (associations.count > 0) {
-        note_limits(file, associations.items[0].line);
+        note_ignored_settings(file, associations.items[0].line);
     }
     is_read = is_read && associations_to_rows(file, &associations, cluster, error);
     ARRAY_FREE(associations);

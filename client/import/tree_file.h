@@ -1,9 +1,8 @@
 /* Reads a share tree for `fsctl import tree`, as the rows of an ImportTreeRequest.
  *
  * tree_file_read recognises the format. The rows of CSV become rows of the request directly. The
- * output of `sacctmgr dump` and of `sacctmgr -P show assoc` is read as Slurm's associations
- * first, and associations.h converts those. The last two functions here are for that
- * conversion. */
+ * output of `sacctmgr dump` and of `sacctmgr -P show assoc` is read as Slurm's associations first.
+ * associations.c converts those, with tree_file_add_row and tree_file_ignore_setting. */
 #pragma once
 
 #include <fairshare/v1/import.pb-c.h>

@@ -33,11 +33,11 @@ typedef struct {
     ReplayProgress *progress; /* or NULL */
     size_t ended_count;
     ARRAY(Worker) running;
-    size_t first_failed; /* the position of the first failed variant, or else their count */
+    size_t first_failed; /* its position; the count of variants if none has failed */
     Error *error;
 } Pool;
 
-static void measure(Result *result, const Trace *trace, const Engine *share_tree)
+static void measure_schedule(Result *result, const Trace *trace, const Engine *share_tree)
 {
     result->summary = summary_of(trace);
     result->entitlements = entitlements_of(trace, engine_site(share_tree), result->summary.span);
@@ -62,7 +62,7 @@ bool result_measure(Result *result, ReplaySite site, Error *error)
     if (engine == NULL) {
         return false;
     }
-    measure(result, site.trace, engine);
+    measure_schedule(result, site.trace, engine);
     engine_free(engine);
     return true;
 }
@@ -141,14 +141,14 @@ static void start_worker(Pool *pool, size_t variant_position)
     }
 }
 
-static void take_output(Pool *pool, Worker worker, int status)
+static void read_worker_output(Pool *pool, Worker worker, int status)
 {
     WorkerOutput *output = worker.output;
     if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS) {
         for (size_t i = 0; i < pool->trace->jobs.count; i++) {
             trace_set_start(pool->trace, i, output->start_times[i]);
         }
-        measure(&pool->results[worker.variant_position], pool->trace, pool->share_tree);
+        measure_schedule(&pool->results[worker.variant_position], pool->trace, pool->share_tree);
         pool->ended_count++;
         show_progress(pool);
         return;
@@ -169,14 +169,14 @@ static void await_worker(Pool *pool)
         Worker worker = pool->running.items[i];
         if (worker.pid == pid) {
             ARRAY_REMOVE(pool->running, i);
-            take_output(pool, worker, status);
+            read_worker_output(pool, worker, status);
             munmap(worker.output, output_size(pool));
             return;
         }
     }
 }
 
-/* Runs as many workers at a time as there are CPUs. After a failure it starts no more. */
+/* Runs as many workers at a time as there are CPUs. Starts no more after a failure. */
 static bool run_workers(Pool *pool)
 {
     size_t running_max = cpu_count();
@@ -192,17 +192,17 @@ static bool run_workers(Pool *pool)
     return pool->first_failed == pool->variants->count;
 }
 
-static void add_actual(Comparison *comparison, Trace *trace, const Engine *share_tree)
+static void add_real_schedule(Comparison *comparison, Trace *trace, const Engine *share_tree)
 {
     for (size_t i = 0; i < trace->jobs.count; i++) {
         trace_set_start(trace, i, trace->jobs.items[i].record->start_time);
     }
     Result actual = {.name = ACTUAL_NAME};
-    measure(&actual, trace, share_tree);
+    measure_schedule(&actual, trace, share_tree);
     ARRAY_PUSH(comparison->results, actual);
 }
 
-static bool took_part(const Comparison *comparison, size_t position)
+static bool is_project_in_window(const Comparison *comparison, size_t position)
 {
     for (size_t i = 0; i < comparison->results.count; i++) {
         const Result *result = &comparison->results.items[i];
@@ -219,7 +219,7 @@ static bool took_part(const Comparison *comparison, size_t position)
 static void drop_absent_projects(Comparison *comparison)
 {
     for (size_t end = comparison->results.items[0].summary.projects.count; end > 0; end--) {
-        if (took_part(comparison, end - 1)) {
+        if (is_project_in_window(comparison, end - 1)) {
             continue;
         }
         for (size_t i = 0; i < comparison->results.count; i++) {
@@ -246,7 +246,7 @@ bool comparison_run(Comparison *comparison, ReplaySite site, Trace *trace, const
     };
     show_progress(&pool);
     if (site.recorded != NULL) {
-        add_actual(comparison, trace, engine);
+        add_real_schedule(comparison, trace, engine);
     }
     size_t first = comparison->results.count;
     for (size_t i = 0; i < variants->count; i++) {

@@ -1,8 +1,9 @@
 /* Replays one workload under several variants, and measures each schedule.
  *
- * comparison_run replays each variant in a worker process, as many at a time as there are CPUs.
- * A worker returns only its start times, and this process measures them. No worker outlives the
- * call, or the calling process. result_measure gives the same figures for a single replay. */
+ * comparison_run replays each variant in a worker process, as many at a time as there are CPUs. A
+ * worker returns only its start times, and the parent process measures them. All workers end before
+ * the call returns, or when the parent dies. result_measure gives the same figures for a single
+ * replay. */
 #pragma once
 
 #include "client/simulator/entitlement.h"
@@ -10,13 +11,13 @@
 #include "client/simulator/summary.h"
 #include "client/simulator/variant.h"
 
-/* The name of the result that shows what really happened in a history. */
+/* The name of the result that shows a history's real schedule. */
 #define ACTUAL_NAME "actual"
 
 /* The figures of one schedule. The name and the settings are borrowed. */
 typedef struct {
     const char *name;
-    const Overrides *settings; /* NULL for what really happened */
+    const Overrides *settings; /* NULL for a history's real schedule */
     Summary summary;
     Entitlements entitlements;
     Load load;
@@ -27,14 +28,14 @@ bool result_measure(Result *result, ReplaySite site, Error *error);
 
 void result_clear(Result *result);
 
-/* For a history, the first result is what really happened. The others are in the order of the
- * variants. All results have the same projects and bands of size, in the same order. Empty when
+/* For a history, the first result is the real schedule. The others are in the order of the
+ * variants. All results have the same projects and size bands, in the same order. Empty when
  * zeroed. */
 typedef struct {
     ARRAY(Result) results;
 } Comparison;
 
-/* `trace` is the site's trace, and is left with the start times of any one of the replays.
+/* `trace` is the site's trace. Afterwards it has the start times of an arbitrary variant.
  * `progress` may be NULL, and is told how many replays have ended. If replays fail, the error is
  * that of the first failed variant. Call comparison_free even then. */
 bool comparison_run(Comparison *comparison, ReplaySite site, Trace *trace, const Variants *variants,

@@ -2,13 +2,12 @@
 
 #include <math.h>
 
-#include "lib/engine/commands/engine.h"
 #include "lib/engine/fairshare/account.h"
 
-/* The weight of a project without shares. Such projects split what all others leave. */
+/* The weight of a project without shares. Such projects share what the others leave unused. */
 #define WEIGHT_MIN 1e-60
 
-/* The most that one job's width counts, in millionths. It keeps the sums within 64 bits. */
+/* The cap on one job's width, in millionths. It keeps the sums within 64 bits. */
 #define WIDTH_MAX INT64_C(100000000000000)
 
 /* A node of the tree that the width is divided among. Each project has two: one for its whole
@@ -18,8 +17,8 @@ typedef struct Consumer {
     double weight;  /* its fraction of its siblings' shares */
     int64_t demand; /* the width running and waiting, in millionths */
     int64_t running;
-    ARRAY(struct Consumer *) active; /* children that have demand, the least for its weight first */
-    double weight_onward;            /* of this node and the active siblings after it */
+    ARRAY(struct Consumer *) active; /* children with demand, sorted by demand / weight */
+    double remaining_weight;         /* of this node and the active siblings after it */
     double delivered;                /* width x time, like `entitled` */
     double entitled;
 } Consumer;
@@ -35,9 +34,9 @@ typedef struct {
     Consumer *consumer;
     int64_t demand;
     int64_t running;
-} Step;
+} DemandChange;
 
-typedef ARRAY(Step) Steps;
+typedef ARRAY(DemandChange) DemandChanges;
 
 static Consumer *subtree_of(const Consumers *consumers, const ShareNode *project)
 {
@@ -51,8 +50,8 @@ static Consumer *members_of(const Consumers *consumers, const ShareNode *project
 
 /* Sets the parent and the weight of the siblings' consumers, and of all beneath them. Siblings
  * that are users add their weights to `members`. */
-static void weigh_siblings(const Consumers *consumers, const ShareNodeList *siblings,
-                           const Domain *domain, Consumer *parent, Consumer *members)
+static void set_sibling_weights(const Consumers *consumers, const ShareNodeList *siblings,
+                                const Domain *domain, Consumer *parent, Consumer *members)
 {
     for (size_t i = 0; i < siblings->count; i++) {
         const ShareNode *node = siblings->items[i];
@@ -61,20 +60,20 @@ static void weigh_siblings(const Consumers *consumers, const ShareNodeList *sibl
         consumer->parent = parent;
         consumer->weight += fmax((double)share.numerator / (double)share.denominator, WEIGHT_MIN);
         if (share_node_is_project(node)) {
-            weigh_siblings(consumers, &node->children, domain, consumer,
-                           members_of(consumers, node));
+            set_sibling_weights(consumers, &node->children, domain, consumer,
+                                members_of(consumers, node));
         }
     }
 }
 
-static double level_of(const Consumer *consumer)
+static double demand_per_weight(const Consumer *consumer)
 {
     return (double)consumer->demand / consumer->weight;
 }
 
 /* After a change of demand, moves the consumer to its position in the `active` list of its
  * parent. */
-static void reorder(Consumer *consumer)
+static void update_active_position(Consumer *consumer)
 {
     Consumer *parent = consumer->parent;
     for (size_t i = 0; i < parent->active.count; i++) {
@@ -88,77 +87,80 @@ static void reorder(Consumer *consumer)
     }
     size_t position = 0;
     while (position < parent->active.count &&
-           level_of(parent->active.items[position]) < level_of(consumer)) {
+           demand_per_weight(parent->active.items[position]) < demand_per_weight(consumer)) {
         position++;
     }
     ARRAY_INSERT(parent->active, position, consumer);
 }
 
-static void apply_step(const Step *step)
+static void apply_change(const DemandChange *change)
 {
-    for (Consumer *consumer = step->consumer; consumer != NULL; consumer = consumer->parent) {
-        consumer->demand = amount_add(consumer->demand, step->demand);
-        consumer->running = amount_add(consumer->running, step->running);
-        if (step->demand != 0 && consumer->parent != NULL) {
-            reorder(consumer);
+    for (Consumer *consumer = change->consumer; consumer != NULL; consumer = consumer->parent) {
+        consumer->demand = amount_add(consumer->demand, change->demand);
+        consumer->running = amount_add(consumer->running, change->running);
+        if (change->demand != 0 && consumer->parent != NULL) {
+            update_active_position(consumer);
         }
     }
 }
 
 /* Adds `width` for `seconds` to the consumer's entitlement, and divides that width among its
  * children. */
-static void divide(Consumer *consumer, double width, double seconds)
+static void divide_entitlement(Consumer *consumer, double width, double seconds)
 {
     consumer->entitled += width * seconds;
     consumer->delivered += (double)consumer->running * seconds;
     double weight = 0;
     for (size_t i = consumer->active.count; i > 0; i--) {
         weight += consumer->active.items[i - 1]->weight;
-        consumer->active.items[i - 1]->weight_onward = weight;
+        consumer->active.items[i - 1]->remaining_weight = weight;
     }
     for (size_t i = 0; i < consumer->active.count; i++) {
         Consumer *child = consumer->active.items[i];
-        double part = fmin((double)child->demand, width * (child->weight / child->weight_onward));
-        divide(child, part, seconds);
+        double part =
+            fmin((double)child->demand, width * (child->weight / child->remaining_weight));
+        divide_entitlement(child, part, seconds);
         width -= part;
     }
 }
 
-/* Within one second only the sum of the steps counts. Increases go first, so that no demand is
+/* Within one second only the sum of the changes matters. Increases go first, so that no demand is
  * negative in between. */
-static int compare_steps(const void *left, const void *right)
+static int compare_changes(const void *left, const void *right)
 {
-    const Step *a = left;
-    const Step *b = right;
+    const DemandChange *a = left;
+    const DemandChange *b = right;
     return a->time != b->time ? amount_compare(a->time, b->time)
                               : amount_compare(b->demand, a->demand);
 }
 
-static Steps list_steps(const Trace *trace, Consumer *const *by_project)
+static DemandChanges list_changes(const Trace *trace, Consumer *const *by_project)
 {
-    Steps steps = {0};
+    DemandChanges changes = {0};
     for (size_t i = 0; i < trace->jobs.count; i++) {
         const TraceJob *job = &trace->jobs.items[i];
         Consumer *consumer = by_project[job->user->project->entity.id - 1];
         int64_t width = amount_min(width_usage(trace_job_width(job), MILLIONTHS), WIDTH_MAX);
-        ARRAY_PUSH(steps, ((Step){trace_job_eligible_time(job), consumer, .demand = width}));
-        ARRAY_PUSH(steps, ((Step){job->start_time, consumer, .running = width}));
-        ARRAY_PUSH(steps, ((Step){trace_job_end_time(job), consumer, -width, -width}));
+        ARRAY_PUSH(changes,
+                   ((DemandChange){trace_job_eligible_time(job), consumer, .demand = width}));
+        ARRAY_PUSH(changes, ((DemandChange){job->start_time, consumer, .running = width}));
+        ARRAY_PUSH(changes, ((DemandChange){trace_job_end_time(job), consumer, -width, -width}));
     }
-    ARRAY_SORT(steps, compare_steps);
-    return steps;
+    ARRAY_SORT(changes, compare_changes);
+    return changes;
 }
 
-/* Returns the seconds in which jobs were waiting. */
-static int64_t sweep(Consumer *root, const Steps *steps, Span span)
+/* Applies the changes in order, and adds up the entitlements. Returns the seconds in which jobs
+ * were waiting. */
+static int64_t accumulate_entitlements(Consumer *root, const DemandChanges *changes, Span span)
 {
     int64_t contended_time = 0;
-    for (size_t i = 0; i + 1 < steps->count; i++) {
-        apply_step(&steps->items[i]);
-        int64_t from = amount_max(steps->items[i].time, span.from);
-        int64_t until = amount_min(steps->items[i + 1].time, span.until);
+    for (size_t i = 0; i + 1 < changes->count; i++) {
+        apply_change(&changes->items[i]);
+        int64_t from = amount_max(changes->items[i].time, span.from);
+        int64_t until = amount_min(changes->items[i + 1].time, span.until);
         if (until > from && root->demand > root->running) {
-            divide(root, (double)root->running, (double)(until - from));
+            divide_entitlement(root, (double)root->running, (double)(until - from));
             contended_time += until - from;
         }
     }
@@ -183,7 +185,8 @@ Entitlements entitlements_of(const Trace *trace, const Site *site, Span span)
     Consumers consumers = {.count = 2 * site->share_nodes.all.count + 1};
     consumers.all = memory_new(consumers.count, sizeof(Consumer));
     Consumer *root = consumers.all;
-    weigh_siblings(&consumers, &site->top_projects, partition_next(site, NULL)->domain, root, root);
+    set_sibling_weights(&consumers, &site->top_projects, partition_next(site, NULL)->domain, root,
+                        root);
 
     size_t project_count = trace->projects.all.count;
     Consumer **by_project = memory_new(project_count, sizeof(*by_project));
@@ -192,9 +195,9 @@ Entitlements entitlements_of(const Trace *trace, const Site *site, Span span)
             name_find(&site->share_nodes.names, trace->projects.all.items[i]->name);
         by_project[i] = members_of(&consumers, node);
     }
-    Steps steps = list_steps(trace, by_project);
-    Entitlements result = {.contended_time = sweep(root, &steps, span)};
-    ARRAY_FREE(steps);
+    DemandChanges changes = list_changes(trace, by_project);
+    Entitlements result = {.contended_time = accumulate_entitlements(root, &changes, span)};
+    ARRAY_FREE(changes);
 
     result.projects = memory_new(project_count, sizeof(Entitlement));
     for (size_t i = 0; i < project_count; i++) {

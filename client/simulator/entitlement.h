@@ -1,17 +1,16 @@
-/* Measures how fair a schedule was: what each project got while jobs were waiting, against what
- * its shares entitled it to.
+/* Measures how fair a schedule was. It compares what each project got while jobs were waiting with
+ * what the project's shares entitled it to.
  *
- * At each instant when a job waits, the width in use is divided down the share tree by weighted
- * max-min fairness. That is in proportion to shares, except that no project is entitled to more
- * than it has running and waiting. */
+ * At each instant when a job waits, the width in use (the billed cores) is divided down the share
+ * tree by weighted max-min fairness. That is in proportion to shares, except that no project is
+ * entitled to more than it has running and waiting. */
 #pragma once
 
 #include "client/simulator/trace.h"
 
-/* The figures of a project's own jobs, without those of its sub-projects. Each is a fraction of
- * the whole site's. */
+/* The figures of a project's own jobs, without those of its sub-projects. Each is a fraction. */
 typedef struct {
-    double target;    /* of the shares, multiplied down the tree */
+    double target;    /* of the site's shares, multiplied down the tree */
     double delivered; /* of the usage while jobs were waiting; 0 if no job waited */
     double entitled;  /* of that same usage */
 } Entitlement;

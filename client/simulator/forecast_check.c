@@ -6,15 +6,15 @@
 #include <unistd.h>
 
 #include "client/simulator/child.h"
-#include "lib/engine/analysis/start_forecast.h"
 
 typedef ARRAY(int64_t) Seconds;
 
-static ForecastWait take_wait(StartForecasts forecasts, int64_t serial)
+static ForecastWait extract_wait(StartForecasts forecasts, int64_t serial)
 {
     int64_t now = forecasts.time;
-    int64_t looked = forecasts.horizon != TIME_NEVER ? forecasts.horizon - now : 0;
-    ForecastWait wait = {looked, looked, looked, .is_beyond_horizon = true};
+    int64_t time_to_horizon = forecasts.horizon != TIME_NEVER ? forecasts.horizon - now : 0;
+    ForecastWait wait = {time_to_horizon, time_to_horizon, time_to_horizon,
+                         .is_beyond_horizon = true};
     const StartForecast *found = start_forecasts_find(&forecasts, serial);
     if (found != NULL) {
         wait = (ForecastWait){found->early - now, found->expected - now, found->late - now, false};
@@ -30,9 +30,10 @@ static void make_sample(ForecastSample *sample, Engine *engine, const Job *job)
     const Cluster *cluster = job->cluster;
     ShortText id = units_format("%s", job->id);
     int64_t serial = job->serial;
-    sample->by_limits = take_wait(start_forecasts_by_limits(engine, job), serial);
+    sample->by_limits = extract_wait(start_forecasts_by_limits(engine, job), serial);
     checkpoint_restore(origin, engine);
-    sample->learned = take_wait(start_forecasts_make(engine, job_find(cluster, id.text)), serial);
+    sample->learned =
+        extract_wait(start_forecasts_make(engine, job_find(cluster, id.text)), serial);
     checkpoint_free(origin);
 }
 
@@ -41,7 +42,8 @@ static bool fail_to_forecast(const char *cause, Error *error)
     return FAIL(error, ERROR_UNAVAILABLE, "cannot make a forecast: %s", cause);
 }
 
-static bool make_in_child(ForecastSample *shared, Engine *engine, const Job *job, Error *error)
+static bool make_sample_in_child(ForecastSample *shared, Engine *engine, const Job *job,
+                                 Error *error)
 {
     pid_t child = child_fork();
     if (child == 0) {
@@ -66,7 +68,7 @@ bool forecast_check_add(ForecastCheck *check, Engine *engine, const Job *job, si
         return fail_to_forecast(strerror(errno), error);
     }
     shared->position = position;
-    bool is_made = make_in_child(shared, engine, job, error);
+    bool is_made = make_sample_in_child(shared, engine, job, error);
     if (is_made) {
         ARRAY_PUSH(check->samples, *shared);
     }
@@ -81,7 +83,7 @@ static int64_t percentile(Seconds *seconds, size_t percent)
     return seconds->count > 0 ? seconds->items[(seconds->count * percent + 99) / 100 - 1] : 0;
 }
 
-static void describe_errors(ForecastErrors *figures, Seconds *errors)
+static void summarise_errors(ForecastErrors *figures, Seconds *errors)
 {
     figures->median = percentile(errors, 50);
     figures->percentile_90 = percentile(errors, 90);
@@ -92,22 +94,21 @@ static void describe_errors(ForecastErrors *figures, Seconds *errors)
     figures->mean = errors->count > 0 ? sum / (double)errors->count : 0;
 }
 
-/* Each list has one item for each sampled job. */
 typedef struct {
     Seconds waits;
     Seconds widths;
     Seconds learned_errors;
     Seconds limit_errors;
-} Columns;
+} SampleLists;
 
-static void count_sample(ForecastFigures *figures, Columns *columns, const ForecastSample *sample,
+static void count_sample(ForecastFigures *figures, SampleLists *lists, const ForecastSample *sample,
                          int64_t wait)
 {
     const ForecastWait *learned = &sample->learned;
-    ARRAY_PUSH(columns->waits, wait);
-    ARRAY_PUSH(columns->widths, learned->late - learned->early);
-    ARRAY_PUSH(columns->learned_errors, llabs(learned->expected - wait));
-    ARRAY_PUSH(columns->limit_errors, llabs(sample->by_limits.expected - wait));
+    ARRAY_PUSH(lists->waits, wait);
+    ARRAY_PUSH(lists->widths, learned->late - learned->early);
+    ARRAY_PUSH(lists->learned_errors, llabs(learned->expected - wait));
+    ARRAY_PUSH(lists->limit_errors, llabs(sample->by_limits.expected - wait));
     figures->job_count++;
     figures->before_range += wait < learned->early;
     figures->after_range += wait > learned->late;
@@ -119,21 +120,21 @@ ForecastFigures forecast_check_figures(const ForecastCheck *check, const Trace *
                                        size_t until)
 {
     ForecastFigures figures = {0};
-    Columns columns = {0};
+    SampleLists lists = {0};
     for (size_t i = 0; i < check->samples.count; i++) {
         const ForecastSample *sample = &check->samples.items[i];
         const TraceJob *job = &trace->jobs.items[sample->position];
         if (sample->position >= from && sample->position < until) {
-            count_sample(&figures, &columns, sample, job->start_time - job->submit_time);
+            count_sample(&figures, &lists, sample, job->start_time - job->submit_time);
         }
     }
-    figures.median_wait = percentile(&columns.waits, 50);
-    figures.median_width = percentile(&columns.widths, 50);
-    describe_errors(&figures.learned, &columns.learned_errors);
-    describe_errors(&figures.by_limits, &columns.limit_errors);
-    ARRAY_FREE(columns.waits);
-    ARRAY_FREE(columns.widths);
-    ARRAY_FREE(columns.learned_errors);
-    ARRAY_FREE(columns.limit_errors);
+    figures.median_wait = percentile(&lists.waits, 50);
+    figures.median_width = percentile(&lists.widths, 50);
+    summarise_errors(&figures.learned, &lists.learned_errors);
+    summarise_errors(&figures.by_limits, &lists.limit_errors);
+    ARRAY_FREE(lists.waits);
+    ARRAY_FREE(lists.widths);
+    ARRAY_FREE(lists.learned_errors);
+    ARRAY_FREE(lists.limit_errors);
     return figures;
 }

@@ -1,8 +1,8 @@
 /* Measures start forecasts for `replay --forecasts`: it compares the forecast that a job gets at
  * submission with the job's start in the replay.
  *
- * During the replay, the scheduler calls forecast_check_add for each job that
- * forecast_check_takes. After the replay, forecast_check_figures gives the errors.
+ * During the replay, the scheduler calls forecast_check_add for each job in the sample. After the
+ * replay, forecast_check_figures gives the errors.
  *
  * A child process makes each forecast from the engine alone. So a forecast cannot know the true
  * run times, and cannot change the replay. */
@@ -11,8 +11,8 @@
 #include "client/simulator/trace.h"
 #include "lib/engine/analysis/start_forecast.h"
 
-/* A forecast wait, in seconds from the submission. If the job starts beyond the forecast's
- * horizon, all three are the time to that horizon. */
+/* The wait that a forecast predicts, in seconds from the submission. If the job starts later than
+ * the forecast looks ahead (its horizon), all three times are the time to the horizon. */
 typedef struct {
     int64_t early;
     int64_t expected;
@@ -32,7 +32,7 @@ typedef struct {
     ARRAY(ForecastSample) samples; /* the sampled jobs that had to wait */
 } ForecastCheck;
 
-static inline bool forecast_check_takes(const ForecastCheck *check, size_t position)
+static inline bool forecast_check_is_sampled(const ForecastCheck *check, size_t position)
 {
     return check != NULL && position % check->interval == 0;
 }
@@ -49,7 +49,7 @@ typedef struct {
     int64_t beyond_horizon; /* how many jobs were beyond the forecast's horizon */
 } ForecastErrors;
 
-/* All 0 where no job waited. */
+/* All are 0 if no job waited. */
 typedef struct {
     int64_t job_count;
     int64_t median_wait;

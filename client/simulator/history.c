@@ -1,5 +1,3 @@
-/* In order: turning one job into runs, fetching the site and its settings, and then fetching the
- * jobs. */
 #include "client/simulator/history.h"
 
 #include "lib/common/name.h"
@@ -8,7 +6,7 @@
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/commands/settings.h"
 
-/* Jobs of this long before the window are replayed too, to set the fairshare values. */
+/* Jobs from this long before the window are replayed too, to set the fairshare values. */
 #define WARM_UP_TIME (90 * SECONDS_PER_DAY)
 
 enum {
@@ -46,7 +44,7 @@ static RunPeriod period_of(const Fairshare__V1__Job *job, int64_t start_time, Sp
 
 /* A last run that did not finish is replayed as cancelled. So it delivers no value, and the
  * engine learns no duration from it. */
-static EventKind ending_of(const Fairshare__V1__Job *job, size_t index)
+static EventKind ending_event_of(const Fairshare__V1__Job *job, size_t index)
 {
     if (index + 1 < job->n_runs) {
         return EVENT_REQUEUE;
@@ -68,10 +66,10 @@ static OptionalAmount billing_rate_of(const Fairshare__V1__Run *run, const JobCl
 }
 
 /* The history has only a job's latest not-before time and work done. The not-before time goes to
- * the first run that kept to it, and the work done to the last run. So the scheduler learns neither
- * too early. */
-static const RunRecord *record_run(const Reader *reader, const Fairshare__V1__Job *job,
-                                   size_t index, const JobClass *job_class, int64_t ready_time)
+ * the first run that started at or after it, and the work done to the last run. So the scheduler
+ * learns neither too early. */
+static const RunRecord *make_run_record(const Reader *reader, const Fairshare__V1__Job *job,
+                                        size_t index, const JobClass *job_class, int64_t ready_time)
 {
     Arena *arena = &reader->trace->records;
     /* Clocks differ, so a start may be dated before the submission. */
@@ -93,7 +91,7 @@ static const RunRecord *record_run(const Reader *reader, const Fairshare__V1__Jo
     *record = (RunRecord){
         .period = period_of(job, start_time, reader->window),
         .earlier_runs = index,
-        .ending = ending_of(job, index),
+        .ending = ending_event_of(job, index),
         .start_time = start_time,
         .width = billing_width(weights, request.billing_rate, job_class->spec.charge_factor, &size),
         .max_value = job_class->spec.max_value,
@@ -115,7 +113,7 @@ static void count_run(Reader *reader, const TraceJob *run, const Fairshare__V1__
     }
 }
 
-/* Takes over the value and the duration of `expected`. */
+/* The trace takes ownership of the value and the duration of `expected`. */
 static void add_runs(Reader *reader, const Fairshare__V1__Job *job, const JobClass *job_class,
                      const JobEdit *expected)
 {
@@ -128,7 +126,7 @@ static void add_runs(Reader *reader, const Fairshare__V1__Job *job, const JobCla
         .duration = expected->duration,
     };
     for (size_t i = 0; i < job->n_runs; i++) {
-        run.record = record_run(reader, job, i, job_class, run.submit_time);
+        run.record = make_run_record(reader, job, i, job_class, run.submit_time);
         run.start_time = run.record->start_time;
         run.run_time = amount_max(job->runs[i]->run_time, 1);
         trace_add_job(reader->trace, run);
@@ -166,7 +164,7 @@ static bool add_job(Reader *reader, const Fairshare__V1__Job *job, Error *error)
 }
 
 /* Returns the response, which the caller frees; or NULL on failure. */
-static void *call(const Reader *reader, const ProtobufCMessage *request)
+static void *call_daemon(const Reader *reader, const ProtobufCMessage *request)
 {
     ProtobufCMessage *response = NULL;
     reader->history->status = fairshare_call(reader->client, request, &response);
@@ -178,10 +176,10 @@ static void *call(const Reader *reader, const ProtobufCMessage *request)
     return response;
 }
 
-/* As `call`, but the history owns the response. */
+/* As call_daemon, but the history owns the response. */
 static const void *call_and_keep(const Reader *reader, const ProtobufCMessage *request)
 {
-    ProtobufCMessage *response = call(reader, request);
+    ProtobufCMessage *response = call_daemon(reader, request);
     if (response != NULL) {
         ARRAY_PUSH(reader->history->responses, response);
     }
@@ -230,17 +228,17 @@ static bool fetch_site(const Reader *reader, const char *partition)
     return site->shares != NULL;
 }
 
-static bool take_setting(const Reader *reader, SettingEdit edit)
+static bool apply_setting(const Reader *reader, SettingEdit edit)
 {
     return config_edit_site(&reader->history->settings, &edit, reader->error) ||
            FAIL_IN(reader->error, "the daemon's settings");
 }
 
-static bool take_overrides(const Reader *reader, Fairshare__V1__Setting *const *settings,
-                           size_t count)
+static bool apply_overrides(const Reader *reader, Fairshare__V1__Setting *const *settings,
+                            size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!take_setting(reader, (SettingEdit){settings[i]->key, settings[i]->value})) {
+        if (!apply_setting(reader, (SettingEdit){settings[i]->key, settings[i]->value})) {
             return false;
         }
     }
@@ -256,7 +254,7 @@ static bool fetch_site_settings(const Reader *reader)
     for (size_t i = 0; list != NULL && i < list->n_settings; i++) {
         const Fairshare__V1__SettingInfo *setting = list->settings[i];
         if (strcmp(setting->value, setting->default_value) != 0 &&
-            !take_setting(reader, (SettingEdit){setting->key, setting->value})) {
+            !apply_setting(reader, (SettingEdit){setting->key, setting->value})) {
             return false;
         }
     }
@@ -271,11 +269,11 @@ static bool fetch_partition_settings(const Reader *reader)
     for (size_t i = 0; list != NULL && i < list->n_domains; i++) {
         const Fairshare__V1__Domain *domain = list->domains[i];
         if (strcmp(domain->name, partition->domain) == 0 &&
-            !take_overrides(reader, domain->settings, domain->n_settings)) {
+            !apply_overrides(reader, domain->settings, domain->n_settings)) {
             return false;
         }
     }
-    return list != NULL && take_overrides(reader, partition->settings, partition->n_settings);
+    return list != NULL && apply_overrides(reader, partition->settings, partition->n_settings);
 }
 
 /* A page lists the latest job first, so it is read backwards. */
@@ -296,7 +294,7 @@ static bool add_page(Reader *reader, const Fairshare__V1__ListHistoryResponse *p
     return true;
 }
 
-/* Adds the jobs that were live within the span and not submitted before `submitted_from`. */
+/* Adds the jobs that were pending or running in the span, if submitted from `submitted_from` on. */
 static bool fetch_jobs(Reader *reader, Span span, int64_t submitted_from)
 {
     Fairshare__V1__ListHistoryRequest request = FAIRSHARE__V1__LIST_HISTORY_REQUEST__INIT;
@@ -307,7 +305,7 @@ static bool fetch_jobs(Reader *reader, Span span, int64_t submitted_from)
     ARRAY(Fairshare__V1__ListHistoryResponse *) pages = {0};
     Fairshare__V1__ListHistoryResponse *page = NULL;
     do {
-        page = call(reader, &request.base);
+        page = call_daemon(reader, &request.base);
         if (page != NULL) {
             ARRAY_PUSH(pages, page);
             request.page_token = page->next_page_token;

@@ -2,7 +2,8 @@
  * It changes nothing in the daemon.
  *
  * history_fetch reads the partition, the classes, the share tree and the settings, and then the
- * jobs. The trace gets one job for each run, from three periods:
+ * jobs. The window is the time from --since to --until. The trace gets one job for each run, from
+ * three periods:
  *
  *     before the window   90 days of jobs, which set the fairshare values that it begins with
  *     in the window       the jobs that are measured

@@ -38,7 +38,7 @@ typedef struct {
 
 void months_begin(Months *months, const Overrides *settings);
 
-/* The seconds from the start to the end of the open month. */
+/* The seconds from `start_time` to the end of the open month. */
 int64_t months_next_end(const Months *months);
 
 /* Records the closing of the open month, and opens the next. */

@@ -25,7 +25,7 @@ typedef struct {
     Months *months;        /* or NULL */
     int64_t month_end;     /* in the trace's seconds; TIME_NEVER without months */
     TimedJobs submissions; /* the latest first */
-    TimedJobs timers;      /* the latest first: recorded starts, or NO_JOB for a plan alone */
+    TimedJobs timers;      /* latest first: a recorded start, or NO_JOB to only plan */
     TimedJobs ends;        /* a binary heap */
     JobPositions starts;
     size_t started_count;
@@ -85,9 +85,9 @@ static size_t unfinished_count(const Replay *replay)
     return replay->trace->jobs.count - replay->started_count + replay->ends.count;
 }
 
-/* With awards, blocked jobs may wait on an empty machine for a closing or a new year. So the
- * replay goes on even if no job has an event to come. */
-static bool has_more(const Replay *replay)
+/* With awards, blocked jobs may wait on an empty machine until a closing or a new year. So the
+ * replay continues even if no job has an event to come. */
+static bool should_continue(const Replay *replay)
 {
     return replay->months != NULL ? unfinished_count(replay) > 0
                                   : next_event_time(replay) != TIME_NEVER;
@@ -135,7 +135,7 @@ static void end_run(const Replay *replay, size_t position)
 }
 
 /* A plan names a job by its first run. The run to start is the first that has not started. */
-static bool start_offers(Replay *replay, int64_t now, Error *error)
+static bool start_planned_jobs(Replay *replay, int64_t now, Error *error)
 {
     replay->starts.count = 0;
     if (!replay->scheduler->plan(replay->scheduler, &replay->starts, error)) {
@@ -176,7 +176,7 @@ static bool replay_second(Replay *replay, int64_t now, Error *error)
             start_run(replay, position, now);
         }
     }
-    return now < replay->trace->window_start || start_offers(replay, now, error);
+    return now < replay->trace->window_start || start_planned_jobs(replay, now, error);
 }
 
 static void list_known_events(Replay *replay)
@@ -201,7 +201,6 @@ static void list_known_events(Replay *replay)
     sort_latest_first(&replay->timers);
 }
 
-/* `months` is NULL without awards. */
 static bool run_trace(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgress *progress,
                       Error *error)
 {
@@ -209,11 +208,11 @@ static bool run_trace(Trace *trace, Scheduler *scheduler, Months *months, Replay
     replay.month_end = next_month_end(&replay);
     list_known_events(&replay);
 
-    bool is_going = true;
+    bool is_ok = true;
     size_t next_progress = 0;
-    while (is_going && has_more(&replay)) {
+    while (is_ok && should_continue(&replay)) {
         int64_t now = amount_min(next_event_time(&replay), replay.month_end);
-        is_going = replay_second(&replay, now, error);
+        is_ok = replay_second(&replay, now, error);
         if (progress != NULL && replay.started_count >= next_progress) {
             progress(replay.started_count, trace->jobs.count);
             next_progress = replay.started_count + trace->jobs.count / PROGRESS_STEPS + 1;
@@ -223,25 +222,25 @@ static bool run_trace(Trace *trace, Scheduler *scheduler, Months *months, Replay
     ARRAY_FREE(replay.timers);
     ARRAY_FREE(replay.ends);
     ARRAY_FREE(replay.starts);
-    return is_going && (replay.started_count == trace->jobs.count ||
-                        FAIL(error, ERROR_INTERNAL, "%zu jobs were never started",
-                             trace->jobs.count - replay.started_count));
+    return is_ok && (replay.started_count == trace->jobs.count ||
+                     FAIL(error, ERROR_INTERNAL, "%zu jobs were never started",
+                          trace->jobs.count - replay.started_count));
 }
 
 bool replay_site(ReplaySite site, Trace *trace, Months *months, SchedulerFactory *create,
                  ReplayProgress *progress, Error *error)
 {
-    Months *to_close = site.file != NULL && site.file->has_awards ? months : NULL;
-    if (to_close != NULL) {
-        months_begin(to_close, site.settings);
+    Months *months_if_awards = site.file != NULL && site.file->has_awards ? months : NULL;
+    if (months_if_awards != NULL) {
+        months_begin(months_if_awards, site.settings);
     }
     site.trace = trace;
-    site.months = to_close;
+    site.months = months_if_awards;
     Scheduler *scheduler = create(site, error);
     if (scheduler == NULL) {
         return false;
     }
-    bool is_done = run_trace(trace, scheduler, to_close, progress, error);
+    bool is_done = run_trace(trace, scheduler, months_if_awards, progress, error);
     scheduler->free(scheduler);
     return is_done;
 }

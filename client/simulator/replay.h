@@ -1,19 +1,19 @@
 /* Runs a trace through a scheduler in simulated time.
  *
  * Time jumps from one second that has events to the next. In each such second the replay reports
- * the jobs that end, and then those that are submitted, in file order. Then it asks for one
- * plan, and starts what the plan offers.
+ * the jobs that end, and then those that are submitted, in file order. Then it asks for one plan,
+ * and starts the jobs that the plan says can start.
  *
  * If the site has awards, the replay also stops at the end of each month, and closes the month
  * first.
  *
- * In a history it also stops at each not-before time, and at the start of the window. Before the
- * window there are no plans, and jobs start when they really did. */
+ * For a daemon's history, the replay also stops at each not-before time, and at the start of the
+ * window (history.h). Before the window there are no plans, and jobs start when they really did. */
 #pragma once
 
 #include "client/simulator/scheduler.h"
 
-/* Called now and then with the number of jobs that have started. */
+/* Called at intervals with the number of jobs that have started. */
 typedef void ReplayProgress(size_t started_count, size_t job_count);
 
 typedef Scheduler *SchedulerFactory(ReplaySite site, Error *error);

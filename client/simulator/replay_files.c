@@ -36,7 +36,7 @@ static bool is_same_file(const char *path, const struct stat *other)
            file.st_ino == other->st_ino;
 }
 
-/* The name of the input that is this same file, or NULL. */
+/* If `file` is one of the inputs, returns what messages call that input. Otherwise returns NULL. */
 static const char *name_of_input(const ReplayInput *input, const struct stat *file)
 {
     if (is_same_file(input->trace_path, file)) {

@@ -1,9 +1,9 @@
 /* The interface between a replay and the scheduler that it drives. There are two schedulers: the
  * engine in this process, and a private daemon over its socket. They give the same schedule.
  *
- * For each second that has events, the replay calls `advance`, then `report` for each event,
- * then `plan`. It reports the starts that the plan offers. Both schedulers get their events from
- * trace_job_event, so a job is described in one place. */
+ * For each second that has events, the replay calls `advance`, then `report` for each event, then
+ * `plan`. It then reports a start for each job that `plan` returned. Both schedulers get their
+ * events from trace_job_event, so a job is described in one place. */
 #pragma once
 
 #include "client/simulator/site.h"

@@ -17,13 +17,13 @@ typedef struct {
     Error failure;            /* of the first event that was refused */
 } InProcess;
 
-static void advance(Scheduler *scheduler, int64_t trace_time)
+static void advance_clock(Scheduler *scheduler, int64_t trace_time)
 {
     InProcess *self = (InProcess *)scheduler;
     engine_advance(self->engine, trace_time + self->epoch);
 }
 
-static void report(Scheduler *scheduler, EventKind kind, size_t position)
+static void report_event(Scheduler *scheduler, EventKind kind, size_t position)
 {
     InProcess *self = (InProcess *)scheduler;
     const Trace *trace = self->site.trace;
@@ -36,7 +36,7 @@ static void report(Scheduler *scheduler, EventKind kind, size_t position)
         event_apply(self->engine, &event, NULL, &result, &self->failure);
     }
     engine_clear_changes(self->engine);
-    if (kind == EVENT_SUBMIT && forecast_check_takes(self->site.forecasts, position)) {
+    if (kind == EVENT_SUBMIT && forecast_check_is_sampled(self->site.forecasts, position)) {
         ARRAY_PUSH(self->to_forecast, position);
     }
 }
@@ -69,19 +69,19 @@ static bool is_listed(const JobPositions *positions, size_t position)
 
 static bool forecast_new_jobs(InProcess *self, const JobPositions *starts, Error *error)
 {
-    bool is_going = true;
-    for (size_t i = 0; is_going && i < self->to_forecast.count; i++) {
+    bool is_ok = true;
+    for (size_t i = 0; is_ok && i < self->to_forecast.count; i++) {
         size_t position = self->to_forecast.items[i];
         ShortText id = trace_scheduler_id(self->site.trace, position);
         const Job *job = job_find(self->partition->cluster, id.text);
-        is_going = is_listed(starts, position) ||
-                   forecast_check_add(self->site.forecasts, self->engine, job, position, error);
+        is_ok = is_listed(starts, position) ||
+                forecast_check_add(self->site.forecasts, self->engine, job, position, error);
     }
     self->to_forecast.count = 0;
-    return is_going;
+    return is_ok;
 }
 
-static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
+static bool plan_starts(Scheduler *scheduler, JobPositions *starts, Error *error)
 {
     InProcess *self = (InProcess *)scheduler;
     if (self->failure.code != ERROR_NONE) {
@@ -147,7 +147,8 @@ Scheduler *scheduler_in_process(ReplaySite site, Error *error)
         return NULL;
     }
     InProcess *self = memory_new(1, sizeof(*self));
-    self->scheduler = (Scheduler){advance, report, plan, free_scheduler, close_month, enter_awards};
+    self->scheduler = (Scheduler){advance_clock,  report_event, plan_starts,
+                                  free_scheduler, close_month,  enter_awards};
     self->site = site;
     self->epoch = replay_epoch(site);
     self->engine = engine;

@@ -1,9 +1,9 @@
 /* The scheduler of `replay --through-daemon`, which sends every event and plan to a private daemon.
  *
- * That daemon is the fairshared that lies beside the running program. It has a manual clock, and
- * its database and socket are in a new directory under $TMPDIR. A supervisor process starts it. The
- * supervisor kills the daemon and removes the directory when the scheduler is freed, or when this
- * process ends in any other way. */
+ * That daemon is the fairshared in the same directory as the running program. It has a manual
+ * clock, and its database and socket are in a new directory under $TMPDIR. A supervisor process
+ * starts it. The supervisor kills the daemon and removes the directory when the scheduler is freed,
+ * or when fsctl ends in any other way. */
 #include "client/simulator/scheduler.h"
 
 #include <errno.h>
@@ -35,7 +35,7 @@ enum {
 #define SOCKET_NAME "socket"
 #define LOG_NAME "log"
 
-/* Stopped when zeroed. */
+/* A zeroed PrivateDaemon is not running. */
 typedef struct {
     pid_t supervisor;
     int stop_pipe; /* closing it tells the supervisor to clean up */
@@ -44,7 +44,7 @@ typedef struct {
     Fairshare *client;
 } PrivateDaemon;
 
-static char *join(const char *first, const char *separator, const char *second)
+static char *join_text(const char *first, const char *separator, const char *second)
 {
     TextBuffer text = {0};
     text_append(&text, "%s%s%s", first, separator, second);
@@ -59,13 +59,13 @@ static _Noreturn void exec_daemon(const char *directory, const Overrides *settin
         _exit(EXIT_FAILURE);
     }
     ShortText clock = units_format("--manual-clock=%" PRId64, time);
-    const char *arguments[ARGUMENTS_MAX] = {join(dirname(self), "/", "fairshared"),
+    const char *arguments[ARGUMENTS_MAX] = {join_text(dirname(self), "/", "fairshared"),
                                             "--db=replay.db", "--socket=" SOCKET_NAME, clock.text};
     size_t count = 4;
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         if (settings->values[i] != NULL) {
             ShortText flag = units_format("--set=%s", setting_definitions[i].key);
-            arguments[count++] = join(flag.text, "=", settings->values[i]);
+            arguments[count++] = join_text(flag.text, "=", settings->values[i]);
         }
     }
     execv(arguments[0], (char *const *)arguments);
@@ -81,9 +81,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-/* The supervisor has its own session, so that it survives an interrupt or a kill of fsctl and
- * can clean up. Only the daemon keeps `exit_pipe` open, so fsctl sees from it if the daemon
- * exits. */
+/* The supervisor has its own session, so that it survives an interrupt or a kill of fsctl and can
+ * clean up. Only the daemon keeps `exit_pipe` open, so the pipe closes when the daemon exits. */
 static _Noreturn void supervise(const char *directory, int stop_pipe, int exit_pipe,
                                 const Overrides *settings, int64_t time)
 {
@@ -108,7 +107,7 @@ static _Noreturn void supervise(const char *directory, int stop_pipe, int exit_p
 static bool fail_with_log(const PrivateDaemon *daemon, Error *error)
 {
     char last_line[ERROR_MESSAGE_SIZE] = "";
-    char *path = join(daemon->directory, "/", LOG_NAME);
+    char *path = join_text(daemon->directory, "/", LOG_NAME);
     FILE *log = fopen(path, "re");
     free(path);
     if (log != NULL) {
@@ -137,7 +136,7 @@ static bool wait_until_ready(const PrivateDaemon *daemon, int exit_pipe, Error *
 static bool create_directory(PrivateDaemon *daemon, Error *error)
 {
     const char *parent = temp_directory();
-    daemon->directory = join(parent, "/", "fsctl-XXXXXX");
+    daemon->directory = join_text(parent, "/", "fsctl-XXXXXX");
     return mkdtemp(daemon->directory) != NULL ||
            FAIL(error, ERROR_UNAVAILABLE, "cannot make a directory in %s: %s; set TMPDIR", parent,
                 strerror(errno));
@@ -246,7 +245,7 @@ static void send_events(ThroughDaemon *self)
     arena_reset(&self->arena);
 }
 
-static void advance(Scheduler *scheduler, int64_t trace_time)
+static void advance_clock(Scheduler *scheduler, int64_t trace_time)
 {
     ThroughDaemon *self = (ThroughDaemon *)scheduler;
     send_events(self);
@@ -256,7 +255,6 @@ static void advance(Scheduler *scheduler, int64_t trace_time)
     send_request(self, &request);
 }
 
-/* The one place that copies a job's fields from the engine's event to the API's. */
 static Fairshare__V1__SubmitEvent *submit_to_message(Arena *arena, const JobEvent *event)
 {
     const JobEdit *edit = &event->edit;
@@ -279,7 +277,7 @@ static Fairshare__V1__SubmitEvent *submit_to_message(Arena *arena, const JobEven
     return submit;
 }
 
-/* Only traces from files come this way, and their jobs have only these three kinds of event. */
+/* This scheduler gets only traces from files, whose jobs have only these three kinds of event. */
 static Fairshare__V1__JobEvent *event_to_message(Arena *arena, const JobEvent *event)
 {
     Fairshare__V1__JobEvent *message = ARENA_MESSAGE(arena, job_event);
@@ -297,7 +295,7 @@ static Fairshare__V1__JobEvent *event_to_message(Arena *arena, const JobEvent *e
     return message;
 }
 
-static void report(Scheduler *scheduler, EventKind kind, size_t position)
+static void report_event(Scheduler *scheduler, EventKind kind, size_t position)
 {
     ThroughDaemon *self = (ThroughDaemon *)scheduler;
     const Trace *trace = self->site.trace;
@@ -310,7 +308,7 @@ static void report(Scheduler *scheduler, EventKind kind, size_t position)
     }
 }
 
-static void check_results(ThroughDaemon *self, const ProtobufCMessage *response)
+static void check_event_results(ThroughDaemon *self, const ProtobufCMessage *response)
 {
     if (response == NULL ||
         response->descriptor != &fairshare__v1__report_events_response__descriptor) {
@@ -332,14 +330,14 @@ static void read_replies(ThroughDaemon *self)
     while ((status = fairshare_receive(self->daemon.client, FAIRSHARE_FOREVER, &reply)) !=
            FAIRSHARE_AGAIN) {
         check_status(self, status);
-        check_results(self, reply.response);
+        check_event_results(self, reply.response);
         fairshare_free(reply.response);
     }
 }
 
 /* Returns the response, which the caller frees. Returns NULL if this request or any earlier one
  * has failed. */
-static void *call(ThroughDaemon *self, const ProtobufCMessage *request, Error *error)
+static void *call_daemon(ThroughDaemon *self, const ProtobufCMessage *request, Error *error)
 {
     send_events(self);
     ProtobufCMessage *response = NULL;
@@ -353,11 +351,11 @@ static void *call(ThroughDaemon *self, const ProtobufCMessage *request, Error *e
     return response;
 }
 
-static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
+static bool plan_starts(Scheduler *scheduler, JobPositions *starts, Error *error)
 {
     Fairshare__V1__GetPlanRequest request = FAIRSHARE__V1__GET_PLAN_REQUEST__INIT;
     Fairshare__V1__GetPlanResponse *response =
-        call((ThroughDaemon *)scheduler, &request.base, error);
+        call_daemon((ThroughDaemon *)scheduler, &request.base, error);
     if (response == NULL) {
         return false;
     }
@@ -391,10 +389,10 @@ static void record_closing(Months *months, const Fairshare__V1__Closing *closing
 static bool close_month(Scheduler *scheduler, Months *months, Error *error)
 {
     Fairshare__V1__RunJeopardyRequest request = FAIRSHARE__V1__RUN_JEOPARDY_REQUEST__INIT;
-    /* The daemon takes the cluster for silent, but every event before this second is reported. */
+    /* A replay knows all of its jobs, so it need not wait for the cluster to report. */
     request.force = true;
     Fairshare__V1__RunJeopardyResponse *response =
-        call((ThroughDaemon *)scheduler, &request.base, error);
+        call_daemon((ThroughDaemon *)scheduler, &request.base, error);
     if (response == NULL) {
         return false;
     }
@@ -411,7 +409,7 @@ static bool enter_awards(Scheduler *scheduler, Error *error)
     Fairshare__V1__ImportAwardsRequest request = FAIRSHARE__V1__IMPORT_AWARDS_REQUEST__INIT;
     request.rows = self->site.file->messages.items;
     request.n_rows = self->site.file->messages.count;
-    Fairshare__V1__ImportAwardsResponse *response = call(self, &request.base, error);
+    Fairshare__V1__ImportAwardsResponse *response = call_daemon(self, &request.base, error);
     if (response == NULL) {
         return false;
     }
@@ -464,7 +462,7 @@ static void add_project(ThroughDaemon *self, const TraceProject *project)
     }
 }
 
-static bool set_up(ThroughDaemon *self, ReplaySite site, Error *error)
+static bool start_and_configure_daemon(ThroughDaemon *self, ReplaySite site, Error *error)
 {
     if (!private_daemon_start(&self->daemon, site.settings, replay_start_time(site), error)) {
         return false;
@@ -472,7 +470,7 @@ static bool set_up(ThroughDaemon *self, ReplaySite site, Error *error)
     add_partition(self);
     for (size_t i = 0; i < site.trace->projects.all.count; i++) {
         const TraceProject *project = (const TraceProject *)site.trace->projects.all.items[i];
-        if (!site_file_names(site.file, project)) {
+        if (!site_file_has_project(site.file, project)) {
             add_project(self, project);
         }
     }
@@ -482,9 +480,10 @@ static bool set_up(ThroughDaemon *self, ReplaySite site, Error *error)
 Scheduler *scheduler_through_daemon(ReplaySite site, Error *error)
 {
     ThroughDaemon *self = memory_new(1, sizeof(*self));
-    self->scheduler = (Scheduler){advance, report, plan, free_scheduler, close_month, enter_awards};
+    self->scheduler = (Scheduler){advance_clock,  report_event, plan_starts,
+                                  free_scheduler, close_month,  enter_awards};
     self->site = site;
-    if (!set_up(self, site, error)) {
+    if (!start_and_configure_daemon(self, site, error)) {
         free_scheduler(&self->scheduler);
         return NULL;
     }

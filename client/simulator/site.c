@@ -70,7 +70,7 @@ static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error
         return name_find(&parent->members, node->user) != NULL ||
                tree_add(engine, ENTITY_MEMBERSHIP, node->user, parent, &edit, error) != NULL;
     }
-    /* A project that ranks last would stop doing so if it had a rate of its own. */
+    /* With a recovery rate of its own, a project that ranks last would no longer rank last. */
     edit.rate = node->goes_last ? NULL : node->recovery_rate;
     return project_find(engine_site(engine), node->project) != NULL ||
            tree_add(engine, ENTITY_PROJECT, node->project, parent, &edit, error) != NULL;
@@ -102,7 +102,7 @@ static bool apply_settings(Engine *engine, const Overrides *settings, Error *err
            engine_change_settings(engine, edits, SETTING_COUNT, error);
 }
 
-static bool add_machine(Engine *engine, ReplaySite site, Error *error)
+static bool add_partition_or_recorded_site(Engine *engine, ReplaySite site, Error *error)
 {
     if (site.recorded != NULL) {
         return recorded_site_fill(site.recorded, engine, error);
@@ -111,8 +111,8 @@ static bool add_machine(Engine *engine, ReplaySite site, Error *error)
     return partition_add(engine, REPLAY_PARTITION, (PartitionLocation){0}, &edit, error) != NULL;
 }
 
-/* Adds a project of the trace if the engine lacks it. In a history that is a project which the
- * site has removed since, and it gets no shares or rate of its own. */
+/* Adds a project of the trace if the engine lacks it. In a history, only a project that the site
+ * has since removed can be missing. Such a project gets no shares or rate of its own. */
 static ShareNode *ensure_project(Engine *engine, ReplaySite site, const TraceProject *project,
                                  Error *error)
 {
@@ -144,7 +144,7 @@ static bool add_projects(Engine *engine, ReplaySite site, Error *error)
 {
     for (size_t i = 0; i < site.trace->projects.all.count; i++) {
         const TraceProject *project = (const TraceProject *)site.trace->projects.all.items[i];
-        if (site_file_names(site.file, project)) {
+        if (site_file_has_project(site.file, project)) {
             continue;
         }
         ShareNode *node = ensure_project(engine, site, project, error);
@@ -159,8 +159,8 @@ Engine *site_engine_create(ReplaySite site, Error *error)
 {
     Engine *engine = engine_create(replay_start_time(site));
     engine_add_defaults(engine);
-    if (!add_machine(engine, site, error) || !apply_settings(engine, site.settings, error) ||
-        !add_projects(engine, site, error)) {
+    if (!add_partition_or_recorded_site(engine, site, error) ||
+        !apply_settings(engine, site.settings, error) || !add_projects(engine, site, error)) {
         engine_free(engine);
         return NULL;
     }

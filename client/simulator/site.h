@@ -21,12 +21,12 @@ typedef struct {
     const Fairshare__V1__Partition *partition;
     const Fairshare__V1__ListClassesResponse *classes;
     const Fairshare__V1__GetSharesResponse *shares; /* of the partition's domain */
-    ARRAY(const char *) removed_classes; /* that past jobs had; the owner frees the array */
+    ARRAY(const char *) removed_classes; /* past jobs' classes; the owner frees the array */
 } RecordedSite;
 
-/* Adds the partition, the classes and the tree to an engine that has only its defaults. Each
- * node keeps, for the whole replay, the share and the recovery rate that the daemon reports for
- * it. Limits on time and access are left out, because the jobs did run. */
+/* Adds the partition, the classes and the tree to an engine that has only its defaults. Each node
+ * keeps, for the whole replay, the share and the recovery rate that the daemon reports for it. Time
+ * limits and access lists are left out, because the real site has already accepted the jobs. */
 bool recorded_site_fill(const RecordedSite *site, struct Engine *engine, Error *error);
 
 Resources recorded_resources(const Fairshare__V1__Resources *message);
@@ -43,8 +43,8 @@ typedef struct {
     const Overrides *settings;
     const SiteFile *file;         /* or NULL */
     const Months *months;         /* NULL unless the file has awards */
-    const RecordedSite *recorded; /* for a history, or NULL; only in process */
-    ForecastCheck *forecasts;     /* to be filled, or NULL; only in process */
+    const RecordedSite *recorded; /* for a history, or NULL; only for scheduler_in_process */
+    ForecastCheck *forecasts;     /* to be filled, or NULL; only for scheduler_in_process */
 } ReplaySite;
 
 /* The scheduler's time when it is set up. */

@@ -22,10 +22,10 @@ static Fairshare__V1__AwardRow *members_from_trace(SiteFile *file, const Trace *
                                                    const Fairshare__V1__AwardRow *first)
 {
     const TraceProject *project = name_find(&trace->projects.names, first->project);
-    if (project == NULL || site_file_names(file, project)) {
+    if (project == NULL || site_file_has_project(file, project)) {
         return NULL;
     }
-    file->is_named[project->entity.id - 1] = true;
+    file->has_row[project->entity.id - 1] = true;
     Fairshare__V1__AwardRow *row = ARENA_MESSAGE(&file->arena, award_row);
     row->line = first->line;
     row->project = first->project;
@@ -38,7 +38,7 @@ static Fairshare__V1__AwardRow *members_from_trace(SiteFile *file, const Trace *
 
 static void add_row(SiteFile *file, Fairshare__V1__AwardRow *row)
 {
-    AwardRow taken = {
+    AwardRow engine_row = {
         .line = row->line,
         .project = row->project,
         .parent = row->parent,
@@ -50,11 +50,11 @@ static void add_row(SiteFile *file, Fairshare__V1__AwardRow *row)
         .rate = row->recovery_rate,
     };
     ARRAY_PUSH(file->messages, row);
-    ARRAY_PUSH(file->rows, taken);
+    ARRAY_PUSH(file->rows, engine_row);
     file->has_awards = file->has_awards || row->amount != 0;
 }
 
-static void take_rows(SiteFile *file, const Trace *trace, const AwardRows *rows)
+static void add_rows(SiteFile *file, const Trace *trace, const AwardRows *rows)
 {
     for (size_t i = 0; i < rows->count; i++) {
         Fairshare__V1__AwardRow *row = rows->items[i];
@@ -101,14 +101,14 @@ static void find_idle_projects(SiteFile *file, const Trace *trace, const Engine 
 }
 
 /* Returns 0 if no shares are set. The engine has only the default domain. */
-static int64_t shares_set_on(const ShareNode *project)
+static int64_t explicit_shares_of(const ShareNode *project)
 {
     return amount_or(project->accounts.items[0]->spec.shares, 0);
 }
 
-/* The sum of the default shares of the trace's projects, counting those whose top project has
- * shares from the file. */
-static int64_t usage_under_shares(const Trace *trace, const Engine *engine)
+/* The sum of the default shares of those projects of the trace whose top project has shares from
+ * the file. */
+static int64_t usage_of_projects_with_shares(const Trace *trace, const Engine *engine)
 {
     int64_t usage = 0;
     for (size_t i = 0; i < trace->projects.all.count; i++) {
@@ -117,24 +117,25 @@ static int64_t usage_under_shares(const Trace *trace, const Engine *engine)
         while (top->parent != NULL) {
             top = top->parent;
         }
-        usage += shares_set_on(top) > 0 ? site_file_default_shares(trace, project) : 0;
+        usage += explicit_shares_of(top) > 0 ? site_file_default_shares(trace, project) : 0;
     }
     return usage;
 }
 
-static bool names_all(const SiteFile *file, const Trace *trace)
+static bool has_rows_for_all_projects(const SiteFile *file, const Trace *trace)
 {
-    return memchr(file->is_named, false, trace->projects.all.count * sizeof(bool)) == NULL;
+    return memchr(file->has_row, false, trace->projects.all.count * sizeof(bool)) == NULL;
 }
 
-/* Projects that the file leaves out have their usage as shares, and the file's numbers are in
- * some other unit. So the file's top projects get their combined usage, split by their shares. */
+/* A project that the file leaves out gets its usage as its shares, but the file's shares are in
+ * some other unit. So this converts the shares of the file's top projects: their combined usage is
+ * split among them in proportion to the file's shares. */
 static void scale_top_shares(SiteFile *file, const Trace *trace, const Engine *engine)
 {
-    Wide usage = (Wide)usage_under_shares(trace, engine);
+    Wide usage = (Wide)usage_of_projects_with_shares(trace, engine);
     Wide total = 0;
     for (size_t i = 0; i < engine_site(engine)->top_projects.count; i++) {
-        total += (uint64_t)shares_set_on(engine_site(engine)->top_projects.items[i]);
+        total += (uint64_t)explicit_shares_of(engine_site(engine)->top_projects.items[i]);
     }
     for (size_t i = 0; total > 0 && i < file->rows.count; i++) {
         AwardRow *row = &file->rows.items[i];
@@ -147,15 +148,15 @@ static void scale_top_shares(SiteFile *file, const Trace *trace, const Engine *e
     }
 }
 
-/* Imports the file into a temporary engine. So bad rows show before the replay begins, and with
- * the same messages for both schedulers. */
+/* Imports the file into a temporary engine. So bad rows are found before the replay begins, and
+ * with the same messages for both schedulers. */
 static void try_import(SiteFile *file, const Trace *trace)
 {
     Engine *engine = engine_create(0);
     engine_add_defaults(engine);
     for (size_t i = 0; i < trace->projects.all.count; i++) {
         Error unused;
-        if (!file->is_named[i]) {
+        if (!file->has_row[i]) {
             tree_add(engine, ENTITY_PROJECT, trace->projects.all.items[i]->name, NULL,
                      &(AccountEdit){0}, &unused);
         }
@@ -167,7 +168,7 @@ static void try_import(SiteFile *file, const Trace *trace)
     }
     ARRAY_SORT(file->csv.remarks.problems, remarks_compare_lines);
     find_idle_projects(file, trace, engine);
-    if (file->csv.remarks.problems.count == 0 && !names_all(file, trace)) {
+    if (file->csv.remarks.problems.count == 0 && !has_rows_for_all_projects(file, trace)) {
         scale_top_shares(file, trace, engine);
     }
     award_import_result_free(&result);
@@ -176,24 +177,24 @@ static void try_import(SiteFile *file, const Trace *trace)
 
 bool site_file_read(SiteFile *file, const char *path, const Trace *trace, Error *error)
 {
-    *file = (SiteFile){.is_named = memory_new(trace->projects.all.count, sizeof(bool))};
+    *file = (SiteFile){.has_row = memory_new(trace->projects.all.count, sizeof(bool))};
     if (!award_file_read(&file->csv, &file->arena, path, error)) {
         return false;
     }
     if (!check_has_no_dates(&file->csv.rows, error)) {
         return FAIL_IN(error, "%s", path);
     }
-    take_rows(file, trace, &file->csv.rows);
-    take_rows(file, trace, &file->csv.placeholders);
+    add_rows(file, trace, &file->csv.rows);
+    add_rows(file, trace, &file->csv.placeholders);
     try_import(file, trace);
     return file->csv.remarks.problems.count == 0 ||
            FAIL(error, ERROR_INVALID_ARGUMENT, "%s: nothing was replayed; correct the bad rows",
                 path);
 }
 
-bool site_file_names(const SiteFile *file, const TraceProject *project)
+bool site_file_has_project(const SiteFile *file, const TraceProject *project)
 {
-    return file != NULL && file->is_named[project->entity.id - 1];
+    return file != NULL && file->has_row[project->entity.id - 1];
 }
 
 int64_t site_file_default_shares(const Trace *trace, const TraceProject *project)
@@ -218,6 +219,6 @@ void site_file_free(SiteFile *file)
     ARRAY_FREE(file->messages);
     ARRAY_FREE(file->rows);
     ARRAY_FREE(file->idle_projects);
-    free(file->is_named);
+    free(file->has_row);
     arena_free(&file->arena);
 }

@@ -18,7 +18,7 @@ typedef struct {
     AwardFile csv;
     AwardRows messages;   /* the rows to import, with their members, for a daemon */
     ARRAY(AwardRow) rows; /* the same rows, for an engine */
-    bool *is_named;       /* whether a row is for each project of the trace */
+    bool *has_row;        /* for each project of the trace, whether the file has a row */
     bool has_awards;
     TextBuffer idle_projects; /* the file's projects with no jobs beneath them, as "a, b" */
 } SiteFile;
@@ -28,7 +28,7 @@ typedef struct {
 bool site_file_read(SiteFile *file, const char *path, const Trace *trace, Error *error);
 
 /* Whether the file has a row for the project. `file` may be NULL. */
-bool site_file_names(const SiteFile *file, const TraceProject *project);
+bool site_file_has_project(const SiteFile *file, const TraceProject *project);
 
 /* The shares of a project that has no row: its usage, scaled down if that exceeds SHARES_MAX. If
  * there are such projects, site_file_read scales the shares of the file's top projects to the

@@ -1,7 +1,7 @@
 #include "client/simulator/summary.h"
 
 enum {
-    SLOWDOWN_RUN_TIME_MIN = 10, /* keeps very short jobs from ruling the mean slowdown */
+    SLOWDOWN_RUN_TIME_MIN = 10, /* so that very short jobs do not dominate the mean */
     SIZE_BANDS_MAX = 6,
 };
 
@@ -202,7 +202,7 @@ void summary_free(Summary *summary)
 
 static int64_t choose_step_length(Span span)
 {
-    /* The lengths include 1m, 5m, 15m, 1h, 3h, 6h, 12h and 1d. After that they double. */
+    /* The lengths include 1m, 5m, 15m, 1h, 3h, 6h, 12h and 1d. Longer ones go up by doubling. */
     static const int64_t factors[] = {5, 3, 4, 5, 3, 4, 3};
     int64_t length = 1;
     for (size_t i = 0; (span.until - 1) / length - span.from / length >= LOAD_STEPS_MAX; i++) {
@@ -221,7 +221,7 @@ static int64_t step_at(const Load *load, int64_t time)
     return time / load->step_length - load->span.from / load->step_length;
 }
 
-static void add_level(Load *load, LoadMeasure measure, Span span, double level)
+static void add_to_load(Load *load, LoadMeasure measure, Span span, double level)
 {
     span = overlap_of(span, load->span);
     while (span.from < span.until) {
@@ -239,8 +239,8 @@ Load load_of(const Trace *trace, Span span)
         const TraceJob *job = &trace->jobs.items[i];
         Span wait = {trace_job_eligible_time(job), job->start_time};
         Span run = {job->start_time, trace_job_end_time(job)};
-        add_level(&load, LOAD_JOBS_WAITING, wait, 1);
-        add_level(&load, LOAD_CORES_IN_USE, run, (double)job->cores);
+        add_to_load(&load, LOAD_JOBS_WAITING, wait, 1);
+        add_to_load(&load, LOAD_CORES_IN_USE, run, (double)job->cores);
     }
     return load;
 }

@@ -56,7 +56,7 @@ void trace_set_start(Trace *trace, size_t position, int64_t time)
     }
 }
 
-/* All that a scheduler learns of a run before it ends. The run time is no part of that. */
+/* Sets all that a scheduler learns of a run before it ends, which never includes the run time. */
 static void describe_request(JobEdit *edit, const TraceJob *job, int64_t epoch)
 {
     if (job->record != NULL) {
@@ -123,7 +123,7 @@ typedef struct {
     Resizes resizes;
 } SacctTrace;
 
-static bool take_sacct_run(void *context, const RunLine *line, Error *error)
+static bool add_sacct_run(void *context, const RunLine *line, Error *error)
 {
     SacctTrace *reader = context;
     Trace *trace = reader->trace;
@@ -184,7 +184,7 @@ static int64_t peak_cores(SacctTrace *reader)
 static bool read_sacct(Trace *trace, Lines *lines, Error *error)
 {
     SacctTrace reader = {.trace = trace};
-    bool is_read = sacct_read(lines, (SacctOptions){0}, (RunSink){take_sacct_run, &reader}, error);
+    bool is_read = sacct_read(lines, (SacctOptions){0}, (RunSink){add_sacct_run, &reader}, error);
     if (trace->cores == 0) {
         trace->cores = peak_cores(&reader);
     }
@@ -235,7 +235,7 @@ static bool read_swf(Trace *trace, Lines *lines, Error *error)
         bool is_read = swf_is_comment(line) ? swf_read_label(line, "MaxProcs", &trace->cores, error)
                                             : read_swf_job(trace, line, error);
         if (!is_read) {
-            return lines_fail(lines, error);
+            return lines_fail_with_number(lines, error);
         }
     }
     return lines_check(lines, error);
@@ -262,7 +262,7 @@ bool trace_read(Trace *trace, const char *path, int64_t cores, Error *error)
     if (lines == NULL) {
         return false;
     }
-    bool is_valid = sacct_may_read(lines)
+    bool is_valid = lines_look_like_sacct(lines)
                         ? read_sacct(trace, lines, error)
                         : read_swf(trace, lines, error) && check_has_jobs(trace, error);
     lines_close(lines);

@@ -17,11 +17,11 @@
 typedef enum {
     RUN_IN_WINDOW,
     RUN_BEFORE_WINDOW, /* starts when it really did */
-    RUN_AFTER_WINDOW,  /* competes, but is not measured */
+    RUN_AFTER_WINDOW,  /* uses resources, but is not measured */
 } RunPeriod;
 
-/* What a site's history knows about a run, beyond the Standard Workload Format. To replay
- * another field of a job, a reader sets it in `request`. */
+/* What a site's history knows about a run, beyond the Standard Workload Format. To replay another
+ * field of a job, set it in `request`. */
 typedef struct {
     RunPeriod period;
     size_t earlier_runs; /* of the same job, which come just before this one in the trace */
@@ -42,12 +42,12 @@ typedef struct {
     OptionalAmount billing_rate; /* in millionths, if a file states one */
     struct TraceUser *user;
     ValueCurve *value;       /* owned, or NULL; only on a job's first run */
-    Distribution *duration;  /* the same */
+    Distribution *duration;  /* likewise */
     const RunRecord *record; /* NULL for a job from a file */
     int64_t start_time;      /* set by the replay */
 } TraceJob;
 
-/* A group or an account of the trace. A user who has none is a project alone. */
+/* A group or an account of the trace. A user without a group gets a project of their own. */
 typedef struct TraceProject {
     Entity entity;
     NameTable users;
@@ -83,7 +83,7 @@ bool trace_job_check(const TraceJob *job, Error *error);
 /* Finds the user in the project. Adds the user, and the project, if they are new. */
 TraceUser *trace_ensure_user(Trace *trace, const char *project_name, const char *name);
 
-/* Appends the job. The trace takes over the job's value and duration. */
+/* Appends the job. The trace takes ownership of the job's value and duration. */
 void trace_add_job(Trace *trace, TraceJob job);
 
 /* Sets the run's start time. If the job is requeued, this also sets the submission time of its

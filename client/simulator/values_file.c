@@ -23,7 +23,7 @@ typedef enum {
 typedef struct {
     int64_t id;
     TraceJob *job; /* NULL for a job that the trace skipped */
-    int line;      /* of the row that named the job, or 0 */
+    int line;      /* of the row for this job, or 0 */
 } KnownJob;
 
 typedef struct {
@@ -109,7 +109,7 @@ static void index_jobs(Reader *reader, Trace *trace)
     ARRAY_SORT(reader->known, compare_ids);
 }
 
-/* Accepts 15.0 for 15, as written by tools that take the column for real numbers. */
+/* Accepts 15.0 for 15, as written by tools that treat the column as real numbers. */
 static bool parse_id(const char *cell, int64_t *id, Error *error)
 {
     char *text = memory_copy_text(cell);
@@ -122,8 +122,8 @@ static bool parse_id(const char *cell, int64_t *id, Error *error)
     return is_valid || FAIL_IN(error, "the job id");
 }
 
-/* Finds the first job with the row's id, and marks it as named. Fails if there is none, or if an
- * earlier row has named it. */
+/* Finds the first job with the row's id, and records the row's line in it. Fails if there is no
+ * such job, or if an earlier row has the same id. */
 static KnownJob *match_job(const Reader *reader, const SheetRow *row, Error *error)
 {
     KnownJob wanted = {0};
@@ -164,11 +164,11 @@ static bool is_cell_split(const Reader *reader, const SheetRow *row, Title title
     error_set(&joined, ERROR_NONE, "%s,%s", sheet_cell(row, column), sheet_cell(row, column + 1));
     JobEdit edit = {0};
     Error unused;
-    bool is_one = job_edit_parse(&edit, title == TITLE_VALUE ? joined.message : NULL,
-                                 title == TITLE_DURATION ? joined.message : NULL, &unused);
+    bool is_one_value = job_edit_parse(&edit, title == TITLE_VALUE ? joined.message : NULL,
+                                       title == TITLE_DURATION ? joined.message : NULL, &unused);
     free(edit.value);
     free(edit.duration);
-    return is_one;
+    return is_one_value;
 }
 
 static bool check_cells(const Reader *reader, const SheetRow *row, Error *error)
@@ -178,7 +178,7 @@ static bool check_cells(const Reader *reader, const SheetRow *row, Error *error)
     }
     bool is_split = is_cell_split(reader, row, TITLE_VALUE) ||
                     is_cell_split(reader, row, TITLE_DURATION) ||
-                    sheet_row_goes_past(row, reader->sheet.header->cell_count);
+                    sheet_row_has_text_from(row, reader->sheet.header->cell_count);
     return !is_split ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "its cells do not match the header; put quotes around a value or a duration that "

@@ -6,7 +6,6 @@
 #include "lib/config/config.h"
 #include "lib/engine/commands/settings.h"
 #include "lib/engine/fairshare/policy.h"
-#include "lib/engine/model/entity.h"
 
 static bool begins_with_key(const char *text)
 {
@@ -32,7 +31,7 @@ static char *cut_after_setting(char *list)
     return NULL;
 }
 
-static bool read_list(char *list, Overrides *settings, Error *error)
+static bool read_setting_list(char *list, Overrides *settings, Error *error)
 {
     while (list != NULL) {
         char *rest = cut_after_setting(list);
@@ -44,7 +43,7 @@ static bool read_list(char *list, Overrides *settings, Error *error)
     return true;
 }
 
-static bool read_file(const char *path, Overrides *settings, Error *error)
+static bool read_config_file(const char *path, Overrides *settings, Error *error)
 {
     FILE *file = fopen(path, "re");
     if (file == NULL) {
@@ -58,7 +57,7 @@ static bool read_file(const char *path, Overrides *settings, Error *error)
     return is_valid || FAIL_IN(error, "%s", path);
 }
 
-static char *copy_stem(const char *path)
+static char *copy_name_without_extension(const char *path)
 {
     const char *slash = strrchr(path, '/');
     char *stem = memory_copy_text(slash != NULL ? slash + 1 : path);
@@ -79,14 +78,15 @@ static bool read_variant(char *text, Variant *variant, Error *error)
                     text);
     }
     if (colon == NULL) {
-        variant->name = copy_stem(text);
-        return read_file(text, &variant->settings, error);
+        variant->name = copy_name_without_extension(text);
+        return read_config_file(text, &variant->settings, error);
     }
     *colon = '\0';
     variant->name = memory_copy_text(text);
     char *source = colon + 1;
-    bool is_read = has_list ? read_list(source, &variant->settings, error)
-                            : *source == '\0' || read_file(source, &variant->settings, error);
+    bool is_read = has_list
+                       ? read_setting_list(source, &variant->settings, error)
+                       : *source == '\0' || read_config_file(source, &variant->settings, error);
     return is_read || FAIL_IN(error, "%s", variant->name);
 }
 

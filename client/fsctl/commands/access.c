@@ -22,7 +22,7 @@ static const char *display_authentication(Fairshare__V1__Proof proof)
                                                               : "unknown";
 }
 
-static const char *scope_of(const Fairshare__V1__Grant *grant)
+static const char *cluster_or_project_of(const Fairshare__V1__Grant *grant)
 {
     return text_is_given(grant->cluster) ? grant->cluster : grant->project;
 }
@@ -33,7 +33,7 @@ static void paragraph_add_roles(TextBuffer *paragraph, Fairshare__V1__Grant *con
 {
     text_append(paragraph, "%s", count == 0 ? "ordinary user" : "");
     for (size_t i = 0; i < count; i++) {
-        const char *scope = scope_of(grants[i]);
+        const char *scope = cluster_or_project_of(grants[i]);
         text_append(paragraph, "%s%s%s%s", i > 0 ? ", " : "", display_role(grants[i]->role),
                     text_is_given(scope) ? " of " : "", scope);
     }
@@ -54,10 +54,10 @@ static void fill_role(Table *table, const void *item)
     const Fairshare__V1__Grant *grant = item;
     table_add_cell(table, "NAME", 0, grant->name);
     table_add_cell(table, "ROLE", COLUMN_WHOLE, display_role(grant->role));
-    table_add_cell(table, "OF", COLUMN_IF_USED, scope_of(grant));
+    table_add_cell(table, "OF", COLUMN_IF_USED, cluster_or_project_of(grant));
 }
 
-static bool run_with_role(Session *session, Arguments *arguments, Error *error)
+static bool run_role_command(Session *session, Arguments *arguments, Error *error)
 {
     json_t *grant = json_object_get(arguments->json, "grant");
     const char *word = json_string_value(json_object_get(grant, "role"));
@@ -103,7 +103,7 @@ static bool make_secret(Secret *secret, Error *error)
 }
 
 /* Only the secret goes to standard output, so that it can be redirected to a file. `secret` is NULL
- * if it was made elsewhere. */
+ * if the user gave --hash. */
 static void print_added_token(const Fairshare__V1__AddTokenResponse *added, const char *secret)
 {
     TextBuffer paragraph = {0};
@@ -119,7 +119,7 @@ static void print_added_token(const Fairshare__V1__AddTokenResponse *added, cons
     }
 }
 
-/* The shell creates a redirected file by the umask, which usually lets everybody read it. */
+/* If standard output is a file, the shell has usually created it readable by everybody. */
 static void make_output_private(void)
 {
     struct stat output;
@@ -222,7 +222,7 @@ const Command access_commands[] = {
                     "fsctl role grant closer cron\n",
         .parameters = {grant_parameters},
         .request = REQUEST(grant_role),
-        .run = run_with_role,
+        .run = run_role_command,
         .done = "Granted the role",
     },
     {
@@ -231,7 +231,7 @@ const Command access_commands[] = {
         .examples = "fsctl role revoke coordinator ada --project physics\n",
         .parameters = {grant_parameters},
         .request = REQUEST(revoke_role),
-        .run = run_with_role,
+        .run = run_role_command,
         .done = "Revoked the role",
     },
     {

@@ -17,7 +17,7 @@ static void fill_balance(Table *table, const void *item)
     table_add_core_hours(table, "BALANCE", 0, balance->balance);
     table_add_core_hours(table, "RUNNING", COLUMN_OPTIONAL, balance->running);
     table_add_core_hours(table, "PENDING", COLUMN_OPTIONAL, balance->pending);
-    table_add_cell(table, "RUNS OUT", COLUMN_WHOLE, display_run_out(balance));
+    table_add_cell(table, "RUNS OUT", COLUMN_WHOLE, display_run_out_day(balance));
 }
 
 static void print_balance_legend(const void *response)
@@ -83,7 +83,7 @@ static void fill_imported_project(Table *table, const void *item)
     table_add_names(table, "NEW MEMBERS", COLUMN_IF_USED, project->new_users, project->n_new_users);
 }
 
-static void print_import(const Session *session, const Response *result)
+static void print_import_result(const Session *session, const Response *result)
 {
     int64_t amount = 0;
     int64_t awards = 0;
@@ -109,10 +109,10 @@ static void print_import(const Session *session, const Response *result)
  * problems are borrowed from `result`. */
 static void merge_problems(RemarkList *problems, const Response *result)
 {
-    size_t own_count = problems->count;
+    size_t local_count = problems->count;
     for (size_t i = 0; i < result->n_problems; i++) {
-        if (own_count == 0 || bsearch(&result->problems[i], problems->items, own_count,
-                                      sizeof(*problems->items), remarks_compare_lines) == NULL) {
+        if (local_count == 0 || bsearch(&result->problems[i], problems->items, local_count,
+                                        sizeof(*problems->items), remarks_compare_lines) == NULL) {
             ARRAY_PUSH(*problems, result->problems[i]);
         }
     }
@@ -150,14 +150,14 @@ static bool send_rows(Session *session, Request *request, const char *path, Awar
     if (file->remarks.problems.count > 0) {
         refuse_file(session, path, &file->remarks.problems);
     } else if (!session_print_json(session, result)) {
-        print_import(session, result);
+        print_import_result(session, result);
     }
     return true;
 }
 
 /* Awards without a year or a date go into the present year, so a file that names another year is
- * refused. The present year is read from the balances. A dry run would not do: it fails if a row
- * clashes with this year's awards, as next year's rows do. */
+ * refused. The present year is read from the balances. A dry run cannot be used for that, because
+ * it fails if a row conflicts with this year's awards, as next year's rows do. */
 static bool check_year(Session *session, const Request *request, const char *path, int named_year,
                        Error *error)
 {

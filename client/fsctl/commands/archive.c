@@ -1,8 +1,8 @@
 /* The archive command, which moves old jobs out of the database.
  *
- * It first writes the jobs to a file. It then reads the file back and sends each line's
- * checksum, which lets the daemon delete that job. After an interruption, the second step can
- * run by itself.
+ * The command first writes the jobs to a file. It then reads the file back and sends each line's
+ * checksum, which lets the daemon delete that job. After an interruption, the second step can run
+ * by itself.
  *
  * The file is lines of JSON, compressed with gzip. The first line marks it as an archive, and
  * gives the time before which its jobs ended. Each other line is a job's record, as the daemon
@@ -53,8 +53,7 @@ static int64_t read_line(ArchiveReader *reader, const char *start)
                : 0;
 }
 
-/* Checks that the whole file was read without an error. */
-static bool archive_reader_check(const ArchiveReader *reader, Error *error)
+static bool check_read_to_end(const ArchiveReader *reader, Error *error)
 {
     int result = Z_OK;
     gzerror(reader->stream, &result);
@@ -76,9 +75,9 @@ static bool check_header(ArchiveReader *reader, int64_t before, Error *error)
                 reader->path, units_format_time(found).text);
 }
 
-/* Refuses a file that is not a whole archive of the jobs before that time, and makes sure that
- * the file is on disk. gzip's checksum is at the end, so the file is read through once here.
- * The caller closes the stream and frees the line, even if this fails. */
+/* Refuses a file that is not a complete archive of the jobs that ended before `before`, and flushes
+ * the file to disk. Reads the whole file once, because gzip's checksum is at the end. The caller
+ * closes the stream and frees the line, even if this fails. */
 static bool archive_reader_open(ArchiveReader *reader, const char *path, int64_t before,
                                 Error *error)
 {
@@ -94,7 +93,7 @@ static bool archive_reader_open(ArchiveReader *reader, const char *path, int64_t
     }
     while (read_line(reader, RECORD_START) > 0) {
     }
-    return archive_reader_check(reader, error) && gzrewind(reader->stream) == 0 &&
+    return check_read_to_end(reader, error) && gzrewind(reader->stream) == 0 &&
            check_header(reader, before, error);
 }
 
@@ -107,7 +106,7 @@ enum {
 typedef Fairshare__V1__ListArchivableJobsResponse Page;
 typedef Fairshare__V1__ArchiveJobsResponse Totals;
 
-static void print_counts(const Session *session, const Page *counts)
+static void print_dry_run_counts(const Session *session, const Page *counts)
 {
     printf("Would archive %s\n", display_quantity(counts->archivable_jobs, "job").text);
     if (counts->refunded_jobs > 0) {
@@ -158,7 +157,6 @@ static bool write_lines(Session *session, const NewFile *file, gzFile stream, in
     return true;
 }
 
-/* The file appears only when it is whole. */
 static bool write_archive(Session *session, const char *path, int64_t before, Error *error)
 {
     NewFile file;
@@ -210,7 +208,7 @@ static bool delete_jobs(Session *session, ArchiveReader *reader, int64_t before,
         totals.absent_jobs += part->absent_jobs;
         totals.changed_jobs += part->changed_jobs;
     }
-    if (!archive_reader_check(reader, error)) {
+    if (!check_read_to_end(reader, error)) {
         return false;
     }
     if (!session_print_json(session, &totals)) {
@@ -226,7 +224,7 @@ static bool run_archive(Session *session, Arguments *arguments, Error *error)
         json_object_set_new(arguments->json, "count_only", json_true());
         const Page *counts = command_send(session, arguments, error);
         if (counts != NULL && !session_print_json(session, counts)) {
-            print_counts(session, counts);
+            print_dry_run_counts(session, counts);
         }
         return counts != NULL;
     }

@@ -162,7 +162,6 @@ static CredentialPaths credential_paths(const char *folder, const char *stem)
     return paths;
 }
 
-/* Whether either of the two files exists. */
 static bool credential_exists(const char *folder, const char *stem)
 {
     CredentialPaths paths = credential_paths(folder, stem);
@@ -246,10 +245,10 @@ static bool credential_load(Credential *credential, const char *folder, const ch
 #define LIFETIME_DEFAULT (365 * SECONDS_PER_DAY)
 
 enum {
-    COMMON_NAME_LENGTH_MAX = 64 /* by RFC 5280 */
-};
+    COMMON_NAME_LENGTH_MAX = 64
+}; /* from RFC 5280 */
 
-/* A certificate to be made. issue_certificate fills in the last two members. */
+/* A certificate to be made. issue_certificate fills in `folder` and `expiry_time`. */
 typedef struct {
     Subject subject;
     const char *stem;
@@ -294,8 +293,8 @@ static bool issue_certificate(CertificateRequest *request, const char *folder, E
     return is_done;
 }
 
-static bool run_request(Session *session, CertificateRequest *request, Arguments *arguments,
-                        Error *error)
+static bool issue_from_arguments(Session *session, CertificateRequest *request,
+                                 Arguments *arguments, Error *error)
 {
     OptionalAmount lifetime = arguments_take_amount(arguments, "lifetime");
     request->subject.lifetime = amount_or(lifetime, LIFETIME_DEFAULT);
@@ -317,7 +316,6 @@ static bool run_request(Session *session, CertificateRequest *request, Arguments
     return true;
 }
 
-/* The daemon's names, in three forms. */
 typedef struct {
     TextBuffer for_openssl;
     TextBuffer for_people;
@@ -325,8 +323,8 @@ typedef struct {
     bool is_first_ipv6;
 } HostNames;
 
-/* A name is valid if a client could connect by it. */
-static bool add_name(HostNames *names, const char *name, Error *error)
+/* Fails unless a client could connect to a host of that name. */
+static bool add_host_name(HostNames *names, const char *name, Error *error)
 {
     bool is_bare_ipv6 = strchr(name, ':') != NULL && name[0] != '[';
     TextBuffer url = {0};
@@ -351,26 +349,27 @@ static bool add_name(HostNames *names, const char *name, Error *error)
                            name);
 }
 
-static bool gather_names(HostNames *names, Arguments *arguments, Error *error)
+static bool read_host_names(HostNames *names, Arguments *arguments, Error *error)
 {
     if (!arguments_have(arguments, "names")) {
         char host[HOST_NAME_MAX + 1] = "";
         gethostname(host, sizeof(host) - 1);
-        bool has_own = host[0] != '\0' && strcmp(host, "localhost") != 0;
+        bool has_host_name = host[0] != '\0' && strcmp(host, "localhost") != 0;
         json_object_set_new(
             arguments->json, "names",
-            json_pack("[s* s s s]", has_own ? host : NULL, "localhost", "127.0.0.1", "::1"));
+            json_pack("[s* s s s]", has_host_name ? host : NULL, "localhost", "127.0.0.1", "::1"));
     }
     const json_t *given = json_object_get(arguments->json, "names");
     for (size_t i = 0; i < json_array_size(given); i++) {
-        if (!add_name(names, json_string_value(json_array_get(given, i)), error)) {
+        if (!add_host_name(names, json_string_value(json_array_get(given, i)), error)) {
             return false;
         }
     }
     return true;
 }
 
-static void print_made(const CertificateRequest *request, const char *whom, const char *advice)
+static void print_new_certificate(const CertificateRequest *request, const char *whom,
+                                  const char *advice)
 {
     print_paragraph(0, "Made a certificate for %s, until %s. %s", whom,
                     units_format_time(request->expiry_time).text, advice);
@@ -379,9 +378,10 @@ static void print_made(const CertificateRequest *request, const char *whom, cons
 static void print_daemon_settings(const CertificateRequest *request, const HostNames *names)
 {
     const char *folder = request->folder;
-    print_made(request, names->for_people.items,
-               "The daemon's user must be able to read daemon.key. Whoever can read ca.key can "
-               "pose as anybody.");
+    print_new_certificate(
+        request, names->for_people.items,
+        "The daemon's user must be able to read daemon.key. Whoever can read ca.key can "
+        "pose as anybody.");
     printf("\n# For the daemon's fairshared.conf:\n"
            "[network]\nlisten = tls://0.0.0.0:" PORT_DEFAULT "%s\n"
            "[tls]\ncertificate = %s/daemon.crt\nkey = %s/daemon.key\nclient_ca = %s/ca.crt\n",
@@ -394,10 +394,10 @@ static void print_daemon_settings(const CertificateRequest *request, const HostN
 static bool run_init(Session *session, Arguments *arguments, Error *error)
 {
     HostNames names = {0};
-    bool are_valid = gather_names(&names, arguments, error) || session_fail_usage(session);
+    bool are_valid = read_host_names(&names, arguments, error) || session_fail_usage(session);
     CertificateRequest request = {{PURPOSE_DAEMON, "fairshared", names.for_openssl.items, 0},
                                   .stem = DAEMON_STEM};
-    bool is_done = are_valid && run_request(session, &request, arguments, error);
+    bool is_done = are_valid && issue_from_arguments(session, &request, arguments, error);
     if (is_done && !session->prints_json) {
         print_daemon_settings(&request, &names);
     }
@@ -416,9 +416,9 @@ static bool run_issue(Session *session, Arguments *arguments, Error *error)
     char stem[sizeof("client-") + COMMON_NAME_LENGTH_MAX];
     snprintf(stem, sizeof(stem), "client-%s", name);
     CertificateRequest request = {{PURPOSE_CLIENT, name, NULL, 0}, .stem = stem};
-    bool is_done = run_request(session, &request, arguments, error);
+    bool is_done = issue_from_arguments(session, &request, arguments, error);
     if (is_done && !session->prints_json) {
-        print_made(&request, name, "Whoever has its key has the roles of that name.");
+        print_new_certificate(&request, name, "Whoever has its key has the roles of that name.");
         printf("\n# For client.conf on its host, with copies of the two files:\n"
                "certificate = %s/%s.crt\nkey = %s/%s.key\n",
                request.folder, stem, request.folder, stem);

@@ -1,5 +1,5 @@
-/* The jeopardy commands, which run, show and forecast the monthly closing. Sites send their
- * output on as email, so it is plain and narrow. */
+/* The jeopardy commands, which run, show and forecast the monthly closing. Sites forward the output
+ * by email, so it is plain text in short lines. */
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/output/display.h"
 #include "lib/engine/model/allocation.h"
@@ -98,20 +98,19 @@ static void fill_closed_project(Table *table, const void *item)
     table_add_cell(table, "OUTCOME", COLUMN_WHOLE, display_closing_outcome(project->outcome));
 }
 
-/* Prints the table, and then explains each change of a balance and each waiver. */
 static void print_projects(const ClosingMessage *closing)
 {
     fputs(closing->n_projects > 0 ? "\n" : "", stdout);
     table_print(table_add_rows(table_create(), closing->projects, closing->n_projects,
                                fill_closed_project));
 
-    const char *gap = "\n";
+    const char *blank_line = "\n";
     for (size_t i = 0; i < closing->n_projects; i++) {
         const Fairshare__V1__ClosingProject *project = closing->projects[i];
         if (project->before != project->after ||
             project->outcome == FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_WAIVED) {
-            fputs(gap, stdout);
-            gap = "";
+            fputs(blank_line, stdout);
+            blank_line = "";
             print_paragraph(SENTENCE_INDENT, "%s: %s", project->project, project->explanation);
         }
     }
@@ -150,7 +149,7 @@ static void print_past_closings(const void *response)
     print_closings(past->months, past->n_months, false);
 }
 
-/* Prints why months stayed open, with --json too. */
+/* The reasons why months stayed open go to standard error, even with --json. */
 static bool run_closing(Session *session, Arguments *arguments, Error *error)
 {
     const Fairshare__V1__RunJeopardyResponse *run = command_send(session, arguments, error);
@@ -193,7 +192,7 @@ static bool run_waive(Session *session, Arguments *arguments, Error *error)
 
 /* ---- jeopardy forecast ---- */
 
-static ShortText display_outlook(const Fairshare__V1__ProjectForecast *project)
+static ShortText display_expected_outcome(const Fairshare__V1__ProjectForecast *project)
 {
     if (project->expected_loss > 0) {
         return units_format("loses %s", units_format_core_hours(project->expected_loss).text);
@@ -218,9 +217,9 @@ static void fill_forecast(Table *table, const void *item)
     table_add_core_hours(table, "BALANCE", COLUMN_OPTIONAL, project->balance);
     table_add_core_hours(table, "USED", COLUMN_SECONDARY, project->usage);
     table_add_core_hours(table, "EXPECTED", COLUMN_OPTIONAL, project->expected_usage);
-    table_add_number(table, "TO KEEP", 0, display_target(project->to_avoid_penalty));
-    table_add_number(table, "TO EARN", 0, display_target(project->to_earn_reward));
-    table_add_cell(table, "OUTLOOK", COLUMN_WHOLE, display_outlook(project).text);
+    table_add_number(table, "TO KEEP", 0, display_core_hours_to_run(project->to_avoid_penalty));
+    table_add_number(table, "TO EARN", 0, display_core_hours_to_run(project->to_earn_reward));
+    table_add_cell(table, "OUTLOOK", COLUMN_WHOLE, display_expected_outcome(project).text);
 }
 
 static void print_forecast_legend(const void *response)

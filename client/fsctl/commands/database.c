@@ -41,8 +41,8 @@ static bool is_locked(const char *path)
     return has_lock;
 }
 
-/* SQLite treats the file PATH + suffix as a part of the database PATH, whatever the two files
- * hold. */
+/* SQLite treats the file PATH + suffix as a part of the database PATH, whatever the two files hold.
+ * So refuses a path that ends in the suffix, or for which such a file exists. */
 static bool check_side_file(const char *path, const char *suffix, Error *error)
 {
     const char *ending = strrchr(path, '-');
@@ -60,7 +60,7 @@ static bool check_side_file(const char *path, const char *suffix, Error *error)
 
 /* Refuses to replace a live database. Its daemon would go on writing to the old file, which is
  * lost when the daemon stops. */
-static bool check_target(const char *path, Error *error)
+static bool check_not_live_database(const char *path, Error *error)
 {
     if (is_locked(path)) {
         return FAIL(error, ERROR_FAILED_PRECONDITION, "%s is a database in use; give another name",
@@ -70,7 +70,7 @@ static bool check_target(const char *path, Error *error)
            check_side_file(path, "-journal", error);
 }
 
-static bool refuse_download(Error *error)
+static bool fail_corrupt_download(Error *error)
 {
     return FAIL(error, ERROR_INTERNAL,
                 "what arrived is not the backup that the daemon made, and was not kept; try again, "
@@ -86,7 +86,7 @@ static bool write_chunk(Download *download, Error *error)
                          memcmp(data.data, SQLITE_HEADER, sizeof(SQLITE_HEADER)) != 0);
     download->request.offset += (int64_t)data.len;
     if (lacks_header || download->request.offset > chunk->size) {
-        return refuse_download(error);
+        return fail_corrupt_download(error);
     }
     EVP_DigestUpdate(download->hashing, data.data, data.len);
     return new_file_write(&download->file, data.data, data.len, error) &&
@@ -97,12 +97,13 @@ static bool finish_download(Download *download, Error *error)
 {
     if (download->request.offset != download->chunk->size ||
         strcmp(digest_finish(download->hashing).text, download->chunk->sha256) != 0) {
-        return refuse_download(error);
+        return fail_corrupt_download(error);
     }
-    return check_target(download->file.path, error) && new_file_commit(&download->file, error);
+    return check_not_live_database(download->file.path, error) &&
+           new_file_commit(&download->file, error);
 }
 
-static bool has_more(const Download *download)
+static bool has_more_chunks(const Download *download)
 {
     const Chunk *chunk = download->chunk;
     return !chunk->ready || (chunk->data.len > 0 && download->request.offset < chunk->size);
@@ -121,7 +122,7 @@ static bool download_backup(Session *session, Download *download, Error *error)
         } else if (!write_chunk(download, error)) {
             return false;
         }
-    } while (has_more(download));
+    } while (has_more_chunks(download));
     return finish_download(download, error);
 }
 
@@ -140,7 +141,8 @@ static bool run_backup(Session *session, Arguments *arguments, Error *error)
     Download download = {.hashing = digest_begin(),
                          .request = FAIRSHARE__V1__GET_BACKUP_REQUEST__INIT};
     bool is_done = new_file_open(&download.file, path, replaces, error) &&
-                   check_target(path, error) && download_backup(session, &download, error);
+                   check_not_live_database(path, error) &&
+                   download_backup(session, &download, error);
     if (is_done) {
         /* Asking for the end of the backup tells the daemon to delete its copy. A failure does not
          * matter, because the copy also expires. */

@@ -57,7 +57,8 @@ static const Members *await_leader(Session *session, Error *error)
     return list;
 }
 
-/* If no member is named, any member but the former leader will do. */
+/* Sends the request, and waits for the new leader. If no member is named, any member except the
+ * former leader counts as success. */
 static bool run_leader_change(Session *session, Arguments *arguments, Error *error)
 {
     const char *wanted = arguments_text(arguments, "member");

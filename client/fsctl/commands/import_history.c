@@ -23,7 +23,6 @@ enum {
     BATCHES_PER_LOG_LINE = 20
 };
 
-/* What the daemon does with the batches. */
 typedef enum {
     PHASE_CHECK,   /* only looks for a reason to refuse them */
     PHASE_DRY_RUN, /* counts what they would change */
@@ -62,7 +61,6 @@ static void print_qos_without_factor(const Response *result)
     puts("; --qos-factors can give it");
 }
 
-/* The response has one sum of usage, for the new runs and the corrections together. */
 static void print_counts(const Response *result, bool is_dry_run)
 {
     printf("%s %s", is_dry_run ? "Would add" : "Added", display_quantity(result->runs, "run").text);
@@ -80,7 +78,7 @@ static void print_counts(const Response *result, bool is_dry_run)
     }
 }
 
-static void print_import(const Session *session, const Response *result)
+static void print_import_result(const Session *session, const Response *result)
 {
     table_print(table_add_rows(table_create(), result->skipped, result->n_skipped, fill_skipped));
     fputs(result->n_skipped > 0 ? "\n" : "", stdout);
@@ -103,7 +101,7 @@ static void print_import(const Session *session, const Response *result)
     print_dry_run_notice(session);
 }
 
-static void note_runs(int64_t count, const char *what)
+static void print_note_on_runs(int64_t count, const char *what)
 {
     if (count > 0) {
         fprintf(stderr, "fsctl: note: %s %s\n", display_quantity(count, "run").text, what);
@@ -115,18 +113,20 @@ static void print_notes(const Import *import)
 {
     const Spool *spool = &import->spool;
     remarks_warn_of_bad_rows(&spool->bad_rows);
-    if (spool->rows_ahead.count > 0) {
+    if (spool->future_rows.count > 0) {
         print_warning(sentence_format("skipped %s dated in the future, from %s",
-                                      display_quantity(spool->rows_ahead.count, "row").text,
-                                      spool->rows_ahead.first.message)
+                                      display_quantity(spool->future_rows.count, "row").text,
+                                      spool->future_rows.first.message)
                           .text);
     }
-    note_runs(spool->shortened_count, "had an Elapsed longer than from Start to End, which counts");
-    note_runs(spool->billing.billed_as_zero,
-              "had no billing in AllocTRES, which is how Slurm shows 0");
-    note_runs(spool->is_from_sacct ? spool->billing.with_only_cores : 0,
-              "had no whole AllocTRES, so the cores stand in for Slurm's billing");
-    note_runs(spool->billing.billed_without_qos, "had no QOS, so no UsageFactor is applied");
+    print_note_on_runs(spool->shortened_count,
+                       "had an Elapsed longer than from Start to End, which counts");
+    print_note_on_runs(spool->billing.billed_as_zero,
+                       "had no billing in AllocTRES, which is how Slurm shows 0");
+    print_note_on_runs(spool->is_from_sacct ? spool->billing.with_only_cores : 0,
+                       "had no whole AllocTRES, so the cores stand in for Slurm's billing");
+    print_note_on_runs(spool->billing.billed_without_qos,
+                       "had no QOS, so no UsageFactor is applied");
     if (import->factors_failure.code != ERROR_NONE &&
         import->totals.qos_without_factor.all.count > 0) {
         fprintf(stderr, "fsctl: note: Slurm gave no UsageFactor: %s\n",
@@ -162,7 +162,7 @@ static bool send_batch(Import *import, const Request *batch, Error *error)
 
 /* Returns the daemon's spelling of a cluster's name. Slurm puts the name in lower case, and that
  * must not create a second cluster. */
-static char *spell_cluster(const Status *status, char *name)
+static char *known_cluster_name(const Status *status, char *name)
 {
     const char *known = NULL;
     for (size_t i = 0; i < status->n_clusters; i++) {
@@ -185,8 +185,8 @@ static bool send_batches(Import *import, Phase phase, Error *error)
             is_sent = false;
             break;
         }
-        batch->cluster = spell_cluster(import->status, import->request->cluster);
-        batch->from_cluster = spell_cluster(import->status, batch->from_cluster);
+        batch->cluster = known_cluster_name(import->status, import->request->cluster);
+        batch->from_cluster = known_cluster_name(import->status, batch->from_cluster);
         batch->replace = import->request->replace;
         batch->source = source.message;
         batch->import_id = import->totals.import_id;
@@ -205,9 +205,9 @@ static bool send_batches(Import *import, Phase phase, Error *error)
     return is_sent;
 }
 
-/* Gets the UsageFactor of each QOS from a file or from Slurm. It is no failure if Slurm gives
- * none, because the daemon may have them from the bridge. */
-static bool find_factors(Import *import, Error *error)
+/* Gets the UsageFactor of each QOS from a file or from Slurm. The import goes on if Slurm gives
+ * none, because the daemon may have the factors from the bridge. */
+static bool load_usage_factors(Import *import, Error *error)
 {
     Spool *spool = &import->spool;
     if (import->factors_path != NULL) {
@@ -224,7 +224,7 @@ static bool import_file(Import *import, const HistoryOptions *options, Error *er
 {
     Spool *spool = &import->spool;
     bool is_done = spool_fill(spool, import->path, options, &import->totals, error) &&
-                   find_factors(import, error);
+                   load_usage_factors(import, error);
     if (import->request->dry_run) {
         is_done = is_done && seen_runs_open(&import->seen, spool->run_count, error) &&
                   send_batches(import, PHASE_DRY_RUN, error);
@@ -236,7 +236,7 @@ static bool import_file(Import *import, const HistoryOptions *options, Error *er
         print_notes(import);
         Response reply = history_totals_reply(&import->totals);
         if (!session_print_json(import->session, &reply)) {
-            print_import(import->session, &reply);
+            print_import_result(import->session, &reply);
         }
     }
     seen_runs_close(&import->seen);
@@ -245,7 +245,7 @@ static bool import_file(Import *import, const HistoryOptions *options, Error *er
     return is_done;
 }
 
-static bool import_with_status(Import *import, HistoryOptions options, Error *error)
+static bool check_clock_and_import(Import *import, HistoryOptions options, Error *error)
 {
     Fairshare__V1__GetStatusRequest request = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
     import->status = session_call_and_keep(import->session, &request, error);
@@ -254,7 +254,7 @@ static bool import_with_status(Import *import, HistoryOptions options, Error *er
     }
     const char *warning = fairshare_warning(import->session->client);
     if (warning != NULL) {
-        /* The daemon's time is behind, so the latest jobs would be skipped as future ones. */
+        /* The daemon's time is behind, so the latest jobs would be skipped as future jobs. */
         return FAIL(error, ERROR_UNAVAILABLE, "%s", warning);
     }
     options.daemon_time = import->status->time;
@@ -282,7 +282,7 @@ static bool run_import(Session *session, Arguments *arguments, Error *error)
     }
     options.sacct.zone = zone_name != NULL ? &zone : NULL;
     import.request = command_make_request(session, arguments, error);
-    return import.request != NULL && import_with_status(&import, options, error);
+    return import.request != NULL && check_clock_and_import(&import, options, error);
 }
 
 /* ---- import list and import undo ---- */
@@ -330,7 +330,7 @@ static void print_undone(const void *response)
     }
 }
 
-/* The daemon undoes a part in each call, so that it can answer others in between. */
+/* The daemon undoes a part in each call, so that it can answer other clients in between. */
 static bool run_undo(Session *session, Arguments *arguments, Error *error)
 {
     Fairshare__V1__UndoImportResponse total = FAIRSHARE__V1__UNDO_IMPORT_RESPONSE__INIT;

@@ -21,7 +21,7 @@ static void add_counts(Table *table, const char *label, const Fairshare__V1__Nod
     }
 }
 
-static void print_import(const Session *session, const Response *result)
+static void print_import_result(const Session *session, const Response *result)
 {
     Table *table = table_create();
     add_counts(table, "projects", result->projects);
@@ -60,7 +60,7 @@ static bool send_rows(Session *session, Request *request, const char *path, Tree
         refuse_file(session, path,
                     &(RemarkList){.items = result->problems, .count = result->n_problems});
     } else if (result != NULL && !session_print_json(session, result)) {
-        print_import(session, result);
+        print_import_result(session, result);
     }
     return result != NULL;
 }
@@ -82,9 +82,9 @@ static bool run_import(Session *session, Arguments *arguments, Error *error)
 
 /* ---- export tree ---- */
 
-static void add_shares(CsvRow *row, const Fairshare__V1__ShareNode *node, bool applies)
+static void add_shares_cell(CsvRow *row, const Fairshare__V1__ShareNode *node, bool is_shown)
 {
-    if (applies && node->optional_shares_case != 0) {
+    if (is_shown && node->optional_shares_case != 0) {
         csv_row_add_integer(row, node->shares);
     } else {
         csv_row_add_text(row, "");
@@ -97,7 +97,7 @@ static void print_node(const Fairshare__V1__ShareNode *node, const json_t *alloc
     CsvRow row = {0};
     csv_row_add_text(&row, node->project);
     csv_row_add_text(&row, is_user ? "" : node->parent);
-    add_shares(&row, node, !is_user);
+    add_shares_cell(&row, node, !is_user);
     csv_row_add_text(&row, node->recovery_rate_is_set ? node->recovery_rate : "");
     if (is_user) {
         csv_row_add_text(&row, "");
@@ -106,7 +106,7 @@ static void print_node(const Fairshare__V1__ShareNode *node, const json_t *alloc
         csv_row_add_core_hours(&row, amount_max(allocation, 0));
     }
     csv_row_add_text(&row, node->user);
-    add_shares(&row, node, is_user);
+    add_shares_cell(&row, node, is_user);
     csv_row_end(&row);
 }
 

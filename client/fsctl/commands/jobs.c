@@ -1,6 +1,7 @@
 /* The commands that show jobs, and those that report their events as a resource manager does.
  *
- * A job's fields are given in JOB_DESCRIPTION, shown by print_job and listed by fill_past_job. */
+ * A job's fields appear in three places: JOB_DESCRIPTION has the options, print_job prints them for
+ * `job show`, and fill_past_job for `history`. */
 #include <inttypes.h>
 
 #include "client/fsctl/commands/options.h"
@@ -54,7 +55,7 @@ static void print_queue_position(const Session *session, const Fairshare__V1__Jo
     fairshare_free(reply);
 }
 
-static int64_t refunded_of(const Fairshare__V1__Job *job)
+static int64_t total_refunded(const Fairshare__V1__Job *job)
 {
     int64_t refunded = 0;
     for (size_t i = 0; i < job->n_runs; i++) {
@@ -94,7 +95,7 @@ static void print_job(const Session *session, const Fairshare__V1__Job *job)
     print_field("Not before", display_time(job->not_before).text);
     print_field("Ended", display_time(job->end_time).text);
     print_field("Core-hours", job->n_runs > 0 ? units_format_core_hours(job->usage).text : "");
-    print_field("Refunded", display_core_hours(refunded_of(job)).text);
+    print_field("Refunded", display_core_hours(total_refunded(job)).text);
     fputs(job->n_runs > 0 ? "\n" : "", stdout);
     table_print(table_add_rows(table_create(), job->runs, job->n_runs, fill_run));
 }
@@ -149,7 +150,7 @@ static void print_history_ending(const void *response, int64_t shown, bool is_at
 
 /* ---- job submit --dry-run ---- */
 
-static void print_balance(const Fairshare__V1__GetPreviewResponse *preview)
+static void print_balance_change(const Fairshare__V1__GetPreviewResponse *preview)
 {
     const Fairshare__V1__Balance *balance = preview->balance;
     TextBuffer text = {0};
@@ -171,7 +172,7 @@ static void print_balance(const Fairshare__V1__GetPreviewResponse *preview)
     paragraph_print(&text, 0);
 }
 
-static void print_rank(const Fairshare__V1__Rank *before, const Fairshare__V1__Rank *after)
+static void print_rank_change(const Fairshare__V1__Rank *before, const Fairshare__V1__Rank *after)
 {
     const Fairshare__V1__Standing *node = before->standing;
     Sentence who = text_is_given(node->user)
@@ -195,18 +196,17 @@ static void print_preview(const Fairshare__V1__GetPreviewResponse *preview)
         preview->explanation->job->project, units_format_core_hours(preview->charge).text,
         units_format_duration(preview->explanation->job->time_limit).text);
     if (preview->balance != NULL) {
-        print_balance(preview);
+        print_balance_change(preview);
     }
     for (size_t i = 0; i < preview->n_ranks_before && i < preview->n_ranks_after; i++) {
         if (preview->ranks_before[i]->siblings > 1) {
-            print_rank(preview->ranks_before[i], preview->ranks_after[i]);
+            print_rank_change(preview->ranks_before[i], preview->ranks_after[i]);
         }
     }
     putchar('\n');
     print_explanation(preview->explanation);
 }
 
-/* Takes the arguments of job submit, and asks for a preview instead. */
 static bool run_preview(Session *session, const Arguments *arguments, Error *error)
 {
     json_t *submit = json_object_get(json_object_get(arguments->json, "event"), "submit");
@@ -489,7 +489,7 @@ const Command event_commands[] = {
                                    "Cores."},
                                   JOB_DESCRIPTION("change")),
                        event_options},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(report_events),
         .run = run_event,
     },

@@ -55,7 +55,7 @@ static void add_all_limits(Table *table, const void *response)
     }
 }
 
-static void print_change(const void *response)
+static void print_whether_changed(const void *response)
 {
     const Fairshare__V1__SetLimitsResponse *result = response;
     puts(result->changed ? "Done" : "No change; fsctl limit list shows what is set, and on whom");
@@ -149,9 +149,9 @@ const Command limit_commands[] = {
                     "fsctl limit set --each-user --class default --running-jobs 50\n"
                     "fsctl limit set --project physics --clear cores,job-time\n",
         .parameters = {scope, amounts},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(set_limits),
-        .print = print_change,
+        .print = print_whether_changed,
     },
     {
         .name = "project dates",
@@ -163,9 +163,9 @@ const Command limit_commands[] = {
                                             "Its first day, or a time, or none."},
                                            {"--end DATE", VALUE_TEXT, "end_date", OPTIONAL,
                                             "Its last day, or a time, or none."})},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(set_limits),
-        .print = print_change,
+        .print = print_whether_changed,
     },
     {
         .name = "project suspend",
@@ -174,7 +174,7 @@ const Command limit_commands[] = {
         .parameters = {project, suspension_reason},
         .request = REQUEST(set_limits),
         .preset = "{\"suspended\": true}",
-        .print = print_change,
+        .print = print_whether_changed,
     },
     {
         .name = "project resume",
@@ -183,7 +183,7 @@ const Command limit_commands[] = {
         .parameters = {project},
         .request = REQUEST(set_limits),
         .preset = "{\"suspended\": false}",
-        .print = print_change,
+        .print = print_whether_changed,
     },
     {
         .name = "user suspend",
@@ -192,7 +192,7 @@ const Command limit_commands[] = {
         .parameters = {user, suspension_reason},
         .request = REQUEST(set_limits),
         .preset = "{\"suspended\": true}",
-        .print = print_change,
+        .print = print_whether_changed,
     },
     {
         .name = "user resume",
@@ -202,7 +202,7 @@ const Command limit_commands[] = {
         .parameters = {user},
         .request = REQUEST(set_limits),
         .preset = "{\"suspended\": false}",
-        .print = print_change,
+        .print = print_whether_changed,
     },
     {
         .name = "job expedite",

@@ -4,7 +4,7 @@
 
 typedef Fairshare__V1__GetOverviewResponse Overview;
 
-/* The user's own rank or, unless `of_user`, the projects' ranks from the top down. */
+/* Returns the user's own rank if `of_user`, and otherwise the projects' ranks from the top down. */
 static TextBuffer describe_ranks(const Fairshare__V1__ProjectOverview *project, bool of_user)
 {
     TextBuffer text = {0};
@@ -29,16 +29,16 @@ static void fill_project(Table *table, const void *item)
     table_add_cell(table, "DOMAIN", COLUMN_IF_VARIED, project->domain);
     table_add_paragraph(table, "RANK", COLUMN_IF_USED | COLUMN_SECONDARY, &ranks);
     table_add_paragraph(table, "USER'S RANK", COLUMN_IF_USED | COLUMN_OPTIONAL, &own_rank);
-    bool is_from_above = balance != NULL && strcmp(balance->project, project->project) != 0;
+    bool is_award_of_ancestor = balance != NULL && strcmp(balance->project, project->project) != 0;
     table_add_cell(table, "AWARD OF", COLUMN_IF_USED | COLUMN_OPTIONAL,
-                   is_from_above ? balance->project : "");
+                   is_award_of_ancestor ? balance->project : "");
     table_add_cell(table, "BALANCE", COLUMN_RIGHT | COLUMN_IF_USED,
                    balance != NULL ? units_format_core_hours(balance->balance).text : "");
     table_add_cell(table, "RUNS OUT", COLUMN_IF_USED | COLUMN_WHOLE,
-                   balance != NULL ? display_run_out(balance) : "");
+                   balance != NULL ? display_run_out_day(balance) : "");
 }
 
-static bool shares_award_with_earlier(const Overview *overview, size_t position)
+static bool is_award_already_listed(const Overview *overview, size_t position)
 {
     const Fairshare__V1__ProjectOverview *project = overview->projects[position];
     for (size_t i = 0; i < position; i++) {
@@ -51,13 +51,13 @@ static bool shares_award_with_earlier(const Overview *overview, size_t position)
     return false;
 }
 
-static void print_jeopardy(const Overview *overview)
+static void print_penalty_warnings(const Overview *overview)
 {
     for (size_t i = 0; i < overview->n_projects; i++) {
         const Fairshare__V1__ProjectOverview *project = overview->projects[i];
         const Fairshare__V1__ProjectForecast *jeopardy = project->jeopardy;
         if (jeopardy == NULL || jeopardy->expected_loss == 0 ||
-            shares_award_with_earlier(overview, i)) {
+            is_award_already_listed(overview, i)) {
             continue;
         }
         putchar('\n');
@@ -67,7 +67,7 @@ static void print_jeopardy(const Overview *overview)
                         jeopardy->project, units_format_core_hours(jeopardy->expected_loss).text,
                         display_in_domain(project->domain).text,
                         units_format_rough_duration(project->month_end_time - overview->time).text,
-                        display_target(jeopardy->to_avoid_penalty).text);
+                        display_core_hours_to_run(jeopardy->to_avoid_penalty).text);
     }
 }
 
@@ -148,7 +148,7 @@ static void print_overview(const void *response)
            units_format_time(overview->time).text);
     table_print(
         table_add_rows(table_create(), overview->projects, overview->n_projects, fill_project));
-    print_jeopardy(overview);
+    print_penalty_warnings(overview);
     print_jobs(overview);
 }
 

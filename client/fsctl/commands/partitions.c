@@ -18,7 +18,6 @@ static ShortText display_load(int64_t in_use, int64_t available, int64_t capacit
                         available < capacity ? down.text : "");
 }
 
-/* Adds one cell with KEY=VALUE for each setting. */
 static void add_settings(Table *table, const char *title, unsigned flags,
                          Fairshare__V1__Setting *const *settings, size_t count)
 {
@@ -232,7 +231,7 @@ const Command partition_commands[] = {
                                   {"--cores N", VALUE_COUNT, "edit.capacity.cores", OPTIONAL,
                                    "Its cores."}),
                        partition_options},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(change_partition),
         .print = print_partition_change,
         .done = "Changed partition",
@@ -247,7 +246,7 @@ const Command partition_commands[] = {
              "The partition, if not the only or default one."},
             {"--domain NAME", VALUE_TEXT, "domain", OPTIONAL, "The new domain."},
             {"--cluster NAME", VALUE_TEXT, "cluster", OPTIONAL, "The new cluster."})},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(move_partition),
         .done = "Moved partition",
     },
@@ -284,7 +283,7 @@ const Command partition_commands[] = {
         .parameters = {class_name, class_options,
                        PARAMETERS({"--allow-all", VALUE_NONE, "edit.allow_all", OPTIONAL,
                                    "Open it to everybody."})},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(change_class),
         .run = run_class_change,
         .done = "Changed class",
@@ -319,7 +318,7 @@ const Command partition_commands[] = {
         .summary = "Change a domain's settings.",
         .examples = "fsctl domain change accelerators --set recovery.user_rate=8\n",
         .parameters = {domain_name, settings},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(change_domain),
         .done = "Changed domain",
     },

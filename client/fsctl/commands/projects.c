@@ -28,7 +28,7 @@ static void add_recovery_cells(Table *table, const Fairshare__V1__ShareNode *nod
     table_add_number(table, "RATE", COLUMN_OPTIONAL, display_fraction(node->recovery_rate, 4, 1));
 }
 
-static void add_factor_cells(Table *table, const Fairshare__V1__ShareNode *node)
+static void add_decayed_usage_cells(Table *table, const Fairshare__V1__ShareNode *node)
 {
     table_add_number(table, "TARGET", COLUMN_SECONDARY,
                      units_format("%.2f%%", 100 * node->target_share));
@@ -56,7 +56,7 @@ static void print_shares(const void *response)
         table_add_cell(table, "PROJECT/USER", COLUMN_TREE,
                        text_is_given(node->user) ? node->user : node->project);
         table_add_count(table, "RANK", COLUMN_SECONDARY, node->rank);
-        (is_recovery ? add_recovery_cells : add_factor_cells)(table, node);
+        (is_recovery ? add_recovery_cells : add_decayed_usage_cells)(table, node);
         table_add_count(table, "RUNNING", COLUMN_OPTIONAL, node->running_jobs);
         table_add_count(table, "PENDING", COLUMN_OPTIONAL, node->pending_jobs);
     }
@@ -166,8 +166,7 @@ static void print_refunds(const Session *session, const Fairshare__V1__RefundUsa
     print_dry_run_notice(session);
 }
 
-/* Returns what is wrong with the combination of options, or NULL. */
-static const char *refund_options_fault(const Arguments *arguments)
+static const char *find_refund_options_error(const Arguments *arguments)
 {
     bool has_since = arguments_have(arguments, "since");
     bool has_until = arguments_have(arguments, "until");
@@ -193,7 +192,7 @@ static const char *refund_options_fault(const Arguments *arguments)
 
 static bool run_refund(Session *session, Arguments *arguments, Error *error)
 {
-    const char *fault = refund_options_fault(arguments);
+    const char *fault = find_refund_options_error(arguments);
     if (fault != NULL) {
         return FAIL_USAGE(session, error, "%s", fault);
     }
@@ -258,7 +257,7 @@ const Command project_commands[] = {
                                    "This project and everything beneath it."},
                                   {"--all", VALUE_NONE, "all", OPTIONAL, "The whole tree."},
                                   DOMAIN_OPTION("domain"))},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(reset_values),
         .run = run_reset,
         .done = "Reset the values",
@@ -290,7 +289,7 @@ const Command project_commands[] = {
                                                  "account.clear_recovery_rate", OPTIONAL,
                                                  "Go back to the rate that the tree gives."},
                                                 DOMAIN_OPTION("account.domain"))},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(change_project),
         .done = "Changed project",
     },
@@ -304,7 +303,7 @@ const Command project_commands[] = {
                        PARAMETERS(
                            {"--parent P", VALUE_TEXT, "parent", OPTIONAL, "The new parent."},
                            {"--top", VALUE_NONE, "top", OPTIONAL, "Make it a top project."})},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(move_project),
         .run = run_project_move,
         .done = "Moved project",
@@ -337,7 +336,7 @@ const Command project_commands[] = {
         .examples = "fsctl user change ada --project physics --shares 2\n",
         .parameters = {membership, PARAMETERS(SHARES_OPTION, CLEAR_SHARES_OPTION,
                                               DOMAIN_OPTION("account.domain"))},
-        .needs_a_change = true,
+        .needs_an_option = true,
         .request = REQUEST(change_user),
         .done = "Changed user",
     },

@@ -5,7 +5,7 @@
 
 /* ---- queue, plan and watch ---- */
 
-/* On the day of the plan, shows only the time of day. */
+/* Shows only the time of day if the job starts today. */
 static ShortText display_start(const Fairshare__V1__QueuedJob *job, int64_t now)
 {
     if (job->action < FAIRSHARE__V1__ACTION__ACTION_START ||
@@ -20,7 +20,7 @@ static ShortText display_start(const Fairshare__V1__QueuedJob *job, int64_t now)
     return units_format("%.16s", time.text);
 }
 
-static void add_expectations(Table *table, const Fairshare__V1__QueuedJob *job)
+static void add_lost_value_cells(Table *table, const Fairshare__V1__QueuedJob *job)
 {
     bool is_shorter = job->expected_duration < job->time_limit;
     table_add_cell(table, "EXPECTED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL,
@@ -44,7 +44,7 @@ static void add_job_row(Table *table, const Fairshare__V1__QueuedJob *job, int64
                    display_unless_default(job->job_class));
     table_add_size(table, job->size);
     table_add_number(table, "LIMIT", COLUMN_SECONDARY, units_format_duration(job->time_limit));
-    add_expectations(table, job);
+    add_lost_value_cells(table, job);
     table_add_cell(table, "PRIORITY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL,
                    job->priority != PRIORITY_DEFAULT ? units_format("%d", job->priority).text : "");
     table_add_cell(table, "EXPEDITED", COLUMN_IF_USED | COLUMN_SECONDARY,
@@ -61,7 +61,7 @@ static void add_job_row(Table *table, const Fairshare__V1__QueuedJob *job, int64
     table_add_cell(table, "REASON", COLUMN_IF_USED | COLUMN_SECONDARY, job->reason_text);
 }
 
-static void add_page(Table *table, const void *response)
+static void add_queue_page(Table *table, const void *response)
 {
     const Fairshare__V1__ListQueueResponse *page = response;
     for (size_t i = 0; i < page->n_jobs; i++) {
@@ -69,7 +69,7 @@ static void add_page(Table *table, const void *response)
     }
 }
 
-static void print_ending(const void *response, int64_t shown, bool is_at_limit)
+static void print_queue_ending(const void *response, int64_t shown, bool is_at_limit)
 {
     const Fairshare__V1__ListQueueResponse *page = response;
     bool is_partial = shown < page->pending_jobs;
@@ -186,8 +186,8 @@ static void print_slots_ending(const void *response)
     print_warnings(list->warnings, list->n_warnings);
 }
 
-/* Shows 0 if the partition has the resource, because an empty cell would read as "no bound". */
-static ShortText display_bound(ShortText most, int64_t capacity)
+/* Shows 0 if the partition has the resource, as an empty cell would suggest "no limit". */
+static ShortText display_maximum(ShortText most, int64_t capacity)
 {
     return !text_is_given(most.text) && capacity > 0 ? (ShortText){"0"} : most;
 }
@@ -195,15 +195,15 @@ static ShortText display_bound(ShortText most, int64_t capacity)
 static void fill_slot(Table *table, const void *item)
 {
     const Fairshare__V1__Slot *slot = item;
-    const ShortText bounds[] = {
+    const ShortText maximums[] = {
         display_count(slot->size->cores),
-        display_bound(display_count(slot->size->gpus), slot->capacity->gpus),
-        display_bound(display_memory(slot->size->memory_mib), slot->capacity->memory_mib),
-        display_bound(display_count(slot->size->nodes), slot->capacity->nodes),
+        display_maximum(display_count(slot->size->gpus), slot->capacity->gpus),
+        display_maximum(display_memory(slot->size->memory_mib), slot->capacity->memory_mib),
+        display_maximum(display_count(slot->size->nodes), slot->capacity->nodes),
     };
     table_add_cell(table, "PARTITION", 0, slot->partition);
     table_add_cell(table, "PROJECT", COLUMN_IF_USED, slot->project);
-    table_add_resources(table, bounds);
+    table_add_resources(table, maximums);
     table_add_number(table, "LIMIT", 0, units_format_duration(slot->time_limit));
 }
 
@@ -237,7 +237,7 @@ const Command queue_commands[] = {
                        LIMIT_PARAMETERS},
         .request = REQUEST(list_queue),
         .run = run_queue,
-        .list = {"jobs", .add_rows = add_page, .print_ending = print_ending,
+        .list = {"jobs", .add_rows = add_queue_page, .print_ending = print_queue_ending,
                  .daemon_applies_limit = true},
     },
     {

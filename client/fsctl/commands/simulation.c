@@ -50,7 +50,7 @@ static bool is_standard_input(const char *path)
     return path != NULL && strcmp(path, "-") == 0;
 }
 
-/* A failure is wrong usage. Call replay_input_free even after a failure. */
+/* The caller reports a failure as wrong usage. Call replay_input_free even after a failure. */
 static bool take_input_options(ReplayInput *input, Arguments *arguments, Error *error)
 {
     *input = (ReplayInput){
@@ -179,9 +179,9 @@ static bool replay_and_print(const Session *session, ReplayOptions *options, Err
 
 static bool take_forecast_options(ReplayOptions *options, Arguments *arguments, Error *error)
 {
-    bool is_asked = arguments_take_flag(arguments, "forecasts");
+    bool wants_forecasts = arguments_take_flag(arguments, "forecasts");
     OptionalAmount sample = arguments_take_amount(arguments, "sample");
-    if (!is_asked) {
+    if (!wants_forecasts) {
         return !sample.given || FAIL(error, ERROR_INVALID_ARGUMENT, "--sample needs --forecasts");
     }
     if (options->through_daemon) {
@@ -219,7 +219,7 @@ typedef struct {
     bool shows_all_projects;
 } CompareOptions;
 
-static bool take_query(CompareOptions *options, Arguments *arguments, Error *error)
+static bool take_history_query(CompareOptions *options, Arguments *arguments, Error *error)
 {
     const ReplayInput *input = &options->input;
     const char *partition = arguments_text(arguments, "partition");
@@ -313,7 +313,7 @@ static bool run_compare(Session *session, Arguments *arguments, Error *error)
     };
     bool is_done = arguments_take_csv(arguments, session, error) &&
                    take_input_options(&options.input, arguments, error) &&
-                   take_query(&options, arguments, error) &&
+                   take_history_query(&options, arguments, error) &&
                    take_variants(&options, arguments, error);
     if (!is_done) {
         session_fail_usage(session);

@@ -59,7 +59,7 @@ static Table *statement_members_table(const Statement *statement)
     return table;
 }
 
-/* A format, which takes the month. */
+/* A printf format. Its argument is the month. */
 #define NEGATIVE_USAGE_NOTE                                                                        \
     "The usage of %s is negative because a job's end that was reported late, or a reversed "       \
     "charge, took back usage of a closed month."
@@ -119,20 +119,19 @@ static void add_intervention_summary(TextBuffer *text, const Intervention *inter
     }
 }
 
-/* Each table has a day and a sentence in each row. */
 typedef struct {
     Table *entries;
     Table *future_entries;
     Table *interventions; /* the charges, refunds and waivers that were made by hand */
-} Record;
+} DatedTables;
 
-static Record statement_record(const Statement *statement)
+static DatedTables statement_dated_tables(const Statement *statement)
 {
-    Record record = {table_create(), table_create(), table_create()};
+    DatedTables tables = {table_create(), table_create(), table_create()};
     for (size_t i = 0; i < statement->n_months; i++) {
-        add_entries(record.entries, statement->months[i]->entries, statement->months[i]->n_entries);
+        add_entries(tables.entries, statement->months[i]->entries, statement->months[i]->n_entries);
     }
-    add_entries(record.future_entries, statement->future_entries, statement->n_future_entries);
+    add_entries(tables.future_entries, statement->future_entries, statement->n_future_entries);
     for (size_t i = 0; i < statement->n_interventions; i++) {
         const Intervention *intervention = statement->interventions[i];
         TextBuffer text = {0};
@@ -141,9 +140,9 @@ static Record statement_record(const Statement *statement)
             text_append(&text, " by %s", intervention->author);
         }
         text_append(&text, ". %s", intervention->reason);
-        add_dated_row(record.interventions, intervention->day, &text);
+        add_dated_row(tables.interventions, intervention->day, &text);
     }
-    return record;
+    return tables;
 }
 
 /* ---- The HTML report ---- */
@@ -171,7 +170,7 @@ static StatementMonth sum_of_months(const Statement *statement)
     return sum;
 }
 
-static void add_unless_zero(Html *html, const char *label, int64_t amount)
+static void add_headline_unless_zero(Html *html, const char *label, int64_t amount)
 {
     if (amount != 0) {
         html_add_headline(html, label, units_format_core_hours(amount).text);
@@ -182,12 +181,12 @@ static void add_headlines(Html *html, const Statement *statement)
 {
     StatementMonth sum = sum_of_months(statement);
     html_add_headline(html, "Granted", units_format_core_hours(sum.granted).text);
-    add_unless_zero(html, "Withdrawn", sum.withdrawn);
+    add_headline_unless_zero(html, "Withdrawn", sum.withdrawn);
     html_add_headline(html, "Used", units_format_core_hours(sum.usage).text);
-    add_unless_zero(html, "Refunded", sum.refunded);
-    add_unless_zero(html, "Rewards", sum.rewarded);
-    add_unless_zero(html, "Penalties", sum.penalized);
-    add_unless_zero(html, "Expired", sum.expired);
+    add_headline_unless_zero(html, "Refunded", sum.refunded);
+    add_headline_unless_zero(html, "Rewards", sum.rewarded);
+    add_headline_unless_zero(html, "Penalties", sum.penalized);
+    add_headline_unless_zero(html, "Expired", sum.expired);
     html_add_headline(html, "Balance", units_format_core_hours(statement->balance).text);
 }
 
@@ -203,9 +202,10 @@ static json_t *balance_chart(const Statement *statement)
     for (size_t i = 0; has_begun && i < statement->n_months; i++) {
         const StatementMonth *month = statement->months[i];
         Span span = chart_months_span(first + (Month)i, 1);
-        bool is_past = month->closed || i + 1 < statement->n_months;
-        int64_t end = is_past ? span.until - 1
-                              : amount_max(span.from, amount_min(statement->time, span.until - 1));
+        bool has_ended = month->closed || i + 1 < statement->n_months;
+        int64_t end = has_ended
+                          ? span.until - 1
+                          : amount_max(span.from, amount_min(statement->time, span.until - 1));
         double start = chart_core_hours(month->opening_balance) + chart_core_hours(month->granted) -
                        chart_core_hours(month->withdrawn);
         line_chart_add_point(chart, span.from, start);
@@ -216,7 +216,7 @@ static json_t *balance_chart(const Statement *statement)
     return chart;
 }
 
-static void add_balance(Html *html, const Statement *statement)
+static void add_balance_section(Html *html, const Statement *statement)
 {
     html_begin_section(html, "From award to balance");
     if (statement->n_months == 0) {
@@ -285,7 +285,7 @@ static void add_usage_bar(json_t *chart, const char *name, int64_t usage)
     bar_chart_add_bar(chart, chart_core_hours(usage), units_format_core_hours(usage));
 }
 
-static void add_usage(Html *html, const Statement *statement)
+static void add_usage_section(Html *html, const Statement *statement)
 {
     html_begin_section(html, "Usage");
     Members users = usage_by_user(statement);
@@ -314,13 +314,13 @@ static bool write_html_report(const char *path, const Statement *statement, Erro
     html_add_text(html, "As it stood at %s. All amounts are core-hours.",
                   units_format_time(statement->time).text);
     add_headlines(html, statement);
-    add_balance(html, statement);
-    add_usage(html, statement);
+    add_balance_section(html, statement);
+    add_usage_section(html, statement);
     html_begin_section(html, "The record");
-    Record record = statement_record(statement);
-    html_add_table(html, "Entries", record.entries);
-    html_add_table(html, "Entries yet to take effect", record.future_entries);
-    html_add_table(html, "Done by hand", record.interventions);
+    DatedTables tables = statement_dated_tables(statement);
+    html_add_table(html, "Entries", tables.entries);
+    html_add_table(html, "Entries yet to take effect", tables.future_entries);
+    html_add_table(html, "Done by hand", tables.interventions);
     return html_write_file(html, path, error);
 }
 
@@ -328,17 +328,17 @@ static bool write_html_report(const char *path, const Statement *statement, Erro
 
 static void explain_negative_usage(const Statement *statement)
 {
-    const char *gap = "\n";
+    const char *blank_line = "\n";
     for (size_t i = 0; i < statement->n_months; i++) {
         if (statement->months[i]->usage < 0) {
-            fputs(gap, stdout);
-            gap = "";
+            fputs(blank_line, stdout);
+            blank_line = "";
             print_paragraph(0, NEGATIVE_USAGE_NOTE, statement->months[i]->month);
         }
     }
 }
 
-/* Prints each row of a table of the Record as a paragraph, and frees the table. */
+/* Prints each row of a table from add_dated_row as a paragraph, and frees the table. */
 static void print_dated_rows(const char *heading, Table *table)
 {
     fputs(table_row_count(table) > 0 ? heading : "", stdout);
@@ -364,15 +364,14 @@ static void print_statement(const void *response)
     fputs(table_row_count(members) > 0 ? "\nUsage by user:\n" : "", stdout);
     table_print(members);
 
-    Record record = statement_record(statement);
-    print_dated_rows("\nEntries:\n", record.entries);
-    print_dated_rows("\nEntries yet to take effect:\n", record.future_entries);
-    print_dated_rows("\nDone by hand:\n", record.interventions);
+    DatedTables tables = statement_dated_tables(statement);
+    print_dated_rows("\nEntries:\n", tables.entries);
+    print_dated_rows("\nEntries yet to take effect:\n", tables.future_entries);
+    print_dated_rows("\nDone by hand:\n", tables.interventions);
 }
 
 /* ---- CSV ---- */
 
-/* The changes of all lines add up to the balance. */
 typedef struct {
     const char *item;
     const char *project;
@@ -382,7 +381,7 @@ typedef struct {
     const Fairshare__V1__Entry *entry; /* or NULL */
 } CsvLine;
 
-static void add_optional(CsvRow *row, OptionalAmount amount)
+static void add_optional_core_hours(CsvRow *row, OptionalAmount amount)
 {
     if (amount.given) {
         csv_row_add_core_hours(row, amount.value);
@@ -399,8 +398,8 @@ static void print_csv_line(const StatementMonth *month, CsvLine line)
     csv_row_add_text(&row, line.item);
     csv_row_add_text(&row, line.project);
     csv_row_add_text(&row, line.user != NULL ? line.user : "");
-    add_optional(&row, line.change);
-    add_optional(&row, line.balance);
+    add_optional_core_hours(&row, line.change);
+    add_optional_core_hours(&row, line.balance);
     csv_row_add_text(&row, entry != NULL ? units_format("%" PRId64, entry->id).text : "");
     csv_row_add_text(&row, entry != NULL ? entry->day : "");
     csv_row_add_text(&row, entry != NULL ? entry->author : "");
@@ -413,9 +412,10 @@ static void print_csv_month(const char *project, const StatementMonth *month)
     for (size_t i = 0; i < month->n_entries; i++) {
         const Fairshare__V1__Entry *entry = month->entries[i];
         Sentence item = display_entry_kind(entry);
-        bool counts = entry->reverses == 0 && entry->reversed_by == 0;
-        print_csv_line(month, (CsvLine){item.text, entry->project,
-                                        .change = {counts, entry->amount}, .entry = entry});
+        bool affects_balance = entry->reverses == 0 && entry->reversed_by == 0;
+        print_csv_line(month,
+                       (CsvLine){item.text, entry->project,
+                                 .change = {affects_balance, entry->amount}, .entry = entry});
     }
     for (size_t i = 0; i < month->n_members; i++) {
         const Fairshare__V1__MemberUsage *member = month->members[i];

@@ -33,7 +33,7 @@ typedef struct {
     size_t count;
 } Keys;
 
-static Keys keys_of(const Report *report)
+static Keys grouping_keys_of(const Report *report)
 {
     Keys keys = {0};
     for (size_t i = 0; i < COUNT_OF(all_keys); i++) {
@@ -56,7 +56,7 @@ static const char *key_text(const Key *key, const Fairshare__V1__ReportRow *row)
 static void print_report(const void *response)
 {
     const Report *report = response;
-    Keys keys = keys_of(report);
+    Keys keys = grouping_keys_of(report);
     Table *table = table_create();
     for (size_t i = 0; i < report->n_rows; i++) {
         table_add_row(table);
@@ -78,7 +78,7 @@ static void print_report(const void *response)
 static void print_csv(const void *response)
 {
     const Report *report = response;
-    Keys keys = keys_of(report);
+    Keys keys = grouping_keys_of(report);
     CsvRow row = {0};
     for (size_t i = 0; i < keys.count; i++) {
         csv_row_add_text(&row, keys.items[i]->name);

@@ -158,7 +158,7 @@ typedef struct {
     bool is_last;
 } Pager;
 
-/* Prints the page's other fields and opens the list. The items and the token come later. */
+/* Prints the page's fields, except for the list and the page token, and then opens the list. */
 static void print_json_opening(json_t *page, const char *field)
 {
     puts("{");
@@ -197,18 +197,18 @@ static void print_json_page(const Pager *pager, const ProtobufCMessage *message)
 static bool fetch_page(Session *session, const Arguments *arguments, Pager *pager, Error *error)
 {
     const Listing *list = pager->listing;
-    int64_t most = list->daemon_applies_limit ? INT64_MAX : pager->limit;
+    int64_t item_limit = list->daemon_applies_limit ? INT64_MAX : pager->limit;
     json_object_set_new(arguments->json, "page_size",
-                        json_integer(amount_min(most - pager->count, PAGE_SIZE)));
+                        json_integer(amount_min(item_limit - pager->count, PAGE_SIZE)));
     const ProtobufCMessage *page = command_send(session, arguments, error);
     if (page == NULL) {
-        /* The error must not put a second JSON text inside the first. */
+        /* Once a page is printed, an error in JSON would appear inside that unfinished JSON. */
         session->prints_json = session->prints_json && pager->is_first;
         return false;
     }
     int64_t total = pager->count + (int64_t)count_items(list, page);
     const char *const *token = field_value(page, field_named(page, "next_page_token"), 0);
-    pager->is_last = total >= most || !text_is_given(*token);
+    pager->is_last = total >= item_limit || !text_is_given(*token);
     if (session->prints_json) {
         print_json_page(pager, page);
     } else {

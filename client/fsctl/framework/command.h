@@ -35,7 +35,7 @@ typedef enum {
     OPTIONAL,
     REQUIRED,
     REQUIRED_UNLESS_DRY_RUN,
-    QUALIFIER, /* optional; it says where or when, so it does not count for needs_a_change */
+    QUALIFIER, /* optional, and only selects a target or a time; see needs_an_option */
 } ParameterRole;
 
 typedef struct {
@@ -68,10 +68,11 @@ typedef struct {
     RowFiller *fill_row;  /* is called for each item */
     const char *if_empty; /* a line to print if there is no item; or NULL */
 
-    /* In place of fill_row, if the rows need the whole response or are not one for each item. */
+    /* Use instead of fill_row if the rows need the whole response, or are not one for each item. */
     void (*add_rows)(Table *table, const void *response);
 
-    /* Only for a list that comes in pages, whose command has LIMIT_PARAMETERS. */
+    /* Prints the text after the table. Set it only for a list that comes in pages, whose command
+     * has LIMIT_PARAMETERS. */
     void (*print_ending)(const void *last_page, int64_t count, bool is_at_limit);
     bool daemon_applies_limit; /* the request has the field `limit` */
 } Listing;
@@ -82,8 +83,8 @@ typedef struct Command {
     const char *details;  /* or NULL */
     const char *examples; /* lines, each ended by a line feed */
     const Parameter *parameters[PARAMETER_GROUPS_MAX];
-    bool needs_a_change;  /* at least one OPTIONAL option must be given */
-    bool is_about_daemon; /* so a standby's answer needs no warning that it may be stale */
+    bool needs_an_option; /* needs an OPTIONAL option; a QUALIFIER is not enough */
+    bool is_about_daemon; /* if so, fsctl does not warn that an answer may be stale */
 
     const ProtobufCMessageDescriptor *request;
     const char *preset; /* a JSON object with fields that the request always has; or NULL */
@@ -118,8 +119,8 @@ const char *command_verb(const Command *command);
  * in pages is printed as one list. */
 bool command_call(Session *session, Arguments *arguments, Error *error);
 
-/* The steps of command_call. command_send makes the request too, and returns the response. Both
- * return NULL on failure, as the functions of session.h do. */
+/* The steps of command_call. command_send calls command_make_request and returns the daemon's
+ * response. Both return NULL on failure. */
 void *command_make_request(Session *session, const Arguments *arguments, Error *error);
 void *command_send(Session *session, const Arguments *arguments, Error *error);
 void command_print(Session *session, const Arguments *arguments, const void *response);
@@ -129,7 +130,7 @@ bool arguments_have(const Arguments *arguments, const char *name);
 /* Whether the number was given as 0. The API would read that as "not given". */
 bool arguments_have_zero(const Arguments *arguments, const char *name);
 
-/* Returns the argument's text, which stays in the arguments, or NULL if it was not given. */
+/* Returns the argument's text without removing the argument, or NULL if it was not given. */
 const char *arguments_text(const Arguments *arguments, const char *name);
 
 /* Each removes an argument that is for fsctl and not for the request, and returns its value. */

@@ -30,11 +30,10 @@ typedef struct {
     bool has_timeout; /* given by --timeout */
     ExitStatus status;
     const char *warning_after_error; /* or NULL */
-    ProtobufCMessage *response;      /* to the latest call, unless it is kept */
+    ProtobufCMessage *response;      /* to the latest call; NULL after session_call_and_keep */
     ARRAY(ProtobufCMessage *) kept_responses;
 } Session;
 
-/* Prints a response for people. */
 typedef void Printer(const void *response);
 
 /* Converts `json` to a request in the session's arena. Returns NULL for wrong usage. */
@@ -69,7 +68,6 @@ static inline bool session_fail_usage(Session *session)
 #define FAIL_USAGE(session, error, ...)                                                            \
     (error_set(error, ERROR_INVALID_ARGUMENT, __VA_ARGS__), session_fail_usage(session))
 
-/* Frees the responses, and closes the connection. */
 void session_close(Session *session);
 
 /* Prints `json` on standard output, and frees it. */

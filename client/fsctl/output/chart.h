@@ -9,14 +9,14 @@
 
 #include "lib/common/calendar.h"
 
-/* Any other colour is a position in the palette. */
+/* Special colours. Any other colour is a position in the palette. */
 enum {
     COLOR_OF_SERIES = -2, /* for a row whose bars take their series' colours */
     COLOR_GREY = -1,
     COLOR_COUNT = 8,
 };
 
-/* `empty` is shown if no row is added. It may be NULL. */
+/* `empty` is the text to show if the chart has no rows. It may be NULL. */
 json_t *bar_chart_new(const char *title, const char *empty);
 void bar_chart_add_series(json_t *chart, const char *name, int color);
 void bar_chart_add_row(json_t *chart, const char *name, int color);
@@ -24,7 +24,6 @@ void bar_chart_add_row(json_t *chart, const char *name, int color);
 /* Adds the next series' bar to the latest row. */
 void bar_chart_add_bar(json_t *chart, double value, ShortText label);
 
-/* Extends the scale to at least `most`. */
 void bar_chart_extend_scale(json_t *chart, double most);
 
 typedef enum {
@@ -48,7 +47,7 @@ void line_chart_add_point(json_t *chart, int64_t time, double value);
 
 void line_chart_add_reference(json_t *chart, const char *name, double value);
 
-/* Where the months lie on AXIS_CALENDAR. */
+/* The span of `count` months on AXIS_CALENDAR. */
 Span chart_months_span(Month first, int count);
 
 static inline double chart_core_hours(int64_t core_seconds)

@@ -9,7 +9,7 @@ typedef struct {
     bool has_cells;
 } CsvRow;
 
-/* Text that a spreadsheet would take for a formula gets an apostrophe before it. */
+/* Puts an apostrophe before text that a spreadsheet would read as a formula. */
 void csv_row_add_text(CsvRow *row, const char *text);
 
 /* With four decimals, which is enough to tell core-seconds apart. */

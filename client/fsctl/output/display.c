@@ -206,7 +206,7 @@ void print_explanation(const Fairshare__V1__Explanation *explanation)
     }
 }
 
-ShortText display_target(int64_t core_seconds)
+ShortText display_core_hours_to_run(int64_t core_seconds)
 {
     const int64_t hundredth = SECONDS_PER_HOUR / 100;
     if (core_seconds < 0) {
@@ -216,7 +216,7 @@ ShortText display_target(int64_t core_seconds)
     return units_format_core_hours(amount_multiply(hundredths, hundredth));
 }
 
-const char *display_run_out(const Fairshare__V1__Balance *balance)
+const char *display_run_out_day(const Fairshare__V1__Balance *balance)
 {
     if (balance->expired) {
         return "expired";

@@ -7,12 +7,11 @@
 #include <stdio.h>
 
 #include "client/fsctl/output/table.h"
-#include "lib/common/amount.h"
 #include "lib/common/name.h"
 #include "lib/common/text.h"
 #include "lib/common/units.h"
 
-/* Running text has this width whatever it is printed on, so that it suits email. */
+/* Paragraphs have this width on every terminal, so that they also suit email. */
 enum {
     PARAGRAPH_WIDTH = 79
 };
@@ -26,7 +25,7 @@ void print_paragraph(int indent, const char *format, ...) __attribute__((format(
 /* Wraps the paragraph onto standard output, and empties it. */
 void paragraph_print(TextBuffer *paragraph, int indent);
 
-/* These five return empty text for 0. */
+/* The next five functions return empty text for 0. */
 ShortText display_count(int64_t count);
 ShortText display_memory(int64_t mib);
 ShortText display_duration(int64_t seconds);
@@ -36,7 +35,7 @@ ShortText display_core_hours(int64_t core_seconds);
 /* A fraction as a decimal with that many significant digits, after multiplying by `scale`. */
 ShortText display_fraction(const char *fraction, int digits, double scale);
 
-/* A part of 1, such as "12.5%". */
+/* Formats 0.125 as "12.5%". */
 ShortText display_percent(double part);
 
 /* A length of time that need not be whole, such as a mean wait, rounded for reading. */
@@ -47,9 +46,9 @@ ShortText display_job_value(double value);
 
 /* Core-hours that a project must still run, or "-" if negative. They are rounded up, so that
  * running what is shown is enough. */
-ShortText display_target(int64_t core_seconds);
+ShortText display_core_hours_to_run(int64_t core_seconds);
 
-const char *display_run_out(const Fairshare__V1__Balance *balance);
+const char *display_run_out_day(const Fairshare__V1__Balance *balance);
 const char *display_job_state(Fairshare__V1__JobState state);
 const char *display_action(Fairshare__V1__Action action);
 
@@ -61,7 +60,6 @@ ShortText display_start_range(const Fairshare__V1__StartForecast *forecast, int6
 
 void print_explanation(const Fairshare__V1__Explanation *explanation);
 
-/* Returns the name, or "" if it is the default name. */
 const char *display_unless_default(const char *name);
 
 /* " in domain NAME", or empty for the default domain. */
@@ -70,7 +68,8 @@ Sentence display_in_domain(const char *domain);
 /* Such as "award", "transfer to biology", "reversal of 3" or "award (reversed by 7)". */
 Sentence display_entry_kind(const Fairshare__V1__Entry *entry);
 
-/* These three add COLUMN_RIGHT to the flags. With COLUMN_IF_USED, the last two leave out a 0. */
+/* These three add COLUMN_RIGHT to the flags. With COLUMN_IF_USED, a count or core-hours of 0 gives
+ * an empty cell. */
 void table_add_number(Table *table, const char *title, unsigned flags, ShortText number);
 void table_add_count(Table *table, const char *title, unsigned flags, int64_t count);
 void table_add_core_hours(Table *table, const char *title, unsigned flags, int64_t core_seconds);
@@ -78,7 +77,6 @@ void table_add_core_hours(Table *table, const char *title, unsigned flags, int64
 /* Adds the paragraph as one cell, and empties the paragraph. */
 void table_add_paragraph(Table *table, const char *title, unsigned flags, TextBuffer *text);
 
-/* Adds one cell with all the names. */
 void table_add_names(Table *table, const char *title, unsigned flags, char *const *names,
                      size_t count);
 

@@ -5,7 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "client/fsctl/output/display.h"
 #include "lib/common/file.h"
@@ -13,21 +12,20 @@
 
 #define HTML_DOCTYPE "<!doctype html"
 
-/* The content security policy: the page may load nothing from elsewhere. */
-#define POLICY                                                                                     \
+/* The page may load nothing from elsewhere. */
+#define CONTENT_SECURITY_POLICY                                                                    \
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
 
 extern const EmbeddedFile report_files[];
 
 enum {
-    UNFOLDED_ROWS_MAX = 24,
+    EXPANDED_ROWS_MAX = 24,
     UNBROKEN_SIZE_MAX = 24, /* a cell with more bytes may be broken across lines */
 };
 
 struct Html {
     TextBuffer markup;
-    const char
-        *group; /* the opening tag around the latest consecutive parts of one kind, or NULL */
+    const char *group;     /* opening tag of the current group, or NULL */
     const char *group_end; /* its closing tag */
     bool is_in_section;
 };
@@ -88,8 +86,8 @@ static bool ends_with(const char *text, size_t length, const char *end)
     return length >= strlen(end) && memcmp(text + length - strlen(end), end, strlen(end)) == 0;
 }
 
-/* The scripts become one module, so the lines by which they import each other are left out. */
-static void add_files(Html *html, const EmbeddedFile *files, const char *extension)
+/* The scripts become one module, so their import lines are left out. */
+static void embed_files(Html *html, const EmbeddedFile *files, const char *extension)
 {
     for (const EmbeddedFile *file = files; file->name != NULL; file++) {
         if (!ends_with(file->name, strlen(file->name), extension)) {
@@ -108,15 +106,16 @@ static void add_files(Html *html, const EmbeddedFile *files, const char *extensi
 Html *html_begin(const char *title)
 {
     Html *html = memory_new(1, sizeof(*html));
-    add_markup(html,
-               HTML_DOCTYPE ">\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
-                            "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
-                            "<meta http-equiv='Content-Security-Policy' content=\"" POLICY "\">\n"
-                            "<link rel='icon' href='data:,'>\n");
+    add_markup(html, HTML_DOCTYPE
+               ">\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
+               "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
+               "<meta http-equiv='Content-Security-Policy' content=\"" CONTENT_SECURITY_POLICY
+               "\">\n"
+               "<link rel='icon' href='data:,'>\n");
     add_element(html, "title", "", title);
     add_markup(html, "\n<style>\n");
-    add_files(html, chart_files, ".css");
-    add_files(html, report_files, ".css");
+    embed_files(html, chart_files, ".css");
+    embed_files(html, report_files, ".css");
     add_markup(html, "</style>\n</head>\n<body>\n<main>\n");
     add_element(html, "h1", "", title);
     add_markup(html, "\n<noscript><p>The charts need JavaScript. The tables have their figures."
@@ -129,8 +128,8 @@ static void add_footer_and_scripts(Html *html)
     leave_section(html);
     add_markup(html, "<footer>Made by fsctl " FAIRSHARED_VERSION ", part of fairshared.</footer>\n"
                      "</main>\n<script type='module'>\n");
-    add_files(html, chart_files, ".js");
-    add_files(html, report_files, ".js");
+    embed_files(html, chart_files, ".js");
+    embed_files(html, report_files, ".js");
     add_markup(html, "</script>\n</body>\n</html>\n");
 }
 
@@ -235,7 +234,8 @@ static void add_rows(Html *html, const Table *table)
     add_markup(html, "</tbody>");
 }
 
-static void add_details(Html *html, const char *attributes, const char *caption, Table *table)
+static void add_collapsible_table(Html *html, const char *attributes, const char *caption,
+                                  Table *table)
 {
     if (table_row_count(table) > 0) {
         leave_group(html);
@@ -254,17 +254,18 @@ static void add_details(Html *html, const char *attributes, const char *caption,
 
 void html_add_table(Html *html, const char *caption, Table *table)
 {
-    add_details(html, table_row_count(table) <= UNFOLDED_ROWS_MAX ? " open" : "", caption, table);
+    add_collapsible_table(html, table_row_count(table) <= EXPANDED_ROWS_MAX ? " open" : "", caption,
+                          table);
 }
 
 void html_add_optional_table(Html *html, const char *caption, Table *table)
 {
-    add_details(html, " class='optional'", caption, table);
+    add_collapsible_table(html, " class='optional'", caption, table);
 }
 
 /* ---- The file ---- */
 
-/* While it is written, the file's name is this much longer. */
+/* A NewFile's name has this suffix until the file is complete. */
 #define TEMPORARY_SUFFIX_LENGTH (sizeof(".partial-XXXXXX") - 1)
 
 static bool fail_to_write(const char *path, Error *error)
@@ -272,7 +273,7 @@ static bool fail_to_write(const char *path, Error *error)
     return FAIL(error, ERROR_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
 }
 
-static bool check_name(const char *path, Error *error)
+static bool check_file_name(const char *path, Error *error)
 {
     const char *name = basename(path);
     if (*name == '\0' || strcmp(path, "-") == 0) {
@@ -283,7 +284,7 @@ static bool check_name(const char *path, Error *error)
            FAIL(error, ERROR_INVALID_ARGUMENT, "--html: the file's name is too long; shorten it");
 }
 
-static bool check_is_page(const char *path, Error *error)
+static bool check_is_html_or_empty(const char *path, Error *error)
 {
     /* Opened for writing too, so that a read-only file is respected. */
     FILE *file = fopen(path, "r+e");
@@ -301,12 +302,12 @@ static bool check_is_page(const char *path, Error *error)
 
 /* A page keeps the permissions of the one that it replaces. A new page is private, since it may
  * show what only its owner is allowed to see. */
-static bool choose_mode(const char *path, mode_t *mode, Error *error)
+static bool choose_permissions(const char *path, mode_t *mode, Error *error)
 {
     struct stat old;
     if (stat(path, &old) == 0) {
         *mode = old.st_mode & ACCESSPERMS;
-        return check_is_page(path, error);
+        return check_is_html_or_empty(path, error);
     }
     *mode = S_IRUSR | S_IWUSR;
     return errno == ENOENT || fail_to_write(path, error);
@@ -317,8 +318,8 @@ static bool open_report(NewFile *file, const char *path, Error *error)
 {
     *file = (NewFile){.descriptor = -1};
     mode_t mode = 0;
-    if (!check_name(path, error) || !new_file_open(file, path, true, error) ||
-        !choose_mode(path, &mode, error)) {
+    if (!check_file_name(path, error) || !new_file_open(file, path, true, error) ||
+        !choose_permissions(path, &mode, error)) {
         return false;
     }
     /* A file system without permissions may refuse this, which does no harm. */
@@ -338,11 +339,11 @@ bool html_write_file(Html *html, const char *path, Error *error)
 {
     add_footer_and_scripts(html);
     NewFile file;
-    bool is_kept = open_report(&file, path, error) &&
-                   new_file_write(&file, html->markup.items, html->markup.count, error) &&
-                   new_file_commit(&file, error);
+    bool is_written = open_report(&file, path, error) &&
+                      new_file_write(&file, html->markup.items, html->markup.count, error) &&
+                      new_file_commit(&file, error);
     new_file_close(&file);
     ARRAY_FREE(html->markup);
     free(html);
-    return is_kept;
+    return is_written;
 }

@@ -32,12 +32,12 @@ void html_add_field(Html *html, const char *label, const char *text);
 void html_add_chart(Html *html, json_t *chart);
 void html_add_small_chart(Html *html, json_t *chart);
 
-/* Both free the table, and add nothing if it has no rows. A long table is folded on screen, and
- * comes at the end on paper. An optional table is always folded, and is on paper only if the reader
- * has opened it. */
+/* Both free the table, and add nothing if it has no rows. A long table is collapsed on screen, and
+ * is moved to the end when the page is printed. An optional table always starts collapsed, and is
+ * printed only if the reader has expanded it. */
 void html_add_table(Html *html, const char *caption, Table *table);
 void html_add_optional_table(Html *html, const char *caption, Table *table);
 
-/* Writes the page, and frees it even on failure. The file appears whole or not at all. It replaces
- * only an HTML page or an empty file, so never a trace, a config file or a database. */
+/* Writes the page, and frees it even on failure. The file appears complete or not at all. An
+ * existing file is replaced only if it is an HTML page or empty. */
 bool html_write_file(Html *html, const char *path, Error *error);

@@ -18,7 +18,7 @@ enum {
     WRITE_SIZE = 1 << 16,
 };
 
-/* A table holds bare text until it is printed, so that a million rows can share one layout. */
+/* A table holds unpadded text until it is printed, because any row may widen a column. */
 struct Table {
     ARRAY(Column) columns;
     ARRAY(size_t) widths; /* of each column; while printing, 0 for one that is dropped */
@@ -35,7 +35,7 @@ typedef struct {
     size_t width;
 } Prefix;
 
-static bool is_plain(char character)
+static bool is_printable_ascii(char character)
 {
     return character >= ' ' && character <= '~';
 }
@@ -53,7 +53,7 @@ static size_t larger(size_t a, size_t b)
 static Prefix longest_prefix(const char *text, size_t width_max)
 {
     Prefix prefix = {0};
-    while (prefix.width < width_max && is_plain(text[prefix.size])) {
+    while (prefix.width < width_max && is_printable_ascii(text[prefix.size])) {
         prefix.width = ++prefix.size;
     }
     if (text[prefix.size] == '\0') {
@@ -85,7 +85,7 @@ Table *table_create(void)
 {
     setlocale(LC_CTYPE, "");
     bool shows_utf8 = isatty(STDOUT_FILENO) && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
-    /* Names are UTF-8 whatever the locale, and have to be measured as that. */
+    /* Names are always UTF-8, so their widths must be measured in a UTF-8 locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     Table *table = memory_new(1, sizeof(*table));
     table->draws_in_ascii = !shows_utf8;
@@ -158,7 +158,7 @@ const char *table_next_cell(const Table *table, const char *previous)
 
 /* ---- Choosing the columns and their widths ---- */
 
-static bool is_varied(const Table *table, size_t position)
+static bool has_different_cells(const Table *table, size_t position)
 {
     const char *first = NULL;
     const char *cell = table->cells.items;
@@ -175,12 +175,11 @@ static bool is_varied(const Table *table, size_t position)
 
 /* How far text may be cut at each stage of fitting. */
 enum {
-    TEXT_WIDTH_AMPLE = 28,
+    TEXT_WIDTH_WIDE = 28,
     TEXT_WIDTH_READABLE = 10,
-    TEXT_WIDTH_LEAST = 5,
+    TEXT_WIDTH_MIN = 5,
 };
 
-/* The width of a column if text is cut to `text_width`. */
 static size_t width_when_cut(const Table *table, size_t position, size_t text_width)
 {
     const Column *column = &table->columns.items[position];
@@ -188,7 +187,7 @@ static size_t width_when_cut(const Table *table, size_t position, size_t text_wi
         return table->widths.items[position];
     }
     if (column->flags & COLUMN_WHOLE) {
-        text_width = larger(text_width, TEXT_WIDTH_AMPLE);
+        text_width = larger(text_width, TEXT_WIDTH_WIDE);
     }
     if (column->flags & COLUMN_TREE) {
         text_width += table->tree_width;
@@ -196,7 +195,7 @@ static size_t width_when_cut(const Table *table, size_t position, size_t text_wi
     return smaller(table->widths.items[position], larger(text_width, strlen(column->title)));
 }
 
-static size_t total_when_cut(const Table *table, size_t text_width)
+static size_t line_width_when_cut(const Table *table, size_t text_width)
 {
     size_t total = 0;
     for (size_t i = 0; i < table->columns.count; i++) {
@@ -211,22 +210,21 @@ static size_t total_when_cut(const Table *table, size_t text_width)
 static void drop_columns(Table *table, unsigned flags, size_t text_width, size_t line_width)
 {
     for (size_t i = table->columns.count - 1;
-         i > 0 && total_when_cut(table, text_width) > line_width; i--) {
+         i > 0 && line_width_when_cut(table, text_width) > line_width; i--) {
         if ((table->columns.items[i].flags & (flags | COLUMN_KEPT)) == flags) {
             table->widths.items[i] = 0;
         }
     }
 }
 
-/* Narrows the columns until a line takes no more than `line_width`. */
 static void fit_columns(Table *table, size_t line_width)
 {
-    drop_columns(table, COLUMN_OPTIONAL, TEXT_WIDTH_AMPLE, line_width);
+    drop_columns(table, COLUMN_OPTIONAL, TEXT_WIDTH_WIDE, line_width);
     drop_columns(table, COLUMN_SECONDARY, TEXT_WIDTH_READABLE, line_width);
-    drop_columns(table, 0, TEXT_WIDTH_LEAST, line_width);
+    drop_columns(table, 0, TEXT_WIDTH_MIN, line_width);
 
     size_t text_width = line_width;
-    while (text_width > TEXT_WIDTH_LEAST && total_when_cut(table, text_width) > line_width) {
+    while (text_width > TEXT_WIDTH_MIN && line_width_when_cut(table, text_width) > line_width) {
         text_width--;
     }
     for (size_t i = 0; i < table->columns.count; i++) {
@@ -245,7 +243,8 @@ static void choose_widths(Table *table)
 {
     for (size_t i = 0; i < table->columns.count; i++) {
         const Column *column = table_column(table, i);
-        if (column == NULL || (column->flags & COLUMN_IF_VARIED && !is_varied(table, i))) {
+        if (column == NULL ||
+            (column->flags & COLUMN_IF_VARIED && !has_different_cells(table, i))) {
             table->widths.items[i] = 0;
         } else {
             table->widths.items[i] = larger(table->widths.items[i], strlen(column->title));
@@ -261,21 +260,21 @@ static void choose_widths(Table *table)
 typedef struct {
     const Table *table;
     ARRAY(char) text;        /* not yet written */
-    size_t blanks;           /* written only if text follows, so that no line ends in blanks */
+    size_t pending_blanks;   /* written only if text follows, so that no line ends in blanks */
     ARRAY(bool) has_sibling; /* by depth: whether the latest row there has a later sibling */
 } Output;
 
-static void put(Output *output, const char *text, size_t size)
+static void append_text(Output *output, const char *text, size_t size)
 {
-    ARRAY_RESERVE(output->text, output->text.count + output->blanks + size);
+    ARRAY_RESERVE(output->text, output->text.count + output->pending_blanks + size);
     char *end = output->text.items + output->text.count;
-    memset(end, ' ', output->blanks);
-    memcpy(end + output->blanks, text, size);
-    output->text.count += output->blanks + size;
-    output->blanks = 0;
+    memset(end, ' ', output->pending_blanks);
+    memcpy(end + output->pending_blanks, text, size);
+    output->text.count += output->pending_blanks + size;
+    output->pending_blanks = 0;
 }
 
-static void put_branches(Output *output, size_t depth)
+static void append_branches(Output *output, size_t depth)
 {
     static const char *const unicode[2][2] = {{"  ", "│ "}, {"└─", "├─"}};
     static const char *const ascii[2][2] = {{"  ", "| "}, {"`-", "|-"}};
@@ -283,18 +282,18 @@ static void put_branches(Output *output, size_t depth)
         const char *const *marks =
             (output->table->draws_in_ascii ? ascii : unicode)[level == depth];
         const char *mark = marks[output->has_sibling.items[level]];
-        put(output, mark, strlen(mark));
+        append_text(output, mark, strlen(mark));
     }
 }
 
-static void put_cell(Output *output, size_t position, const char *cell, size_t depth)
+static void append_cell(Output *output, size_t position, const char *cell, size_t depth)
 {
     const Table *table = output->table;
     const Column *column = &table->columns.items[position];
     size_t width = table->widths.items[position];
     size_t indent = indent_of(column, depth);
     if (indent > 0) {
-        put_branches(output, depth);
+        append_branches(output, depth);
         width = width > indent ? width - indent : 1;
     }
     Prefix shown = longest_prefix(cell, width);
@@ -302,20 +301,20 @@ static void put_cell(Output *output, size_t position, const char *cell, size_t d
     shown = is_cut ? longest_prefix(cell, width - 1) : shown;
     size_t padding = width - shown.width - is_cut;
     size_t before = column->flags & COLUMN_RIGHT ? padding : 0;
-    output->blanks += before;
+    output->pending_blanks += before;
     if (shown.size > 0) {
-        put(output, cell, shown.size);
+        append_text(output, cell, shown.size);
     }
     if (is_cut) {
-        put(output, "+", 1);
+        append_text(output, "+", 1);
     }
-    output->blanks += padding - before + COLUMN_GAP;
+    output->pending_blanks += padding - before + COLUMN_GAP;
 }
 
 static void end_line(Output *output, bool is_last)
 {
-    output->blanks = 0;
-    put(output, "\n", 1);
+    output->pending_blanks = 0;
+    append_text(output, "\n", 1);
     if (is_last || output->text.count >= WRITE_SIZE) {
         fwrite(output->text.items, 1, output->text.count, stdout);
         output->text.count = 0;
@@ -337,7 +336,7 @@ static void print_rows(const Table *table)
     Output output = {.table = table};
     for (size_t i = 0; i < table->columns.count; i++) {
         if (table->widths.items[i] > 0) {
-            put_cell(&output, i, table->columns.items[i].title, 0);
+            append_cell(&output, i, table->columns.items[i].title, 0);
         }
     }
     end_line(&output, false);
@@ -348,7 +347,7 @@ static void print_rows(const Table *table)
         ARRAY_PUSH(output.has_sibling, has_later_sibling(table, row));
         for (size_t i = 0; i < table->columns.count; i++, cell = next_cell(cell)) {
             if (table->widths.items[i] > 0) {
-                put_cell(&output, i, cell, depth);
+                append_cell(&output, i, cell, depth);
             }
         }
         end_line(&output, row + 1 == table->depths.count);

@@ -5,7 +5,7 @@
  * columns, and every other row must have the same ones.
  *
  * On a terminal the table is made to fit the width, and text that is cut ends in "+". In a pipe
- * nothing is cut, and everything but names is ASCII. */
+ * nothing is cut, and a tree's branches are drawn in ASCII. */
 #pragma once
 
 #include <stddef.h>
@@ -16,8 +16,8 @@ enum {
     COLUMN_RIGHT = 1 << 0,     /* for numbers, which are never cut */
     COLUMN_TREE = 1 << 1,      /* shows how the rows nest */
     COLUMN_WHOLE = 1 << 2,     /* text that is useless when cut */
-    COLUMN_OPTIONAL = 1 << 3,  /* dropped to keep names whole */
-    COLUMN_SECONDARY = 1 << 4, /* dropped to keep names readable */
+    COLUMN_OPTIONAL = 1 << 3,  /* dropped before text is cut */
+    COLUMN_SECONDARY = 1 << 4, /* dropped before text is cut very short */
     COLUMN_IF_USED = 1 << 5,   /* dropped if all of its cells are empty */
     COLUMN_IF_VARIED = 1 << 6, /* dropped if all of its cells are the same */
     COLUMN_KEPT = 1 << 7,      /* never dropped, even if lines wrap; for the terms of a sum */

@@ -11,11 +11,9 @@
 #include "lib/common/text.h"
 #include "lib/config/config.h"
 #include "lib/engine/commands/settings.h"
-#include "lib/engine/model/settings.h"
 
 /* ---- Markdown and scdoc ---- */
 
-/* How one kind of text is marked up. */
 typedef struct {
     const char *before;
     const char *escaped; /* the characters that need a backslash */
@@ -32,15 +30,15 @@ typedef struct {
     const char *list_end;
 } Markup;
 
-#define MARKDOWN_MARKS "\\*`<$"
-#define SCDOC_MARKS "\\*_-+#[|`"
+#define MARKDOWN_SPECIALS "\\*`<$"
+#define SCDOC_SPECIALS "\\*_-+#[|`"
 
 static const Markup markdown = {
-    .heading = {"## ", MARKDOWN_MARKS, "\n\n"},
-    .subheading = {"### ", MARKDOWN_MARKS, "\n\n"},
-    .paragraph = {"", MARKDOWN_MARKS, "\n\n"},
+    .heading = {"## ", MARKDOWN_SPECIALS, "\n\n"},
+    .subheading = {"### ", MARKDOWN_SPECIALS, "\n\n"},
+    .paragraph = {"", MARKDOWN_SPECIALS, "\n\n"},
     .entry_name = {"- `", "", "`: "},
-    .entry_text = {"", MARKDOWN_MARKS, "\n"},
+    .entry_text = {"", MARKDOWN_SPECIALS, "\n"},
     .code = {"```\n", "", "```\n\n"},
     .list_end = "\n",
 };
@@ -48,9 +46,9 @@ static const Markup markdown = {
 static const Markup scdoc = {
     .heading = {"# ", "", "\n\n"},
     .subheading = {"## ", "", "\n\n"},
-    .paragraph = {"", SCDOC_MARKS, "\n\n"},
-    .entry_name = {"*", SCDOC_MARKS, "*\n"},
-    .entry_text = {"\t", SCDOC_MARKS, "\n\n"},
+    .paragraph = {"", SCDOC_SPECIALS, "\n\n"},
+    .entry_name = {"*", SCDOC_SPECIALS, "*\n"},
+    .entry_text = {"\t", SCDOC_SPECIALS, "\n\n"},
     .code = {"```\n", "\\", "```\n\n"},
     .list_end = "",
 };
@@ -185,21 +183,23 @@ static void insert_completions(const Markup *markup)
 
 /* ---- The program ---- */
 
-#define MARK "# insert "
+#define INSERT_PREFIX "# insert "
 
-static bool insert(const char *line, const Markup *markup)
+static bool insert_section(const char *line, const Markup *markup)
 {
     static const struct {
         const char *line;
-        void (*insert)(const Markup *markup);
+        void (*insert_section)(const Markup *markup);
     } sections[] = {
-        {MARK "options\n", insert_options},         {MARK "notes\n", insert_notes},
-        {MARK "commands\n", insert_commands},       {MARK "settings\n", insert_settings},
-        {MARK "completions\n", insert_completions},
+        {INSERT_PREFIX "options\n", insert_options},
+        {INSERT_PREFIX "notes\n", insert_notes},
+        {INSERT_PREFIX "commands\n", insert_commands},
+        {INSERT_PREFIX "settings\n", insert_settings},
+        {INSERT_PREFIX "completions\n", insert_completions},
     };
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
         if (strcmp(line, sections[i].line) == 0) {
-            sections[i].insert(markup);
+            sections[i].insert_section(markup);
             return true;
         }
     }
@@ -217,8 +217,8 @@ int main(int argc, char **argv)
     bool is_filled = true;
     char *line = NULL;
     for (size_t capacity = 0; is_filled && getline(&line, &capacity, template) > 0;) {
-        if (strncmp(line, MARK, strlen(MARK)) == 0) {
-            is_filled = insert(line, markup_for_file(argv[1]));
+        if (strncmp(line, INSERT_PREFIX, strlen(INSERT_PREFIX)) == 0) {
+            is_filled = insert_section(line, markup_for_file(argv[1]));
         } else {
             fputs(line, stdout);
         }

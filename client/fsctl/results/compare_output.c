@@ -82,7 +82,7 @@ static OverallFigure overall_figure(const Result *result, size_t row)
     return figures[row];
 }
 
-/* A project of a history may have no job in the window. */
+/* In a history, a project may have no job in the period that is measured. */
 static ShortText display_mean_wait(const Figures *figures)
 {
     return figures->job_count > 0 ? display_wait(figures->mean_wait) : units_format("-");
@@ -144,7 +144,7 @@ static ShortText topic_cell(CompareTopic topic, const Result *result, size_t row
     }
 }
 
-/* A table of projects has only the largest `project_count` of them. */
+/* A table of projects shows only the `project_count` projects with the most usage. */
 static Table *topic_table(const Comparison *comparison, CompareTopic topic, size_t project_count)
 {
     const Result *results = comparison->results.items;
@@ -358,7 +358,7 @@ void compare_print_csv(CompareOutput output)
 
 /* ---- The HTML report ---- */
 
-static void add_table(Html *html, const Comparison *comparison, CompareTopic topic)
+static void add_topic_table(Html *html, const Comparison *comparison, CompareTopic topic)
 {
     size_t project_count = comparison->results.items[0].summary.projects.count;
     html_add_table(html, topic_headings[topic], topic_table(comparison, topic, project_count));
@@ -380,7 +380,8 @@ static void add_overall_charts(Html *html, Schedules schedules)
     }
 }
 
-/* Has a row for each size band or, unless `is_of_sizes`, for each of the largest projects. */
+/* The chart has a row for each size band if `is_of_sizes`, or else for each of the largest
+ * projects. */
 static json_t *mean_wait_chart(const char *title, Schedules schedules, bool is_of_sizes)
 {
     json_t *chart = bar_chart_new(title, NULL);
@@ -423,7 +424,7 @@ static Html *begin_report(const History *history, const ReplayInput *input)
     return html;
 }
 
-static void add_history(Html *html, const History *history, Span span)
+static void add_history_fields(Html *html, const History *history, Span span)
 {
     const HistoryCounts *counts = &history->counts;
     html_add_field(html, "Partition", history->site.partition->name);
@@ -446,14 +447,14 @@ bool compare_write_html(CompareOutput output, const char *path, Error *error)
     html_begin_section(html, "What was run");
     schedules_add_workload(html, schedules, input);
     if (output.history != NULL) {
-        add_history(html, output.history, schedules.items[0].summary.span);
+        add_history_fields(html, output.history, schedules.items[0].summary.span);
     }
     schedules_add_settings(html, schedules);
 
     html_begin_section(html, "Side by side");
     html_add_text(html, "%s Less is better, except for utilisation and value.", WAIT_MEANING);
     add_overall_charts(html, schedules);
-    add_table(html, comparison, TOPIC_ALL_JOBS);
+    add_topic_table(html, comparison, TOPIC_ALL_JOBS);
 
     schedules_add_load(html, schedules);
 
@@ -461,13 +462,13 @@ bool compare_write_html(CompareOutput output, const char *path, Error *error)
     html_add_small_chart(html, mean_wait_chart("Mean wait by the job's cores", schedules, true));
     html_add_small_chart(html,
                          mean_wait_chart("Mean wait in the largest projects", schedules, false));
-    add_table(html, comparison, TOPIC_SIZE_MEAN_WAIT);
-    add_table(html, comparison, TOPIC_SIZE_PERCENTILE);
-    add_table(html, comparison, TOPIC_PROJECT_MEAN_WAIT);
-    add_table(html, comparison, TOPIC_PROJECT_SLOWDOWN);
+    add_topic_table(html, comparison, TOPIC_SIZE_MEAN_WAIT);
+    add_topic_table(html, comparison, TOPIC_SIZE_PERCENTILE);
+    add_topic_table(html, comparison, TOPIC_PROJECT_MEAN_WAIT);
+    add_topic_table(html, comparison, TOPIC_PROJECT_SLOWDOWN);
 
     schedules_add_shares(html, schedules);
-    add_table(html, comparison, TOPIC_SHARE);
+    add_topic_table(html, comparison, TOPIC_SHARE);
     html_add_text(
         html, "Entitlement has no memory, so a policy that makes a project wait for its past "
               "usage can misplace more than one that does not. Read it together with the waits.");

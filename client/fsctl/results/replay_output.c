@@ -10,7 +10,7 @@
 
 /* ---- The summary ---- */
 
-static double share_of(const Figures *part, const Summary *summary)
+static double usage_fraction_of(const Figures *part, const Summary *summary)
 {
     return (double)part->usage / (double)summary->overall.usage;
 }
@@ -21,7 +21,7 @@ static json_t *summary_to_json(const Trace *trace, const Summary *summary)
     for (size_t i = 0; i < summary->projects.count; i++) {
         json_t *project = figures_to_json(&summary->projects.items[i]);
         json_object_set_new(project, "usage_fraction",
-                            json_real(share_of(&summary->projects.items[i], summary)));
+                            json_real(usage_fraction_of(&summary->projects.items[i], summary)));
         json_array_append_new(projects, project);
     }
     json_t *json = overall_to_json(summary);
@@ -40,7 +40,7 @@ static Table *projects_table(const Summary *summary)
         table_add_cell(table, "PROJECT", 0, project->project->entity.name);
         table_add_count(table, "JOBS", 0, project->job_count);
         table_add_core_hours(table, "CORE-HOURS", COLUMN_SECONDARY, project->usage);
-        table_add_number(table, "PART", 0, display_percent(share_of(project, summary)));
+        table_add_number(table, "PART", 0, display_percent(usage_fraction_of(project, summary)));
         table_add_number(table, "MEAN WAIT", 0, display_wait(project->mean_wait));
         table_add_number(table, "LONGEST WAIT", COLUMN_OPTIONAL,
                          units_format_rough_duration(project->longest_wait));
@@ -252,7 +252,7 @@ static int64_t sampled_count(const ForecastCheck *check, const Trace *trace)
     return amount_divide_up(trace->jobs.count, check->interval);
 }
 
-static int64_t within_range(const ForecastFigures *figures)
+static int64_t count_within_range(const ForecastFigures *figures)
 {
     return figures->job_count - figures->before_range - figures->after_range;
 }
@@ -266,10 +266,10 @@ static json_t *errors_to_json(const ForecastErrors *errors)
 
 static json_t *forecast_figures_to_json(const ForecastFigures *figures)
 {
-    json_t *range =
-        json_pack("{sI sI sI sI}", "before", (json_int_t)figures->before_range, "within",
-                  (json_int_t)within_range(figures), "after", (json_int_t)figures->after_range,
-                  "median_width", (json_int_t)figures->median_width);
+    json_t *range = json_pack("{sI sI sI sI}", "before", (json_int_t)figures->before_range,
+                              "within", (json_int_t)count_within_range(figures), "after",
+                              (json_int_t)figures->after_range, "median_width",
+                              (json_int_t)figures->median_width);
     return json_pack("{sI sI so so so}", "waited", (json_int_t)figures->job_count, "median_wait",
                      (json_int_t)figures->median_wait, "forecast",
                      errors_to_json(&figures->learned), "by_limits",
@@ -291,7 +291,7 @@ static void add_forecast_row(Table *table, const char *name, const ForecastFigur
     if (figures->job_count == 0) {
         return;
     }
-    double within = (double)within_range(figures) / (double)figures->job_count;
+    double within = (double)count_within_range(figures) / (double)figures->job_count;
     table_add_row(table);
     table_add_cell(table, "JOBS", COLUMN_WHOLE, name);
     table_add_count(table, "WAITED", COLUMN_SECONDARY, figures->job_count);

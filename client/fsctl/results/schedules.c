@@ -53,8 +53,8 @@ size_t schedules_charted_projects(Schedules schedules)
     return count < CHARTED_PROJECTS_MAX ? count : CHARTED_PROJECTS_MAX;
 }
 
-/* Leaves out the folder, because a report is passed on to others. A file's name may be any
- * bytes, so one that is not valid text is reduced to ASCII. */
+/* Leaves out the folder, because the report may be shared. A file's name may be any bytes, so one
+ * that is not valid text is reduced to ASCII. */
 static Sentence display_file_name(const char *path)
 {
     bool is_piped = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
@@ -72,7 +72,7 @@ Html *schedules_begin_report(const char *kind, const ReplayInput *input)
         sentence_format("%s %s", kind, display_file_name(input->trace_path).text).text);
 }
 
-static void add_file(Html *html, const char *label, const char *path)
+static void add_file_field(Html *html, const char *label, const char *path)
 {
     html_add_field(html, label, path != NULL ? display_file_name(path).text : "");
 }
@@ -80,9 +80,9 @@ static void add_file(Html *html, const char *label, const char *path)
 void schedules_add_workload(Html *html, Schedules schedules, const ReplayInput *input)
 {
     const Summary *summary = &schedules.items[0].summary;
-    add_file(html, "Trace", input->trace_path);
-    add_file(html, "Site file", input->site_path);
-    add_file(html, "Value curves", input->values_path);
+    add_file_field(html, "Trace", input->trace_path);
+    add_file_field(html, "Site file", input->site_path);
+    add_file_field(html, "Value curves", input->values_path);
     html_add_field(html, "Cores", units_format_count(schedules.trace->cores).text);
     html_add_field(html, "Projects", units_format_count((int64_t)summary->projects.count).text);
     html_add_field(html, "Jobs", units_format_count(summary->overall.job_count).text);
@@ -170,23 +170,23 @@ void schedules_add_shares(Html *html, Schedules schedules)
 /* The year 1990. A trace that begins later is assumed to count in epoch seconds, as sacct does. */
 #define DATED_TIME_MIN INT64_C(631152000)
 
-/* The steps of time in which all the schedules are drawn. */
+/* The time axis that all schedules share, divided into steps of `length` seconds. */
 typedef struct {
     Span span;
     int64_t length;
     bool is_dated;
-} Steps;
+} TimeSteps;
 
 typedef struct {
     const char *title;
     const char *unit;
     const char *caption;
     LoadMeasure of;
-} Measure;
+} LoadChart;
 
-static Steps steps_of(Schedules schedules)
+static TimeSteps steps_of(Schedules schedules)
 {
-    Steps steps = {.span = schedules.items[0].load.span, .length = 1};
+    TimeSteps steps = {.span = schedules.items[0].load.span, .length = 1};
     for (size_t i = 0; i < schedules.count; i++) {
         const Load *load = &schedules.items[i].load;
         steps.span.from = amount_min(steps.span.from, load->span.from);
@@ -197,27 +197,27 @@ static Steps steps_of(Schedules schedules)
     return steps;
 }
 
-static Span step_around(Steps steps, int64_t time)
+static Span step_containing(TimeSteps steps, int64_t time)
 {
     int64_t from = time - time % steps.length;
     return (Span){from, from + steps.length};
 }
 
-static json_t *load_chart(Schedules schedules, Steps steps, Measure measure)
+static json_t *load_chart(Schedules schedules, TimeSteps steps, LoadChart spec)
 {
     TimeAxis axis = steps.is_dated ? AXIS_UTC : AXIS_ELAPSED;
-    json_t *chart = line_chart_new(measure.title, measure.unit, axis, steps.span);
-    bool is_alone = schedules.count == 1;
+    json_t *chart = line_chart_new(spec.title, spec.unit, axis, steps.span);
+    bool is_only_schedule = schedules.count == 1;
     for (size_t i = 0; i < schedules.count; i++) {
         int color = schedules_color(schedules, i);
-        unsigned style =
-            LINE_STEPS | (is_alone ? LINE_SHADED : 0) | (color >= COLOR_COUNT ? LINE_DASHED : 0);
-        line_chart_add_series(chart, is_alone ? measure.title : schedules.items[i].name, color,
+        unsigned style = LINE_STEPS | (is_only_schedule ? LINE_SHADED : 0) |
+                         (color >= COLOR_COUNT ? LINE_DASHED : 0);
+        line_chart_add_series(chart, is_only_schedule ? spec.title : schedules.items[i].name, color,
                               style);
         const Load *load = &schedules.items[i].load;
         double mean = 0;
-        for (Span step = step_around(steps, load->span.from);
-             load_mean(load, measure.of, step, &mean); step = step_around(steps, step.until)) {
+        for (Span step = step_containing(steps, load->span.from);
+             load_mean(load, spec.of, step, &mean); step = step_containing(steps, step.until)) {
             line_chart_add_point(chart, amount_max(step.from, load->span.from), mean);
         }
         line_chart_add_point(chart, load->span.until, mean);
@@ -225,11 +225,11 @@ static json_t *load_chart(Schedules schedules, Steps steps, Measure measure)
     return chart;
 }
 
-static void add_load_table(Html *html, Schedules schedules, Steps steps, Measure measure)
+static void add_load_table(Html *html, Schedules schedules, TimeSteps steps, LoadChart spec)
 {
     Table *table = table_create();
     for (int64_t from = steps.span.from; from < steps.span.until;
-         from = step_around(steps, from).until) {
+         from = step_containing(steps, from).until) {
         table_add_row(table);
         table_add_cell(
             table, "FROM", COLUMN_WHOLE,
@@ -237,19 +237,21 @@ static void add_load_table(Html *html, Schedules schedules, Steps steps, Measure
         for (size_t i = 0; i < schedules.count; i++) {
             double mean = 0;
             bool is_known =
-                load_mean(&schedules.items[i].load, measure.of, step_around(steps, from), &mean);
+                load_mean(&schedules.items[i].load, spec.of, step_containing(steps, from), &mean);
             table_add_cell(table, schedules.count > 1 ? schedules.items[i].name : "MEAN",
                            COLUMN_RIGHT, is_known ? units_format("%.2f", mean).text : "-");
         }
     }
-    html_add_optional_table(html, measure.caption, table);
+    html_add_optional_table(html, spec.caption, table);
 }
 
 void schedules_add_load(Html *html, Schedules schedules)
 {
-    const Measure use = {"Cores in use", "cores", "Cores in use, step by step", LOAD_CORES_IN_USE};
-    const Measure queue = {"Jobs waiting", "jobs", "Jobs waiting, step by step", LOAD_JOBS_WAITING};
-    Steps steps = steps_of(schedules);
+    const LoadChart use = {"Cores in use", "cores", "Cores in use, step by step",
+                           LOAD_CORES_IN_USE};
+    const LoadChart queue = {"Jobs waiting", "jobs", "Jobs waiting, step by step",
+                             LOAD_JOBS_WAITING};
+    TimeSteps steps = steps_of(schedules);
     html_begin_section(html, "The machine and the queue");
     html_add_text(html, "Each step is the mean over %s.%s",
                   units_format_duration(steps.length).text,

@@ -1,5 +1,5 @@
-/* What the outputs of replay and compare share. A replay has one schedule, and a comparison has
- * one for each of its settings.
+/* What the outputs of replay and compare share. A schedule is the start times of all jobs. A replay
+ * has one schedule, and a comparison has one for each variant of the settings.
  *
  * An HTML report starts with schedules_begin_report, and then adds the parts in any order. */
 #pragma once
@@ -25,7 +25,7 @@ typedef struct {
     const Result *items;
     size_t count;
     const Trace *trace;
-    bool is_history; /* the first item is what really happened */
+    bool is_history; /* if so, the first item is the real schedule */
 } Schedules;
 
 /* The caller owns what these two return. */
@@ -50,8 +50,8 @@ void schedules_add_load(Html *html, Schedules schedules);
 /* Begins a section with charts of delivered against entitled share. */
 void schedules_add_shares(Html *html, Schedules schedules);
 
-/* Each schedule has one colour throughout. What really happened is grey. */
+/* Each schedule has the same colour in every chart. A history's real schedule is grey. */
 int schedules_color(Schedules schedules, size_t position);
 
-/* The number of projects that the charts show. They are the largest. */
+/* How many projects the charts show. Those with the most usage come first. */
 size_t schedules_charted_projects(Schedules schedules);
