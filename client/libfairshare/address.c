@@ -88,7 +88,7 @@ bool address_fail_to_reach(const Address *address, int cause, Error *error)
 
 /* The length of the first address in a list. A path may contain commas too, so a comma separates
  * only where it follows a network address, or comes before something that must be an address. */
-static size_t length_of_first(const char *text)
+static size_t first_address_length(const char *text)
 {
     const char *comma = strchr(text, ',');
     for (; comma != NULL; comma = strchr(comma + 1, ',')) {
@@ -101,30 +101,30 @@ static size_t length_of_first(const char *text)
 }
 
 /* The rest of the list, or NULL if the first address is the last. */
-static const char *after_first(const char *text)
+static const char *skip_first_address(const char *text)
 {
-    const char *end = text + length_of_first(text);
+    const char *end = text + first_address_length(text);
     return *end != '\0' ? end + 1 + strspn(end + 1, BLANKS) : NULL;
 }
 
-bool address_list_names_socket(const char *text)
+bool address_list_has_socket(const char *text)
 {
     while (text != NULL && is_url(text)) {
-        text = after_first(text);
+        text = skip_first_address(text);
     }
     return text != NULL;
 }
 
-static bool add_address(AddressList *list, char *text, size_t length, bool is_listed, Error *error)
+static bool add_address(AddressList *list, char *text, size_t length, bool is_in_list, Error *error)
 {
-    while (is_listed && length > 0 && strchr(BLANKS, text[length - 1]) != NULL) {
+    while (is_in_list && length > 0 && strchr(BLANKS, text[length - 1]) != NULL) {
         length--;
     }
     text[length] = '\0';
     if (list->count == ADDRESSES_MAX) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "give at most %d addresses", ADDRESSES_MAX);
     }
-    if (is_listed && !is_url(text) && strchr(text, '/') == NULL) {
+    if (is_in_list && !is_url(text) && strchr(text, '/') == NULL) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "cannot read the address '%s'; in a list, write each as tls://HOST:PORT or as "
                     "a path with a slash",
@@ -139,9 +139,10 @@ bool address_list_parse(const char *text, AddressList *list, Error *error)
     if (list->texts == NULL) {
         return FAIL(error, ERROR_INTERNAL, "out of memory");
     }
-    bool is_list = after_first(text) != NULL;
-    for (const char *at = text; at != NULL; at = after_first(at)) {
-        if (!add_address(list, list->texts + (at - text), length_of_first(at), is_list, error)) {
+    bool is_list = skip_first_address(text) != NULL;
+    for (const char *at = text; at != NULL; at = skip_first_address(at)) {
+        if (!add_address(list, list->texts + (at - text), first_address_length(at), is_list,
+                         error)) {
             return false;
         }
     }

@@ -40,4 +40,4 @@ void address_list_free(AddressList *list);
 bool address_list_is_mixed(const AddressList *list);
 
 /* Whether any address in the unparsed list is the path of a socket. */
-bool address_list_names_socket(const char *text);
+bool address_list_has_socket(const char *text);

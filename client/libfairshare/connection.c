@@ -17,10 +17,10 @@
 
 enum {
     CONNECT_TIMEOUT_MS = 2000, /* for one IP address of a host, if the host has another to try */
-    GREETING_SIZE_MAX = 2048,
+    INITIAL_FRAME_SIZE_MAX = 2048,
 };
 
-/* The value of Request.authorization, which is as long as the API allows a text to be. */
+/* The value of Request.authorization, with space for the longest text that the API allows. */
 typedef struct {
     char text[1025];
 } Authorization;
@@ -29,7 +29,7 @@ PollInterest client_connection_interest(const ClientConnection *connection)
 {
     return (PollInterest){
         .socket = connection->socket,
-        .socket_count = connection->socket_count,
+        .socket_generation = connection->socket_generation,
         .waits_to_write = connection->state == CONNECTION_CONNECTING ||
                           (connection->tls != NULL && tls_session_has_unsent(connection->tls)),
         .deadline_ms = connection->deadline_ms,
@@ -96,8 +96,8 @@ static bool authorize_by_munge(const char *socket_path, Authorization *authoriza
 #endif
 
 /* Leaves the text empty if the kernel or a client certificate tells the daemon who is calling. */
-static bool authorize(const ClientOptions *options, bool is_tls, Authorization *authorization,
-                      Error *error)
+static bool make_authorization(const ClientOptions *options, bool is_tls,
+                               Authorization *authorization, Error *error)
 {
     if (client_options_have_token(options)) {
         return client_options_read_token(options, stpcpy(authorization->text, "Bearer "), error);
@@ -107,21 +107,21 @@ static bool authorize(const ClientOptions *options, bool is_tls, Authorization *
                               error);
 }
 
-/* Writes one of the first frames. The connection's buffers are still empty, so it is taken
- * whole. */
-static void write_greeting(ClientConnection *connection, const Fairshare__V1__Request *request)
+/* The connection's buffers are still empty, so the whole frame is written at once. */
+static void write_initial_frame(ClientConnection *connection, const Fairshare__V1__Request *request)
 {
-    uint8_t frame[GREETING_SIZE_MAX];
+    uint8_t frame[INITIAL_FRAME_SIZE_MAX];
     size_t size = frame_size(&request->base);
     frame_pack(&request->base, frame);
     client_connection_write(connection, &(struct iovec){frame, size}, 1);
     explicit_bzero(frame, size);
 }
 
-static bool become_open(ClientConnection *connection, Error *error)
+static bool open_and_send_credentials(ClientConnection *connection, Error *error)
 {
     Authorization authorization = {""};
-    if (!authorize(connection->options, connection->address->is_tls, &authorization, error)) {
+    if (!make_authorization(connection->options, connection->address->is_tls, &authorization,
+                            error)) {
         return false;
     }
     connection->state = CONNECTION_OPEN;
@@ -129,18 +129,18 @@ static bool become_open(ClientConnection *connection, Error *error)
     if (authorization.text[0] != '\0') {
         Fairshare__V1__Request request = FAIRSHARE__V1__REQUEST__INIT;
         request.authorization = authorization.text;
-        write_greeting(connection, &request);
+        write_initial_frame(connection, &request);
         explicit_bzero(&authorization, sizeof(authorization));
     }
     if (connection->wants_heartbeats) {
         Fairshare__V1__Request request = FAIRSHARE__V1__REQUEST__INIT;
         request.wants_heartbeats = true;
-        write_greeting(connection, &request);
+        write_initial_frame(connection, &request);
     }
     return true;
 }
 
-static void drop_socket(ClientConnection *connection)
+static void close_socket(ClientConnection *connection)
 {
     tls_session_end(connection->tls);
     connection->tls = NULL;
@@ -154,9 +154,9 @@ static void drop_socket(ClientConnection *connection)
 /* Begins to connect a new socket. On failure errno has the cause. */
 static bool connect_to(ClientConnection *connection, const struct sockaddr *address, socklen_t size)
 {
-    drop_socket(connection);
+    close_socket(connection);
     connection->socket = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    connection->socket_count++;
+    connection->socket_generation++;
     return connection->socket >= 0 &&
            (connect(connection->socket, address, size) == 0 || errno == EINPROGRESS);
 }
@@ -171,7 +171,7 @@ static bool connect_to_path(ClientConnection *connection, Error *error)
     }
     memcpy(address.sun_path, connection->address->text, length);
     if (connect_to(connection, (struct sockaddr *)&address, sizeof(address))) {
-        return become_open(connection, error);
+        return open_and_send_credentials(connection, error);
     }
     /* EAGAIN means that a daemon is there, but its backlog is full. */
     connection->has_reached_daemon = connection->has_reached_daemon || errno == EAGAIN;
@@ -180,7 +180,7 @@ static bool connect_to_path(ClientConnection *connection, Error *error)
 
 /* A client that only watches sends nothing. So only keepalive probes can show that the daemon's
  * host is gone. */
-static void tune_tcp(int socket)
+static void set_tcp_options(int socket)
 {
     static const struct {
         int level, name, value;
@@ -201,7 +201,7 @@ static bool try_next_address(ClientConnection *connection, Error *error)
         const struct addrinfo *next = connection->untried;
         connection->untried = next->ai_next;
         if (connect_to(connection, next->ai_addr, next->ai_addrlen)) {
-            tune_tcp(connection->socket);
+            set_tcp_options(connection->socket);
             connection->state = CONNECTION_CONNECTING;
             if (connection->untried != NULL) {
                 connection->deadline_ms = deadline_now_ms() + CONNECT_TIMEOUT_MS;
@@ -262,7 +262,7 @@ static bool advance_handshakes(ClientConnection *connection, Error *error)
     int result = connection->state == CONNECTION_TLS_HANDSHAKE
                      ? tls_session_handshake(connection->tls, error)
                      : 0;
-    return result == 0 || (result > 0 && become_open(connection, error));
+    return result == 0 || (result > 0 && open_and_send_credentials(connection, error));
 }
 
 bool client_connection_advance(ClientConnection *connection, Error *error)
@@ -300,7 +300,7 @@ size_t client_connection_write(ClientConnection *connection, struct iovec *parts
 
 void client_connection_close(ClientConnection *connection)
 {
-    drop_socket(connection);
+    close_socket(connection);
     if (connection->resolved != NULL) {
         freeaddrinfo(connection->resolved);
     }

@@ -4,9 +4,9 @@
  * TLS's handshakes, if the address needs them, and then writes the caller's credentials. Only then
  * is it open, for the caller to read and write.
  *
- * Nothing waits for the daemon, but looking up a host's name, reading files and asking munged may
- * wait. After a failure, close the connection. It can then be started again, which is worth doing
- * only if the code was ERROR_UNAVAILABLE. */
+ * No function waits for the daemon. But a name lookup, a file read or a call to munged may block.
+ * After a failure, close the connection. It can then be started again, which is worth doing only if
+ * the code was ERROR_UNAVAILABLE. */
 #pragma once
 
 #include <netdb.h>
@@ -38,13 +38,13 @@ typedef enum {
 
 /* What a caller needs in order to wait for a connection. */
 typedef struct {
-    int socket;            /* or -1 */
-    uint64_t socket_count; /* tells sockets apart, since descriptors are reused */
-    bool waits_to_write;   /* poll the socket for writing, as well as for reading */
-    int64_t deadline_ms;   /* advance at this time even if the socket is not ready, or never */
+    int socket;                 /* or -1 */
+    uint64_t socket_generation; /* tells sockets apart, since descriptors are reused */
+    bool waits_to_write;        /* poll the socket for writing, as well as for reading */
+    int64_t deadline_ms;        /* advance by this time even if the socket is not ready */
 } PollInterest;
 
-/* The transport uses `state`, `socket_count` and `has_reached_daemon`, and no other field. */
+/* The transport uses `state`, `socket_generation` and `has_reached_daemon`, and no other field. */
 typedef struct {
     const ClientOptions *options;
     const Address *address;
@@ -52,8 +52,8 @@ typedef struct {
 
     ConnectionState state;
     int socket;
-    uint64_t socket_count;
-    bool has_reached_daemon;        /* ever, even a busy one; only then is a daemon waited for */
+    uint64_t socket_generation;
+    bool has_reached_daemon;        /* at any time; if not, requests do not wait for one */
     struct addrinfo *resolved;      /* the host's IP addresses */
     const struct addrinfo *untried; /* the rest of that list */
     int64_t deadline_ms;            /* when to go on to the next IP address */
@@ -70,14 +70,14 @@ PollInterest client_connection_interest(const ClientConnection *connection);
 bool client_connection_start(ClientConnection *connection, const Address *address,
                              bool wants_heartbeats, Error *error);
 
-/* Goes on with the handshakes, and sends the bytes that TLS has buffered. */
+/* Continues the handshakes, and sends the bytes that TLS has buffered. */
 bool client_connection_advance(ClientConnection *connection, Error *error);
 
 /* Returns the number of bytes read, 0 if none have come, or -1 on failure. */
 ssize_t client_connection_read(ClientConnection *connection, void *bytes, size_t capacity,
                                Error *error);
 
-/* Returns the number of bytes taken. A failure shows in client_connection_read, after the bytes
+/* Returns the number of bytes accepted. A failure shows in client_connection_read, after the bytes
  * that had come before it. */
 size_t client_connection_write(ClientConnection *connection, struct iovec *parts, size_t count);
 

@@ -1,6 +1,6 @@
-/* The functions of fairshare.h. A handle adds each request to its queue (requests.h), has the
- * transport (transport.h) send it and set its result, and hands that result to the program. This is
- * the only file that waits for the daemon. */
+/* The functions of fairshare.h. A handle adds each request to its queue (requests.h), and the
+ * transport (transport.h) sends the request and sets its result. The handle then gives the result
+ * to the program. This is the only file that waits for the daemon. */
 #include <fairshare.h>
 
 #include <fairshare/v1/frame.pb-c.h>
@@ -32,7 +32,7 @@ typedef struct {
     int epoll; /* -1 until the program asks for it */
     int timer;
     int socket; /* a duplicate of the transport's, or -1 */
-    uint64_t socket_count;
+    uint64_t socket_generation;
 } EventSource;
 
 #define EVENT_SOURCE_CLOSED ((EventSource){.epoll = -1, .timer = -1, .socket = -1})
@@ -52,9 +52,9 @@ struct Fairshare {
 };
 
 /* Closing a socket removes it from an epoll instance only if no forked child has it open too. So
- * the instance is given a duplicate, which can still be removed after the transport has closed its
- * own. */
-static void forget_socket(EventSource *events)
+ * the instance is given a duplicate, which can still be removed after the transport closes the
+ * original. */
+static void unwatch_socket(EventSource *events)
 {
     if (events->socket >= 0) {
         epoll_ctl(events->epoll, EPOLL_CTL_DEL, events->socket, NULL);
@@ -65,7 +65,7 @@ static void forget_socket(EventSource *events)
 
 static void event_source_close(EventSource *events)
 {
-    forget_socket(events);
+    unwatch_socket(events);
     if (events->timer >= 0) {
         close(events->timer);
     }
@@ -87,10 +87,10 @@ static bool event_source_open(EventSource *events)
     return true;
 }
 
-static bool follow_socket(EventSource *events, PollInterest interest)
+static bool watch_socket(EventSource *events, PollInterest interest)
 {
-    if (interest.socket < 0 || interest.socket_count != events->socket_count) {
-        forget_socket(events);
+    if (interest.socket < 0 || interest.socket_generation != events->socket_generation) {
+        unwatch_socket(events);
     }
     if (interest.socket < 0) {
         return true;
@@ -98,7 +98,7 @@ static bool follow_socket(EventSource *events, PollInterest interest)
     int operation = EPOLL_CTL_MOD;
     if (events->socket < 0) {
         events->socket = fcntl(interest.socket, F_DUPFD_CLOEXEC, 0);
-        events->socket_count = interest.socket_count;
+        events->socket_generation = interest.socket_generation;
         operation = EPOLL_CTL_ADD;
     }
     struct epoll_event event = {.events = EPOLLIN};
@@ -115,7 +115,7 @@ static void update_event_source(Fairshare *client)
     }
     PollInterest interest = transport_interest(client->transport);
     int64_t deadline = interest.deadline_ms;
-    if (!follow_socket(events, interest)) {
+    if (!watch_socket(events, interest)) {
         deadline = deadline_now_ms() + FALLBACK_POLL_MS;
     }
     if (client->queue.ready != NULL) {
@@ -167,34 +167,34 @@ void fairshare_set_timeout(Fairshare *client, int milliseconds)
     update_event_source(client);
 }
 
-static FairshareStatus fail(Fairshare *client, RequestResult failure)
+static FairshareStatus record_failure(Fairshare *client, RequestResult failure)
 {
     request_result_free(&client->failure);
     client->failure = failure;
     return failure.status;
 }
 
-static bool has_options(const Fairshare *client)
+static bool are_options_gathered(const Fairshare *client)
 {
     return client->options.values[FAIRSHARE_ADDRESS] != NULL;
 }
 
 FairshareStatus fairshare_set_option(Fairshare *client, FairshareOption option, const char *value)
 {
-    if ((unsigned)option >= OPTION_COUNT || has_options(client)) {
-        return fail(
+    if ((unsigned)option >= OPTION_COUNT || are_options_gathered(client)) {
+        return record_failure(
             client,
             MISUSE("set options before the first request, and only those of FairshareOption"));
     }
     if (!client_options_set(&client->given, option, value)) {
-        return fail(client, RESULT_OUT_OF_MEMORY);
+        return record_failure(client, RESULT_OUT_OF_MEMORY);
     }
     return FAIRSHARE_OK;
 }
 
-/* The daemon keeps the keys of requests apart for each caller. If a write were sent again under
+/* The daemon detects a repeated request by its key and its caller. If a write were sent again under
  * another caller's name, it would be applied twice. */
-static bool check_one_caller(const Fairshare *client, Error *error)
+static bool check_single_identity(const Fairshare *client, Error *error)
 {
     return !address_list_is_mixed(&client->addresses) ||
            client_options_have_token(&client->options) ||
@@ -207,15 +207,16 @@ static bool check_one_caller(const Fairshare *client, Error *error)
 static bool ensure_options(Fairshare *client)
 {
     Error error;
-    if (has_options(client) || (client_options_gather(&client->given, &client->options, &error) &&
-                                address_list_parse(client->options.values[FAIRSHARE_ADDRESS],
-                                                   &client->addresses, &error) &&
-                                check_one_caller(client, &error))) {
+    if (are_options_gathered(client) ||
+        (client_options_gather(&client->given, &client->options, &error) &&
+         address_list_parse(client->options.values[FAIRSHARE_ADDRESS], &client->addresses,
+                            &error) &&
+         check_single_identity(client, &error))) {
         return true;
     }
     client_options_free(&client->options);
     address_list_free(&client->addresses);
-    fail(client, request_result_of_error(&error));
+    record_failure(client, request_result_of_error(&error));
     return false;
 }
 
@@ -227,7 +228,8 @@ static const ProtobufCMethodDescriptor *method_for(Fairshare *client,
             return &client->service->methods[i];
         }
     }
-    fail(client, MISUSE("%s is not a request; see service.proto", request->descriptor->name));
+    record_failure(client,
+                   MISUSE("%s is not a request; see service.proto", request->descriptor->name));
     return NULL;
 }
 
@@ -245,12 +247,12 @@ static Request *queue_envelope(Fairshare *client, const Fairshare__V1__Request *
         queued = request_queue_add(&client->queue, envelope->id, &envelope->base, method->output);
     }
     if (queued == NULL) {
-        fail(client, failure);
+        record_failure(client, failure);
     }
     return queued;
 }
 
-/* Returns NULL on failure. The keys of a handle ascend, because the daemon's index of keys is
+/* Returns NULL on failure. A handle's request keys increase, because the daemon's index of keys is
  * fastest that way. */
 static Request *queue_request(Fairshare *client, const ProtobufCMessage *request)
 {
@@ -276,7 +278,6 @@ static Request *queue_request(Fairshare *client, const ProtobufCMessage *request
     return queued;
 }
 
-/* Waits until the transport has work, but not past the deadline, and then has it do that work. */
 static void wait_and_advance(Transport *transport, int64_t deadline_ms)
 {
     PollInterest interest = transport_interest(transport);
@@ -300,7 +301,7 @@ static FairshareStatus take_result(Fairshare *client, Request *queued, ProtobufC
     result.staleness = NULL;
     result.warning = NULL;
     if (result.status != FAIRSHARE_OK) {
-        return fail(client, result);
+        return record_failure(client, result);
     }
     if (response != NULL) {
         *response = result.response;
@@ -317,7 +318,7 @@ FairshareStatus fairshare_call(Fairshare *client, const ProtobufCMessage *reques
         *response = NULL;
     }
     if (strncmp(request->descriptor->short_name, "Watch", strlen("Watch")) == 0) {
-        return fail(client, MISUSE("a watch has many replies; use fairshare_send"));
+        return record_failure(client, MISUSE("a watch has many replies; use fairshare_send"));
     }
     Request *queued = queue_request(client, request);
     if (queued == NULL) {
@@ -362,9 +363,9 @@ FairshareStatus fairshare_receive(Fairshare *client, int milliseconds, Fairshare
 int fairshare_descriptor(Fairshare *client)
 {
     if (client->events.epoll < 0 && !event_source_open(&client->events)) {
-        fail(client,
-             request_result_failure(FAIRSHARE_FAILED, FAIRSHARE__V1__CODE__CODE_RESOURCE_EXHAUSTED,
-                                    "no descriptors are left; raise the limit on open files"));
+        record_failure(client, request_result_failure(
+                                   FAIRSHARE_FAILED, FAIRSHARE__V1__CODE__CODE_RESOURCE_EXHAUSTED,
+                                   "no descriptors are left; raise the limit on open files"));
     }
     update_event_source(client);
     return client->events.epoll;

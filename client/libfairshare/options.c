@@ -16,9 +16,8 @@ enum {
     TOKEN_FILE_CAPACITY = 4096,
 };
 
-/* The config file's keys. A token itself has none, since every user must be able to read the
- * file. */
-static const char *const keys[OPTION_COUNT] = {
+/* The config file's keys. There is no key for a token, since every user can read the file. */
+static const char *const config_keys[OPTION_COUNT] = {
     [FAIRSHARE_ADDRESS] = "address",
     [FAIRSHARE_CA] = "ca",
     [FAIRSHARE_TOKEN_FILE] = "token_file",
@@ -96,31 +95,32 @@ static bool check_address(const char *value, Error *error)
 }
 
 /* A relative path is relative to the config file's folder, and not to the working directory. */
-static bool store(const ConfigFile *file, FairshareOption option, const char *value, Error *error)
+static bool store_file_option(const ConfigFile *file, FairshareOption option, const char *value,
+                              Error *error)
 {
     const char *slash = strrchr(file->path, '/');
     bool is_relative = option != FAIRSHARE_ADDRESS && value[0] != '/' && slash != NULL;
     int folder_length = is_relative ? (int)(slash + 1 - file->path) : 0;
-    char *whole = NULL;
-    if (asprintf(&whole, "%.*s%s", folder_length, file->path, value) < 0) {
+    char *full_value = NULL;
+    if (asprintf(&full_value, "%.*s%s", folder_length, file->path, value) < 0) {
         return FAIL(error, ERROR_INTERNAL, "out of memory");
     }
-    file->options->values[option] = whole;
+    file->options->values[option] = full_value;
     return true;
 }
 
-static bool take_option(void *context, const char *key, const char *value, Error *error)
+static bool parse_file_option(void *context, const char *key, const char *value, Error *error)
 {
     const ConfigFile *file = context;
     for (FairshareOption option = 0; option < (FairshareOption)OPTION_COUNT; option++) {
-        if (keys[option] == NULL || strcasecmp(keys[option], key) != 0) {
+        if (config_keys[option] == NULL || strcasecmp(config_keys[option], key) != 0) {
             continue;
         }
         if (file->options->values[option] != NULL) {
             return FAIL(error, ERROR_INVALID_ARGUMENT, "%s is set twice; remove one", key);
         }
         return (option != FAIRSHARE_ADDRESS || check_address(value, error)) &&
-               store(file, option, value, error);
+               store_file_option(file, option, value, error);
     }
     return FAIL(error, ERROR_INVALID_ARGUMENT,
                 "unknown setting '%s'; there are address, ca, token_file, certificate, key and "
@@ -135,8 +135,9 @@ static bool read_config_file(const char *path, bool must_exist, ClientOptions *o
     size_t size = 0;
     bool is_read = false;
     if (text != NULL && read_small_file(path, text, CONFIG_FILE_CAPACITY, &size)) {
-        is_read = ini_text_parse(text, size, take_option, &(ConfigFile){path, options}, error) ||
-                  FAIL_IN(error, "%s", path);
+        is_read =
+            ini_text_parse(text, size, parse_file_option, &(ConfigFile){path, options}, error) ||
+            FAIL_IN(error, "%s", path);
     } else {
         is_read = (errno == ENOENT && !must_exist) ||
                   FAIL(error, ERROR_INVALID_ARGUMENT,
@@ -157,7 +158,7 @@ static bool is_credential(FairshareOption option)
 /* Copies the options that `all` lacks from `source`. The credentials all come from one source.
  * Otherwise a token in the config file would decide who the caller is, even if the program had
  * given a certificate. */
-static bool fill_in(ClientOptions *all, const ClientOptions *source, Error *error)
+static bool copy_missing_options(ClientOptions *all, const ClientOptions *source, Error *error)
 {
     bool has_credentials = all->values[FAIRSHARE_TOKEN] != NULL ||
                            all->values[FAIRSHARE_TOKEN_FILE] != NULL ||
@@ -179,17 +180,17 @@ static char *variable_unless_empty(const char *name)
 
 /* The file is skipped if the program or the environment names a socket. That socket may belong to
  * any daemon, and so must not be sent the site's token. */
-static bool fill_in_from_file(ClientOptions *all, Error *error)
+static bool copy_missing_from_file(ClientOptions *all, Error *error)
 {
     const char *address = all->values[FAIRSHARE_ADDRESS];
-    if (address != NULL && address_list_names_socket(address)) {
+    if (address != NULL && address_list_has_socket(address)) {
         return true;
     }
     const char *named = variable_unless_empty("FAIRSHARED_CLIENT_CONFIG");
     ClientOptions file = {0};
     bool is_done = read_config_file(named != NULL ? named : FAIRSHARED_CLIENT_CONFIG, named != NULL,
                                     &file, error) &&
-                   fill_in(all, &file, error);
+                   copy_missing_options(all, &file, error);
     client_options_free(&file);
     return is_done;
 }
@@ -201,8 +202,9 @@ bool client_options_gather(const ClientOptions *program, ClientOptions *all, Err
         [FAIRSHARE_TOKEN] = variable_unless_empty("FAIRSHARED_TOKEN"),
     }};
     const ClientOptions defaults = {{[FAIRSHARE_ADDRESS] = FAIRSHARED_SOCKET}};
-    if (!fill_in(all, program, error) || !fill_in(all, &environment, error) ||
-        !fill_in_from_file(all, error) || !fill_in(all, &defaults, error)) {
+    if (!copy_missing_options(all, program, error) ||
+        !copy_missing_options(all, &environment, error) || !copy_missing_from_file(all, error) ||
+        !copy_missing_options(all, &defaults, error)) {
         return false;
     }
     return client_options_get(all, FAIRSHARE_KEY) == NULL ||

@@ -33,7 +33,7 @@ const char *client_options_get(const ClientOptions *options, FairshareOption opt
 /* Whether a token is given, directly or by its file. */
 bool client_options_have_token(const ClientOptions *options);
 
-/* Gives that token, reading its file anew if it has one. The caller wipes the token after use. */
+/* A token file is read again at each call. The caller wipes the token after use. */
 bool client_options_read_token(const ClientOptions *options, char token[TOKEN_LENGTH_MAX + 1],
                                Error *error);
 

@@ -30,13 +30,13 @@ typedef struct {
     size_t block_words;
 } BlockPool;
 
-/* The caller is given only the message. fairshare_free finds the blocks in front of it. */
+/* The caller is given only the message. fairshare_free finds `blocks` just before the message. */
 typedef struct {
     Block *blocks;
     Word message[];
 } Response;
 
-static void *allocate(void *context, size_t size)
+static void *pool_allocate(void *context, size_t size)
 {
     BlockPool *pool = context;
     size_t count = size / sizeof(Word) + 1;
@@ -75,11 +75,11 @@ ProtobufCMessage *request_unpack_response(const Request *request, ProtobufCBinar
     /* A word for each packed byte is enough for most responses. */
     size_t words = packed.len < BLOCK_WORDS_MAX ? packed.len : BLOCK_WORDS_MAX;
     BlockPool pool = {.block_words = words + BLOCK_WORDS_MIN};
-    ProtobufCAllocator allocator = {allocate, free_nothing, &pool};
+    ProtobufCAllocator allocator = {pool_allocate, free_nothing, &pool};
     const ProtobufCMessage *message =
         protobuf_c_message_unpack(type, &allocator, packed.len, packed.data);
     Response *response =
-        message != NULL ? allocate(&pool, sizeof(*response) + type->sizeof_message) : NULL;
+        message != NULL ? pool_allocate(&pool, sizeof(*response) + type->sizeof_message) : NULL;
     if (response == NULL) {
         free_blocks(pool.blocks);
         return NULL;

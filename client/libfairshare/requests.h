@@ -9,7 +9,7 @@
 
 #include "lib/common/error.h"
 
-/* How a request went; for a watch, its latest reply. It owns all that it points to. */
+/* The result of a request, or the latest reply of a watch. It owns all that it points to. */
 typedef struct {
     FairshareStatus status;
     Fairshare__V1__Code code;
@@ -19,7 +19,7 @@ typedef struct {
     char *warning;   /* from the daemon, or NULL */
 } RequestResult;
 
-/* Needs no memory itself: fairshare_error_message supplies the words. */
+/* Allocates nothing: fairshare_error_message supplies the text. */
 #define RESULT_OUT_OF_MEMORY                                                                       \
     ((RequestResult){.status = FAIRSHARE_FAILED, .code = FAIRSHARE__V1__CODE__CODE_INTERNAL})
 
@@ -35,7 +35,7 @@ typedef struct Request {
     uint64_t id;
     const ProtobufCMessageDescriptor *response_type;
     bool is_open;       /* it is in the open list */
-    bool has_had_reply; /* if it is still open, it is a watch that has begun */
+    bool has_had_reply; /* an open request that has had a reply is a watch */
     bool is_ready;      /* it is in the ready list, and has a result */
     RequestResult result;
     struct Request *prev, *next;
@@ -45,7 +45,7 @@ typedef struct Request {
 } Request;
 
 /* Unpacks a response to the request, to be freed with fairshare_free. Returns NULL if the bytes are
- * no such message, or when out of memory. */
+ * malformed, or when out of memory. */
 ProtobufCMessage *request_unpack_response(const Request *request, ProtobufCBinaryData packed);
 
 /* Empty when zeroed. */

@@ -73,13 +73,13 @@ static SSL_CTX *create_context(const ClientOptions *options, Error *error)
         return NULL;
     }
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
-    /* The host must be in the alternative names. A common name is a caller's name, and the same
-     * authority may sign one for anybody. */
+    /* The host must be among the subject alternative names. The common name is ignored, because it
+     * names a caller, and the same authority may sign a client certificate with any name. */
     X509_VERIFY_PARAM_set_hostflags(SSL_CTX_get0_param(context),
                                     X509_CHECK_FLAG_NEVER_CHECK_SUBJECT |
                                         X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-    /* A frame begins with its length, so a truncated one is noticed without TLS's close_notify. */
+    /* Frames carry their length, so truncation is detected without TLS's close_notify. */
     SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_RENEGOTIATION);
     /* With no passphrase at all, OpenSSL would prompt for one. */
     SSL_CTX_set_default_passwd_cb_userdata(context, "");
@@ -99,7 +99,7 @@ static int note_request_for_certificate(SSL *ssl, void *context)
     return 1;
 }
 
-static bool expect_host(SSL *ssl, const Address *address)
+static bool set_expected_host(SSL *ssl, const Address *address)
 {
     if (address->is_numeric) {
         return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), address->host) == 1;
@@ -108,7 +108,7 @@ static bool expect_host(SSL *ssl, const Address *address)
            SSL_set_tlsext_host_name(ssl, address->host) == 1;
 }
 
-static bool set_up(TlsSession *session, SSL_CTX *context)
+static bool set_up_ssl(TlsSession *session, SSL_CTX *context)
 {
     session->ssl = SSL_new(context);
     if (session->ssl == NULL) {
@@ -118,7 +118,7 @@ static bool set_up(TlsSession *session, SSL_CTX *context)
     SSL_set_bio(session->ssl, BIO_new_socket(session->socket, BIO_NOCLOSE), session->output);
     SSL_set_cert_cb(session->ssl, note_request_for_certificate, session);
     return session->output != NULL && SSL_get_rbio(session->ssl) != NULL &&
-           expect_host(session->ssl, session->address);
+           set_expected_host(session->ssl, session->address);
 }
 
 TlsSession *tls_session_begin(int socket, const Address *address, const ClientOptions *options,
@@ -130,7 +130,7 @@ TlsSession *tls_session_begin(int socket, const Address *address, const ClientOp
     if (session != NULL) {
         *session = (TlsSession){.socket = socket, .address = address, .options = options};
     }
-    if (context != NULL && (session == NULL || !set_up(session, context))) {
+    if (context != NULL && (session == NULL || !set_up_ssl(session, context))) {
         error_set(error, ERROR_INTERNAL, "out of memory");
         tls_session_end(session);
         session = NULL;
@@ -140,9 +140,9 @@ TlsSession *tls_session_begin(int socket, const Address *address, const ClientOp
     return session;
 }
 
-static const char *remedy_for_distrust(const TlsSession *session, long verdict)
+static const char *remedy_for_verify_error(const TlsSession *session, long verify_result)
 {
-    switch (verdict) {
+    switch (verify_result) {
     case X509_V_ERR_HOSTNAME_MISMATCH:
     case X509_V_ERR_IP_ADDRESS_MISMATCH:
         return "use a name that it is made for, or have one made for this";
@@ -176,11 +176,11 @@ static bool is_about_our_certificate(int reason)
 static void explain_tls_failure(const TlsSession *session, unsigned long code, Error *error)
 {
     const char *address = session->address->text;
-    long verdict = SSL_get_verify_result(session->ssl);
-    if (verdict != X509_V_OK) {
+    long verify_result = SSL_get_verify_result(session->ssl);
+    if (verify_result != X509_V_OK) {
         error_set(error, ERROR_UNAUTHENTICATED, "the certificate of %s is not trusted (%s); %s",
-                  address, X509_verify_cert_error_string(verdict),
-                  remedy_for_distrust(session, verdict));
+                  address, X509_verify_cert_error_string(verify_result),
+                  remedy_for_verify_error(session, verify_result));
     } else if (ERR_GET_LIB(code) == ERR_LIB_SSL && is_about_our_certificate(ERR_GET_REASON(code))) {
         error_set(error, ERROR_UNAUTHENTICATED,
                   "fairshared at %s refuses the client certificate (%s); give one that is in "

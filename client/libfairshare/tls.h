@@ -12,7 +12,7 @@
 
 typedef struct TlsSession TlsSession;
 
-/* Reads the certificates anew. Borrows all its arguments. Returns NULL on failure. */
+/* Reads the certificate files. Borrows all its arguments. Returns NULL on failure. */
 TlsSession *tls_session_begin(int socket, const Address *address, const ClientOptions *options,
                               Error *error);
 
@@ -22,13 +22,13 @@ int tls_session_handshake(TlsSession *session, Error *error);
 /* Returns the number of bytes read, 0 if none have come, or -1 on failure. */
 ssize_t tls_session_read(TlsSession *session, void *bytes, size_t capacity, Error *error);
 
-/* Returns the number of bytes taken, which is 0 while the output buffer is full. A failure shows at
- * the next tls_session_read. */
+/* Returns the number of bytes accepted, which is 0 while the output buffer is full. A failure shows
+ * at the next tls_session_read. */
 size_t tls_session_write(TlsSession *session, const struct iovec *parts, size_t count);
 
 /* Sends as much of the output buffer as the socket takes. */
 void tls_session_flush(TlsSession *session);
 bool tls_session_has_unsent(const TlsSession *session);
 
-/* Takes NULL. */
+/* Accepts NULL. */
 void tls_session_end(TlsSession *session);

@@ -22,15 +22,15 @@ enum {
 
 /* ---- The search for a group's leader ---- */
 
-/* A round of the search tries each address in turn, and ends at a daemon that does not say that it
- * is a standby. If a round finds only standbys that expect no leader, the search falls back to one
- * of them, which answers reads and refuses writes. Before that, it tries once more each address
- * that hung up, because a daemon hangs up when it takes the lead. */
+/* A round of the search tries each address in turn, and ends at the first daemon that is not a
+ * standby. If a round finds only standbys that expect no leader, the search falls back to one of
+ * them, which answers reads and refuses writes. But first it retries each address that closed the
+ * connection, because a daemon closes its connections when it becomes leader. */
 typedef struct {
     const AddressList *list;
     size_t current;
 
-    /* The rest is about the present round. */
+    /* The fields below are reset for each round. */
     bool is_tried[ADDRESSES_MAX];
     int hang_ups[ADDRESSES_MAX];
     bool has_fallback;
@@ -51,15 +51,15 @@ static void search_begin_round(LeaderSearch *search)
     *search = (LeaderSearch){.list = search->list, .current = search->current};
 }
 
-/* Whether the request was refused only because the daemon does not lead. */
+/* Whether the request was refused only because the daemon is not the leader. */
 static bool is_refused_by_standby(const Fairshare__V1__Response *response)
 {
     return response->not_leading != NULL && response->error != NULL &&
            response->error->code == FAIRSHARE__V1__CODE__CODE_UNAVAILABLE;
 }
 
-/* Whether to take the response as the answer, or to move on. With a single address there is nowhere
- * to move, so a refusal is waited out only while that daemon may be about to take the lead. */
+/* Whether to accept the response, or to try again. With a single address, a refused request is
+ * tried again only if that daemon may be about to become leader. */
 static bool search_accepts(const LeaderSearch *search, const Fairshare__V1__Response *response)
 {
     const Fairshare__V1__NotLeading *notice = response->not_leading;
@@ -104,9 +104,8 @@ static bool choose_hung_up(LeaderSearch *search)
     return false;
 }
 
-/* Leaves the current address. `notice` is what the daemon there said, or NULL if it said
- * nothing. */
-static SearchStep search_move_on(LeaderSearch *search, const Fairshare__V1__NotLeading *notice)
+/* `notice` is what the daemon at the current address said, or NULL if it said nothing. */
+static SearchStep search_next_address(LeaderSearch *search, const Fairshare__V1__NotLeading *notice)
 {
     search->is_tried[search->current] = true;
     if (notice != NULL &&
@@ -126,7 +125,7 @@ static SearchStep search_move_on(LeaderSearch *search, const Fairshare__V1__NotL
         }
         return SEARCH_AT_ONCE;
     }
-    /* The next round begins with a member that answers, since a silent one costs seconds. */
+    /* The next round begins with a member that answers, since a silent one wastes seconds. */
     SearchStep step = search->has_fallback ? SEARCH_AFTER_PAUSE : SEARCH_FOUND_NOBODY;
     search->current =
         search->has_fallback ? search->fallback : (search->current + 1) % search->list->count;
@@ -140,14 +139,14 @@ struct Transport {
     RequestQueue *queue;
     ClientConnection connection;
     LeaderSearch search;
-    bool is_full; /* the connection took no more, so writing waits for transport_advance */
+    bool is_write_blocked; /* the send buffer is full, so writing waits for transport_advance */
     int64_t next_attempt_ms;
     int retry_delay_ms;
 
     int timeout_ms;
     int64_t progress_ms; /* the timeout counts from the start of the wait, or the last reply */
     bool was_lost_since_progress;
-    int64_t heard_ms; /* when this connection began or last received anything, even a heartbeat */
+    int64_t last_activity_ms; /* when this connection began or last received any bytes */
 
     Error last_failure;  /* why the connection was last closed */
     Error best_failure;  /* the most useful one to report since the last progress, or ERROR_NONE */
@@ -199,15 +198,15 @@ static bool is_open(const Transport *transport)
     return transport->connection.state == CONNECTION_OPEN;
 }
 
-static void note_progress(Transport *transport)
+static void restart_timeout(Transport *transport)
 {
     transport->progress_ms = deadline_now_ms();
     transport->was_lost_since_progress = false;
     transport->best_failure.code = ERROR_NONE;
 }
 
-/* The next attempt to connect is due at once. The first loss of a connection restarts the timeout.
- * Further losses do not, or a daemon that dies on each request would be waited for without end. */
+/* The next attempt to connect is due at once. Only the first lost connection restarts the timeout.
+ * Otherwise the client would wait forever for a daemon that crashes on each request. */
 static void close_connection(Transport *transport)
 {
     if (is_open(transport) && !transport->was_lost_since_progress) {
@@ -222,7 +221,6 @@ static void close_connection(Transport *transport)
     transport->next_attempt_ms = 0;
 }
 
-/* Closes the connection, and pauses before the next attempt. The pauses grow exponentially. */
 static void close_and_back_off(Transport *transport)
 {
     close_connection(transport);
@@ -231,14 +229,13 @@ static void close_and_back_off(Transport *transport)
     transport->retry_delay_ms = doubled < RETRY_DELAY_MAX_MS ? doubled : RETRY_DELAY_MAX_MS;
 }
 
-/* The arguments are those of request_queue_fail. */
-static void give_up(Transport *transport, RequestResult failure, bool with_watches)
+static void fail_requests_and_close(Transport *transport, RequestResult failure, bool with_watches)
 {
     request_queue_fail(transport->queue, failure, with_watches);
     close_and_back_off(transport);
 }
 
-static void close_for_step(Transport *transport, SearchStep step)
+static void close_before_next_attempt(Transport *transport, SearchStep step)
 {
     if (step == SEARCH_AT_ONCE) {
         close_connection(transport);
@@ -259,23 +256,23 @@ static const Error *failure_to_report(const Transport *transport)
                                                       : &transport->last_failure;
 }
 
-/* Call it when the connection has failed. Returns true if the requests now wait for another
- * connection, and false if they have been given up. */
-static bool recover(Transport *transport)
+/* Returns true if the requests now wait for another connection, and false if they have failed. */
+static bool handle_connection_failure(Transport *transport)
 {
     transport->may_be_applied = transport->may_be_applied || is_open(transport);
     bool is_permanent = transport->last_failure.code != ERROR_UNAVAILABLE;
     if (is_permanent) {
         transport->best_failure = transport->last_failure;
     }
-    SearchStep step = search_move_on(&transport->search, NULL);
+    SearchStep step = search_next_address(&transport->search, NULL);
     bool is_temporary =
         transport->connection.has_reached_daemon && !has_permanent_failure(transport);
     if (step == SEARCH_FOUND_NOBODY && !is_temporary) {
-        give_up(transport, request_result_of_error(failure_to_report(transport)), true);
+        fail_requests_and_close(transport, request_result_of_error(failure_to_report(transport)),
+                                true);
         return false;
     }
-    close_for_step(transport, step);
+    close_before_next_attempt(transport, step);
     return true;
 }
 
@@ -285,28 +282,29 @@ static void leave_standby(Transport *transport, const Fairshare__V1__NotLeading 
         error_set(&transport->best_failure, ERROR_UNAVAILABLE,
                   "cannot reach the group's leader: %s", notice->reason);
     }
-    close_for_step(transport, search_move_on(&transport->search, notice));
+    close_before_next_attempt(transport, search_next_address(&transport->search, notice));
 }
 
-/* Returns false if the requests have been given up. */
+/* Returns false if the requests have failed. */
 static bool try_to_connect(Transport *transport)
 {
     bool wants_heartbeats = transport->search.list->count > 1;
     bool is_started = client_connection_start(&transport->connection, current_address(transport),
                                               wants_heartbeats, &transport->last_failure);
-    transport->heard_ms = deadline_now_ms(); /* not earlier: looking up a name may be slow */
-    return is_started || recover(transport);
+    transport->last_activity_ms =
+        deadline_now_ms(); /* not earlier: looking up a name may be slow */
+    return is_started || handle_connection_failure(transport);
 }
 
 bool transport_prepare(Transport *transport, RequestResult *failure)
 {
     if (transport->queue->awaited_count == 0) {
-        note_progress(transport);
+        restart_timeout(transport);
         search_begin_round(&transport->search);
         transport->may_be_applied = false;
     }
     if (transport->queue->open == NULL) {
-        transport->heard_ms = deadline_now_ms();
+        transport->last_activity_ms = deadline_now_ms();
     }
     bool is_due = !transport->connection.has_reached_daemon ||
                   deadline_now_ms() >= transport->next_attempt_ms;
@@ -322,7 +320,7 @@ bool transport_prepare(Transport *transport, RequestResult *failure)
 void transport_write(Transport *transport)
 {
     RequestQueue *queue = transport->queue;
-    while (is_open(transport) && !transport->is_full && queue->unsent != NULL) {
+    while (is_open(transport) && !transport->is_write_blocked && queue->unsent != NULL) {
         struct iovec parts[WRITE_PARTS_MAX];
         size_t count = 0;
         size_t offset = queue->unsent_offset;
@@ -331,7 +329,7 @@ void transport_write(Transport *transport)
             offset = 0;
         }
         size_t written = client_connection_write(&transport->connection, parts, count);
-        transport->is_full = written == 0;
+        transport->is_write_blocked = written == 0;
         request_queue_mark_written(queue, written);
     }
 }
@@ -346,7 +344,7 @@ static RequestResult unreadable_failure(const Transport *transport)
 }
 
 /* protobuf-c returns NULL both for bad bytes and for lack of memory. Clear errno before unpacking,
- * so that it tells which. */
+ * so that ENOMEM tells the two apart. */
 static RequestResult unpack_failure(const Transport *transport)
 {
     return errno == ENOMEM ? RESULT_OUT_OF_MEMORY : unreadable_failure(transport);
@@ -374,17 +372,17 @@ static RequestResult result_of(const Transport *transport, const Fairshare__V1__
     return response != NULL ? (RequestResult){.response = response} : unpack_failure(transport);
 }
 
-static void take_answer(Transport *transport, const Fairshare__V1__Response *envelope)
+static void deliver_result(Transport *transport, const Fairshare__V1__Response *envelope)
 {
     Request *request = request_queue_find_sent(transport->queue, envelope->id);
     if (request != NULL && request->has_had_reply && is_refused_by_standby(envelope)) {
         transport->has_stalled_watch = true;
         return;
     }
-    note_progress(transport);
+    restart_timeout(transport);
     RequestResult result = result_of(transport, envelope, request);
     if (request == NULL) {
-        give_up(transport, result, true);
+        fail_requests_and_close(transport, result, true);
         return;
     }
     if (envelope->not_leading == NULL) {
@@ -399,19 +397,19 @@ static void take_answer(Transport *transport, const Fairshare__V1__Response *env
     transport->retry_delay_ms = 0;
 }
 
-static void take_response(Transport *transport, const uint8_t *bytes, size_t size)
+static void handle_response(Transport *transport, const uint8_t *bytes, size_t size)
 {
     errno = 0;
     Fairshare__V1__Response *envelope = fairshare__v1__response__unpack(NULL, size, bytes);
     if (envelope == NULL) {
-        give_up(transport, unpack_failure(transport), true);
+        fail_requests_and_close(transport, unpack_failure(transport), true);
         return;
     }
     bool is_heartbeat = envelope->id == 0 && envelope->more;
     if (!search_accepts(&transport->search, envelope)) {
         leave_standby(transport, envelope->not_leading);
     } else if (!is_heartbeat) {
-        take_answer(transport, envelope);
+        deliver_result(transport, envelope);
     }
     fairshare__v1__response__free_unpacked(envelope, NULL);
     if (transport->has_stalled_watch && transport->queue->awaited_count == 0) {
@@ -420,15 +418,15 @@ static void take_response(Transport *transport, const uint8_t *bytes, size_t siz
     }
 }
 
-static void take_responses(Transport *transport)
+static void handle_responses(Transport *transport)
 {
     size_t used = 0;
     while (is_open(transport) && transport->input_size - used >= FRAME_HEADER_SIZE) {
         size_t size = frame_message_size(transport->input + used);
         if (size > RESPONSE_SIZE_MAX) {
-            give_up(transport, unreadable_failure(transport), true);
+            fail_requests_and_close(transport, unreadable_failure(transport), true);
         } else if (transport->input_size - used - FRAME_HEADER_SIZE >= size) {
-            take_response(transport, transport->input + used + FRAME_HEADER_SIZE, size);
+            handle_response(transport, transport->input + used + FRAME_HEADER_SIZE, size);
             used += FRAME_HEADER_SIZE + size;
         } else {
             break;
@@ -448,7 +446,7 @@ static bool grow_input(Transport *transport)
     size_t capacity = 2 * transport->input_size + READ_SIZE;
     uint8_t *input = realloc(transport->input, capacity);
     if (input == NULL) {
-        give_up(transport, RESULT_OUT_OF_MEMORY, true);
+        fail_requests_and_close(transport, RESULT_OUT_OF_MEMORY, true);
         return false;
     }
     transport->input = input;
@@ -465,16 +463,16 @@ static void read_all(Transport *transport)
                                    free_size, &transport->last_failure);
         if (size < 0) {
             transport->search.hang_ups[transport->search.current]++;
-            recover(transport);
+            handle_connection_failure(transport);
         }
         if (size <= 0) {
             return;
         }
-        transport->heard_ms = deadline_now_ms();
+        transport->last_activity_ms = deadline_now_ms();
         transport->input_size += (size_t)size;
-        take_responses(transport);
+        handle_responses(transport);
         if (transport->input_size > 0) {
-            note_progress(transport);
+            restart_timeout(transport);
         }
     }
 }
@@ -492,7 +490,7 @@ static int64_t silence_deadline_ms(const Transport *transport)
     bool has_other_address =
         transport->search.list->count > 1 && transport->connection.state != CONNECTION_CLOSED;
     return has_other_address && transport->queue->open != NULL
-               ? transport->heard_ms + SILENCE_MAX_MS
+               ? transport->last_activity_ms + SILENCE_MAX_MS
                : DEADLINE_NEVER;
 }
 
@@ -503,7 +501,7 @@ static void leave_silent_daemon(Transport *transport)
         transport->connection.has_reached_daemon = true;
     }
     address_fail_to_reach(current_address(transport), ETIMEDOUT, &transport->last_failure);
-    recover(transport);
+    handle_connection_failure(transport);
 }
 
 static bool wants_to_connect(const Transport *transport)
@@ -511,7 +509,7 @@ static bool wants_to_connect(const Transport *transport)
     return transport->connection.state == CONNECTION_CLOSED && transport->queue->open != NULL;
 }
 
-static RequestResult timed_out(Transport *transport)
+static RequestResult timeout_failure(Transport *transport)
 {
     const Address *address = current_address(transport);
     if (transport->best_failure.code != ERROR_NONE) {
@@ -535,18 +533,18 @@ void transport_advance(Transport *transport)
         try_to_connect(transport);
     }
     ConnectionState state = transport->connection.state;
-    uint64_t socket_count = transport->connection.socket_count;
+    uint64_t socket_generation = transport->connection.socket_generation;
     if (!client_connection_advance(&transport->connection, &transport->last_failure)) {
-        recover(transport);
+        handle_connection_failure(transport);
     } else if (transport->connection.state != state ||
-               transport->connection.socket_count != socket_count) {
-        transport->heard_ms = deadline_now_ms();
+               transport->connection.socket_generation != socket_generation) {
+        transport->last_activity_ms = deadline_now_ms();
     }
-    transport->is_full = false;
+    transport->is_write_blocked = false;
     transport_write(transport);
     read_all(transport);
     if (deadline_now_ms() >= timeout_deadline_ms(transport)) {
-        give_up(transport, timed_out(transport), false);
+        fail_requests_and_close(transport, timeout_failure(transport), false);
     } else if (deadline_now_ms() >= silence_deadline_ms(transport)) {
         leave_silent_daemon(transport);
     }

@@ -16,17 +16,16 @@ typedef struct Transport Transport;
 Transport *transport_create(RequestQueue *queue, const ClientOptions *options,
                             const AddressList *addresses);
 
-/* Takes NULL. */
+/* Accepts NULL. */
 void transport_free(Transport *transport);
 
-/* As fairshare_set_timeout. */
 void transport_set_timeout(Transport *transport, int milliseconds);
 
 /* Begins to connect, if that is due. Fails only if no daemon has ever been reached, or for a cause
- * that waiting will not mend. The caller then owns `failure`. */
+ * that is permanent. The caller then owns `failure`. */
 bool transport_prepare(Transport *transport, RequestResult *failure);
 
-/* Writes as much of the unsent requests as the connection takes. */
+/* Writes as much of the unsent requests as the connection accepts. */
 void transport_write(Transport *transport);
 
 PollInterest transport_interest(const Transport *transport);

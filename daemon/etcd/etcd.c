@@ -19,7 +19,7 @@
 
 enum {
     ATTEMPT_MIN_MS = 1000,
-    PAUSE_MS = 50, /* once every member has failed */
+    PAUSE_MS = 50, /* the pause after every member has failed */
     PASSWORD_SIZE = 1024,
     EXCERPT_LENGTH = 200,
     RESPONSE_SIZE_MAX = 64 << 20,
@@ -28,16 +28,15 @@ enum {
 struct Etcd {
     const GroupSettings *settings;
     size_t current;
-    size_t without_gateway; /* how many endpoints in a row have had no gateway */
+    size_t endpoints_without_gateway; /* how many endpoints in a row have had no gateway */
 
     /* For the current endpoint. Each may be NULL. */
     struct event_base *loop; /* the connection's own, so that any thread may use the client */
     struct evhttp_connection *connection;
-    SSL *session; /* the connection's */
+    SSL *session; /* owned by `connection` */
     char *token;
 };
 
-/* One POST, and what has become of it. */
 typedef struct {
     const char *path;
     const char *body;
@@ -50,7 +49,7 @@ typedef struct {
 
 /* ---- The connection to one member ---- */
 
-static bool load_files(SSL_CTX *context, const GroupSettings *settings, Error *error)
+static bool load_certificates(SSL_CTX *context, const GroupSettings *settings, Error *error)
 {
     if (settings->ca_path == NULL) {
         SSL_CTX_set_default_verify_paths(context);
@@ -61,10 +60,10 @@ static bool load_files(SSL_CTX *context, const GroupSettings *settings, Error *e
            tls_load_pair(context, "etcd", settings->certificate_path, settings->key_path, error);
 }
 
-static SSL *new_session(const GroupSettings *settings, const char *host, Error *error)
+static SSL *new_tls_session(const GroupSettings *settings, const char *host, Error *error)
 {
     SSL_CTX *context = tls_context_begin(TLS_client_method(), error);
-    if (context == NULL || !load_files(context, settings, error)) {
+    if (context == NULL || !load_certificates(context, settings, error)) {
         SSL_CTX_free(context);
         return NULL;
     }
@@ -84,11 +83,11 @@ static SSL *new_session(const GroupSettings *settings, const char *host, Error *
     return session;
 }
 
-/* Reads the certificates anew. The connection connects when it is first used. */
+/* Reads the certificate files. The connection connects when it is first used. */
 static bool open_connection(Etcd *etcd, Error *error)
 {
     const EtcdEndpoint *endpoint = &etcd->settings->endpoints[etcd->current];
-    SSL *session = endpoint->is_tls ? new_session(etcd->settings, endpoint->host, error) : NULL;
+    SSL *session = endpoint->is_tls ? new_tls_session(etcd->settings, endpoint->host, error) : NULL;
     if (endpoint->is_tls && session == NULL) {
         return false;
     }
@@ -177,7 +176,7 @@ static void explain_failure(const Etcd *etcd, const Post *post, Error *error)
     }
 }
 
-/* Waits for the response. A failure closes the connection, which would otherwise go on with the
+/* Waits for the response. A failure closes the connection, which would otherwise continue the
  * request. */
 static bool run_post(Etcd *etcd, Post *post, Error *error)
 {
@@ -268,8 +267,8 @@ static const char *remedy_for(const char *message)
     return "";
 }
 
-/* Builds with version 1 of the gateway have another name for the code of a stream's error. */
-static json_int_t code_of(const json_t *fault)
+/* With version 1 of etcd's gateway, a stream's error has "grpc_code" instead of "code". */
+static json_int_t error_code_of(const json_t *fault)
 {
     const json_t *code = json_object_get(fault, "code");
     return json_integer_value(code != NULL ? code : json_object_get(fault, "grpc_code"));
@@ -288,7 +287,7 @@ static json_t *read_response(int status, struct evbuffer *body, Error *error)
     }
     fault = json_is_object(fault) ? fault : json;
     const char *message = json_string_value(json_object_get(fault, "message"));
-    json_int_t code = code_of(fault);
+    json_int_t code = error_code_of(fault);
     if (message != NULL) {
         error_set(error, is_definite_refusal(code) ? (ErrorCode)code : ERROR_UNAVAILABLE, "%s%s",
                   message, remedy_for(message));
@@ -352,7 +351,7 @@ static bool should_try_next_member(const Error *error)
 
 /* etcd has several ways to say that a token is too old, so after any refusal this gets a new
  * token and tries once more. */
-static json_t *attempt(Etcd *etcd, Post request, Error *error)
+static json_t *call_current_member(Etcd *etcd, Post request, Error *error)
 {
     bool has_user = etcd->settings->user != NULL;
     if (!has_user || etcd->token != NULL) {
@@ -365,9 +364,8 @@ static json_t *attempt(Etcd *etcd, Post request, Error *error)
                                                          : NULL;
 }
 
-/* Forgets the token too, since that may be the cause. etcd answers some bad tokens with an
- * indefinite error. After a restore from a backup, it never answers a request with an older token.
- */
+/* Also forgets the token, which may have caused the failure. etcd answers some bad tokens with a
+ * temporary error, and after a restore it never answers a request with an older token. */
 static void use_next_member(Etcd *etcd)
 {
     forget_token(etcd);
@@ -384,9 +382,9 @@ json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_m
     int64_t deadline_ms = clock_monotonic_ms() + retry_ms;
     json_t *response = NULL;
     for (size_t attempts = 1;; attempts++) {
-        response = attempt(etcd, (Post){path, body, .timeout_ms = timeout_ms}, error);
+        response = call_current_member(etcd, (Post){path, body, .timeout_ms = timeout_ms}, error);
         bool lacks_gateway = response == NULL && error->code == ERROR_UNIMPLEMENTED;
-        etcd->without_gateway = lacks_gateway ? etcd->without_gateway + 1 : 0;
+        etcd->endpoints_without_gateway = lacks_gateway ? etcd->endpoints_without_gateway + 1 : 0;
         if (response != NULL) {
             break;
         }
@@ -396,7 +394,7 @@ json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_m
             break;
         }
         use_next_member(etcd);
-        bool none_has_gateway = etcd->without_gateway >= settings->endpoint_count;
+        bool none_has_gateway = etcd->endpoints_without_gateway >= settings->endpoint_count;
         error->code = none_has_gateway ? ERROR_FAILED_PRECONDITION : ERROR_UNAVAILABLE;
         if (none_has_gateway || clock_monotonic_ms() >= deadline_ms) {
             break;
@@ -416,7 +414,7 @@ bool etcd_call_and_discard(Etcd *etcd, const char *path, json_t *request, int64_
     return is_done;
 }
 
-/* Goes by the message, since the code has other causes too. etcd and gRPC word it differently. */
+/* Checks the message, since other errors share the code. etcd and gRPC use different words. */
 bool etcd_is_too_large_error(const Error *error)
 {
     return error->code != ERROR_UNAVAILABLE &&

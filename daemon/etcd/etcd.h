@@ -25,7 +25,6 @@ void etcd_close(Etcd *etcd);
  * effect, even later. */
 json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms, Error *error);
 
-/* As etcd_call, for a caller that needs no response. */
 bool etcd_call_and_discard(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms,
                            Error *error);
 

@@ -4,7 +4,7 @@
 
 #include "lib/common/memory.h"
 
-static json_t *encode(const void *bytes, size_t size)
+static json_t *encode_base64(const void *bytes, size_t size)
 {
     unsigned char *text = memory_new(size / 3 + 2, 4);
     int length = EVP_EncodeBlock(text, bytes, (int)size);
@@ -16,11 +16,11 @@ static json_t *encode(const void *bytes, size_t size)
 /* To etcd, a single NUL means an open end of a range. */
 static json_t *encode_key(const char *key)
 {
-    return encode(key, key[0] != '\0' ? strlen(key) : 1);
+    return encode_base64(key, key[0] != '\0' ? strlen(key) : 1);
 }
 
-/* Decodes base64. A NUL follows the bytes, so that a key can be used as a string. */
-static ProtobufCBinaryData decode(Arena *arena, const json_t *json)
+/* A NUL follows the bytes, so that a key can be used as a string. */
+static ProtobufCBinaryData decode_base64(Arena *arena, const json_t *json)
 {
     size_t length = json_string_length(json);
     const char *text = length > 0 ? json_string_value(json) : "";
@@ -70,7 +70,7 @@ static json_t *add_step(json_t *steps, const char *kind, const char *key, const 
 void txn_put(Txn *txn, const char *key, ProtobufCBinaryData value, int64_t lease)
 {
     json_t *request = add_step(txn->steps, "request_put", key, NULL);
-    json_object_set_new(request, "value", encode(value.data, value.len));
+    json_object_set_new(request, "value", encode_base64(value.data, value.len));
     json_object_set_new(request, "lease", etcd_number(lease));
 }
 
@@ -111,8 +111,8 @@ static KeyValues read_range(Arena *arena, const json_t *step)
     for (size_t i = 0; i < found.count; i++) {
         const json_t *pair = json_array_get(pairs, i);
         found.items[i] = (KeyValue){
-            .key = (const char *)decode(arena, json_object_get(pair, "key")).data,
-            .value = decode(arena, json_object_get(pair, "value")),
+            .key = (const char *)decode_base64(arena, json_object_get(pair, "key")).data,
+            .value = decode_base64(arena, json_object_get(pair, "value")),
             .created = etcd_number_at(pair, "create_revision"),
             .written = etcd_number_at(pair, "mod_revision"),
             .lease = etcd_number_at(pair, "lease"),

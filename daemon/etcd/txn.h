@@ -1,4 +1,4 @@
-/* An etcd transaction: if all its conditions hold, its steps are taken at one revision.
+/* An etcd transaction: if all its conditions hold, its steps run atomically, at one revision.
  *
  * Call txn_begin, add conditions (txn_if_...) and steps, and call txn_run, which frees the
  * transaction. txn_found then gives the result of a step, by its position. */
@@ -32,13 +32,13 @@ void txn_get(Txn *txn, const char *key, const char *end);
 /* Gets at most one key of the range, without its value. */
 void txn_get_any(Txn *txn, const char *key, const char *end);
 
-/* A step for when a condition fails. */
+/* Gets the key if a condition fails. */
 void txn_else_get(Txn *txn, const char *key);
 
 typedef struct {
     const char *key;
     ProtobufCBinaryData value;
-    int64_t created; /* revisions */
+    int64_t created; /* the revision of the key's creation */
     int64_t written;
     int64_t lease;
 } KeyValue;
@@ -51,13 +51,12 @@ typedef struct {
 typedef struct {
     bool succeeded;
     int64_t revision;
-    KeyValues *found; /* for each step that was taken */
+    KeyValues *found; /* for each step that has run */
 } TxnResult;
 
 /* Retries and fails as etcd_call does. The result lives in the arena. */
 bool txn_run(Txn *txn, Etcd *etcd, int64_t retry_ms, Arena *arena, TxnResult *result, Error *error);
 
-/* As txn_run, for a caller that needs no result. */
 bool txn_run_and_discard(Txn *txn, Etcd *etcd, int64_t retry_ms, Error *error);
 
 /* The first key that the step found. If there is none, every field is 0. */

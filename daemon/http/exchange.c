@@ -12,13 +12,13 @@
 
 /* ---- Handing sockets to the loop ---- */
 
-/* More than there are HTTP connections. It is reached only if the loop is stuck, and clients have
- * given up and tried again. */
+/* Larger than the limit on HTTP connections. It is reached only if the daemon's loop is stuck while
+ * clients time out and reconnect. */
 enum {
     HANDOVERS_MAX = 2048
 };
 
-/* The loop's end of a socket pair, on its way there. */
+/* One end of a socket pair, which the daemon's loop has not accepted yet. */
 typedef struct {
     int descriptor;
     HttpClient client;
@@ -37,7 +37,7 @@ struct Upstream {
     bool is_shut_down;
 };
 
-static void take_handovers(Upstream *upstream, bool shuts_down)
+static void accept_handovers(Upstream *upstream, bool shuts_down)
 {
     pthread_mutex_lock(&upstream->mutex);
     Handovers handovers = upstream->handovers;
@@ -63,7 +63,7 @@ static void on_wakeup(evutil_socket_t wakeup, short what, void *upstream)
 {
     (void)what;
     eventfd_read(wakeup, &(eventfd_t){0});
-    take_handovers(upstream, false);
+    accept_handovers(upstream, false);
 }
 
 Upstream *upstream_create(Connections *connections, const Tls *tls, struct event_base *gateway_loop)
@@ -82,7 +82,7 @@ Upstream *upstream_create(Connections *connections, const Tls *tls, struct event
 
 void upstream_shut_down(Upstream *upstream)
 {
-    take_handovers(upstream, true);
+    accept_handovers(upstream, true);
 }
 
 void upstream_free(Upstream *upstream)
@@ -106,11 +106,11 @@ static bool hand_over(Upstream *upstream, int descriptor, const HttpClient *clie
 
 /* ---- One request ---- */
 
-/* What the call that is with the daemon is for. */
+/* The purpose of the call that the daemon has not answered yet. */
 typedef enum {
-    CALL_CHECKS_SENDER, /* GetCaller, before a large body */
-    CALL_IS_REQUESTED,
-    CALL_FINDS_HOLDER, /* GetCaller, after a large reply */
+    CALL_BEFORE_LARGE_BODY, /* GetCaller, to check the caller's role */
+    CALL_REQUESTED,
+    CALL_AFTER_LARGE_REPLY, /* GetCaller, to learn whose memory budget to use */
 } CallPurpose;
 
 typedef struct {
@@ -154,11 +154,11 @@ static bool connect_upstream(Exchange *exchange)
 {
     const Route *route = &exchange->route;
     HttpClient client = *exchange->request->client;
-    Fairshare__V1__Request first = FAIRSHARE__V1__REQUEST__INIT;
-    first.authorization = exchange->request->headers[HEADER_AUTHORIZATION];
+    Fairshare__V1__Request credentials_frame = FAIRSHARE__V1__REQUEST__INIT;
+    credentials_frame.authorization = exchange->request->headers[HEADER_AUTHORIZATION];
     if (route->session_change != WEB_NONE || route->is_probe) {
         client.peer.caller = (Caller){0};
-        first.authorization = NULL;
+        credentials_frame.authorization = NULL;
     }
     Error error;
     if (!web_credentials_read(route, exchange->request, &client.peer.web, &exchange->cookie,
@@ -166,8 +166,8 @@ static bool connect_upstream(Exchange *exchange)
         !open_stream(exchange, &client, &error)) {
         return response_fail(exchange->response, &error);
     }
-    if (first.authorization != NULL) {
-        frame_append(bufferevent_get_output(exchange->stream), &first.base);
+    if (credentials_frame.authorization != NULL) {
+        frame_append(bufferevent_get_output(exchange->stream), &credentials_frame.base);
     }
     return true;
 }
@@ -180,21 +180,20 @@ static bool send_call(Exchange *exchange, Fairshare__V1__Request *call, CallPurp
     call->id = 1;
     frame_append(bufferevent_get_output(exchange->stream), &call->base);
     exchange->purpose = purpose;
-    /* The search for the holder runs within the deadline of the requested call. */
-    if (purpose != CALL_FINDS_HOLDER) {
+    /* The GetCaller after a large reply shares the deadline of the requested call. */
+    if (purpose != CALL_AFTER_LARGE_REPLY) {
         http_pause(exchange->connection, exchange->route.timeout_ms);
     }
     return true;
 }
 
-static bool ask_who_calls(Exchange *exchange, CallPurpose purpose)
+static bool send_get_caller(Exchange *exchange, CallPurpose purpose)
 {
     Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
     call.method = "GetCaller";
     return send_call(exchange, &call, purpose);
 }
 
-/* Notes the caller's name from a reply of GetCaller, and whether it may send a large body. */
 static void read_caller(Exchange *exchange, ProtobufCBinaryData packed_caller)
 {
     Arena arena = {0};
@@ -212,15 +211,15 @@ static void read_caller(Exchange *exchange, ProtobufCBinaryData packed_caller)
     arena_free(&arena);
 }
 
-/* The loop would refuse a guest's large request too, but only after it was held and parsed here. */
-static bool check_sender(Exchange *exchange)
+/* The daemon's loop checks the role too, but only after the body has used memory and time here. */
+static bool authorize_large_body(Exchange *exchange)
 {
     if (exchange->route.file != NULL || exchange->route.session_change != WEB_NONE) {
         return response_refuse(
             exchange->response, MHD_HTTP_CONTENT_TOO_LARGE, ERROR_RESOURCE_EXHAUSTED,
             "the body is over the limit of 64 KiB for %s; send less", exchange->request->path);
     }
-    return ask_who_calls(exchange, CALL_CHECKS_SENDER);
+    return send_get_caller(exchange, CALL_BEFORE_LARGE_BODY);
 }
 
 static bool send_requested_call(Exchange *exchange)
@@ -229,19 +228,19 @@ static bool send_requested_call(Exchange *exchange)
     Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
     const HttpRequest *request = exchange->request;
     bool is_sent = route_make_call(&exchange->route, request, &arena, &call, exchange->response) &&
-                   send_call(exchange, &call, CALL_IS_REQUESTED);
+                   send_call(exchange, &call, CALL_REQUESTED);
     evbuffer_drain(request->body, evbuffer_get_length(request->body));
     arena_free(&arena);
     return is_sent;
 }
 
-/* Goes as far as the request so far allows. Fails with a refusal in the response. */
-static bool advance(Exchange *exchange)
+/* Handles as much of the request as has arrived. On failure, the response holds a refusal. */
+static bool advance_request(Exchange *exchange)
 {
     const HttpRequest *request = exchange->request;
     bool is_large = request->body_size > UNPRIVILEGED_REQUEST_SIZE_MAX;
-    /* An earlier refusal would close the connection, so a small body is read first. */
-    if (!request->is_whole && !is_large && request->headers[HEADER_EXPECT] == NULL) {
+    /* Read a small body first: a refusal before the body's end would close the connection. */
+    if (!request->is_complete && !is_large && request->headers[HEADER_EXPECT] == NULL) {
         return true;
     }
     if (!exchange->is_routed && !route_find(request, &exchange->route, exchange->response)) {
@@ -249,23 +248,23 @@ static bool advance(Exchange *exchange)
     }
     exchange->is_routed = true;
     if (is_large && !exchange->may_send_large_body) {
-        return check_sender(exchange);
+        return authorize_large_body(exchange);
     }
     if (is_large && !http_reserve_for_body(exchange->connection, exchange->caller_name)) {
         return false;
     }
-    if (request->is_whole && exchange->route.file != NULL) {
-        route_show_file(&exchange->route, exchange->response);
+    if (request->is_complete && exchange->route.file != NULL) {
+        route_render_file(&exchange->route, exchange->response);
         http_respond(exchange->connection);
         return true;
     }
-    return !request->is_whole || send_requested_call(exchange);
+    return !request->is_complete || send_requested_call(exchange);
 }
 
 static void on_progress(void *state)
 {
     Exchange *exchange = state;
-    if (!advance(exchange)) {
+    if (!advance_request(exchange)) {
         http_refuse(exchange->connection);
     }
 }
@@ -276,7 +275,7 @@ static bool has_large_response(const Exchange *exchange)
 }
 
 /* If a large response does not fit in the memory budget, a refusal goes in its place. */
-static void respond(const Exchange *exchange)
+static void reserve_and_respond(const Exchange *exchange)
 {
     if (has_large_response(exchange)) {
         http_reserve_for_response(exchange->connection, exchange->caller_name);
@@ -284,24 +283,24 @@ static void respond(const Exchange *exchange)
     http_respond(exchange->connection);
 }
 
-static void take_requested_reply(Exchange *exchange, const Fairshare__V1__Response *reply)
+static void handle_requested_reply(Exchange *exchange, const Fairshare__V1__Response *reply)
 {
-    route_show_reply(&exchange->route, reply, exchange->response);
+    route_render_reply(&exchange->route, reply, exchange->response);
     WebRequestKind change = exchange->route.session_change;
     if (change != WEB_NONE && reply->error == NULL) {
         exchange->set_cookie = web_credentials_set_cookie(
             exchange->request, change == WEB_SIGN_IN ? &exchange->cookie : NULL);
         response_add_header(exchange->response, "Set-Cookie", exchange->set_cookie.text);
     }
-    /* Until the holder is known, the limits on the daemon's connections bound the memory. */
+    /* Until the caller's name is known, the limits on the daemon's connections bound the memory. */
     if (has_large_response(exchange) && !exchange->may_send_large_body) {
-        ask_who_calls(exchange, CALL_FINDS_HOLDER);
+        send_get_caller(exchange, CALL_AFTER_LARGE_REPLY);
     } else {
-        respond(exchange);
+        reserve_and_respond(exchange);
     }
 }
 
-static void take_sender(Exchange *exchange, const Fairshare__V1__Response *reply)
+static void handle_large_body_caller(Exchange *exchange, const Fairshare__V1__Response *reply)
 {
     read_caller(exchange, reply->body);
     if (exchange->may_send_large_body) {
@@ -316,15 +315,15 @@ static void take_sender(Exchange *exchange, const Fairshare__V1__Response *reply
 }
 
 /* This may end the request, and so free the exchange. */
-static void take_reply(Exchange *exchange, const Fairshare__V1__Response *reply)
+static void handle_reply(Exchange *exchange, const Fairshare__V1__Response *reply)
 {
-    if (exchange->purpose == CALL_FINDS_HOLDER) {
+    if (exchange->purpose == CALL_AFTER_LARGE_REPLY) {
         read_caller(exchange, reply->body);
-        respond(exchange);
-    } else if (exchange->purpose == CALL_CHECKS_SENDER && reply->error == NULL) {
-        take_sender(exchange, reply);
+        reserve_and_respond(exchange);
+    } else if (exchange->purpose == CALL_BEFORE_LARGE_BODY && reply->error == NULL) {
+        handle_large_body_caller(exchange, reply);
     } else {
-        take_requested_reply(exchange, reply);
+        handle_requested_reply(exchange, reply);
     }
 }
 
@@ -336,7 +335,7 @@ static void report_hang_up(Exchange *exchange)
                     "loses the lead; try again, with the same Idempotency-Key for a change";
     Fairshare__V1__Response reply = FAIRSHARE__V1__RESPONSE__INIT;
     reply.error = &error;
-    take_reply(exchange, &reply);
+    handle_reply(exchange, &reply);
 }
 
 static void on_readable(struct bufferevent *stream, void *context)
@@ -358,7 +357,7 @@ static void on_readable(struct bufferevent *stream, void *context)
         report_hang_up(context);
         return;
     }
-    take_reply(context, reply);
+    handle_reply(context, reply);
     fairshare__v1__response__free_unpacked(reply, NULL);
 }
 
@@ -374,12 +373,12 @@ static void on_stream_event(struct bufferevent *stream, short what, void *contex
 static void on_timeout(void *state)
 {
     const Exchange *exchange = state;
-    if (exchange->purpose != CALL_FINDS_HOLDER) {
+    if (exchange->purpose != CALL_AFTER_LARGE_REPLY) {
         response_refuse(exchange->response, MHD_HTTP_GATEWAY_TIMEOUT, ERROR_DEADLINE_EXCEEDED,
                         "the daemon did not answer in time, and may yet make a change; try again, "
                         "with the same Idempotency-Key");
     }
-    respond(exchange);
+    reserve_and_respond(exchange);
 }
 
 static void *on_begin(void *upstream, HttpConnection *connection, const HttpRequest *request,

@@ -12,7 +12,7 @@ enum {
 typedef struct {
     const char *holder;
     size_t size;
-} Holding;
+} HolderUsage;
 
 static size_t total_size(const MemoryBudget *budget)
 {
@@ -25,29 +25,29 @@ static size_t total_size(const MemoryBudget *budget)
 
 static int compare_holders(const void *left, const void *right)
 {
-    return strcmp(((const Holding *)left)->holder, ((const Holding *)right)->holder);
+    return strcmp(((const HolderUsage *)left)->holder, ((const HolderUsage *)right)->holder);
 }
 
-/* The requester wins a tie for the largest, so that nobody is evicted for an equal. */
+/* In a tie, the requester counts as the largest, so it cannot evict a holder of the same size. */
 static const char *find_largest_holder(const MemoryBudget *budget, const char *requester)
 {
-    ARRAY(Holding) holdings = {0};
+    ARRAY(HolderUsage) usages = {0};
     for (const Reservation *at = budget->reservations; at != NULL; at = at->next) {
-        ARRAY_PUSH(holdings, ((Holding){at->holder, at->size}));
+        ARRAY_PUSH(usages, ((HolderUsage){at->holder, at->size}));
     }
-    ARRAY_SORT(holdings, compare_holders);
-    Holding largest = {requester, 0};
-    for (size_t i = 0; i < holdings.count; i++) {
-        Holding *sum = &holdings.items[i];
+    ARRAY_SORT(usages, compare_holders);
+    HolderUsage largest = {requester, 0};
+    for (size_t i = 0; i < usages.count; i++) {
+        HolderUsage *sum = &usages.items[i];
         if (i > 0 && compare_holders(sum, sum - 1) == 0) {
-            sum->size += holdings.items[i - 1].size;
+            sum->size += usages.items[i - 1].size;
         }
         if (sum->size > largest.size ||
             (sum->size == largest.size && strcmp(sum->holder, requester) == 0)) {
             largest = *sum;
         }
     }
-    ARRAY_FREE(holdings);
+    ARRAY_FREE(usages);
     return largest.holder;
 }
 

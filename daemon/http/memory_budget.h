@@ -21,7 +21,7 @@ typedef struct {
 } MemoryBudget;
 
 /* Makes the reservation, or changes its size. To free memory, it may evict other reservations. It
- * never evicts this one. On failure the reservation is released. */
+ * never evicts `reservation`. On failure the reservation is released. */
 bool budget_reserve(MemoryBudget *budget, Reservation *reservation, const char *holder,
                     size_t size);
 

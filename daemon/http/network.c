@@ -26,7 +26,7 @@ typedef struct {
 } Port;
 
 struct Network {
-    WorkItem work; /* the gateway thread's only one, which runs `gateway_loop` */
+    WorkItem work; /* runs `gateway_loop` on the gateway's thread */
     Connections *connections;
     Tls *tls;
     Handshakes *handshakes;
@@ -129,7 +129,7 @@ static void on_gateway_wakeup(evutil_socket_t wakeup, short what, void *context)
         event_base_loopexit(network->gateway_loop, &(struct timeval){.tv_sec = 1});
         http_server_stop(network->server);
     } else {
-        http_server_review(network->server);
+        http_server_close_distrusted(network->server);
     }
 }
 

@@ -2,8 +2,8 @@
  * on the daemon's loop. An http:// or https:// port is served by the gateway, which is
  * an HTTP server on a thread of its own, so that handshakes and JSON never delay the engine.
  *
- * An HTTP request passes through these files: server (the connection and its limits), routes (the
- * call that it stands for) and exchange (to the daemon's loop and back).
+ * An HTTP request passes through these files: server (the connection and its limits), routes (which
+ * API method to call) and exchange (to the daemon's loop and back).
  *
  * The order of use is network_create, tls_use on network_tls, network_open, and at the end
  * network_close and network_free. Call them all from the daemon's loop. */
@@ -23,18 +23,18 @@ Network *network_create(Connections *connections);
 /* Listens on every port. Call network_close even if this fails. */
 bool network_open(Network *network, const HostSettings *host, Error *error);
 
-/* Call after tls_use. If that dropped an authority, HTTP clients that showed a certificate must
- * connect again. No HTTP client is waited for longer than `idle_time` seconds. */
+/* Call after tls_use. If a certificate authority was removed, HTTP clients with a certificate must
+ * connect again. The server waits for a client at most `idle_time` seconds. */
 void network_reload(Network *network, int64_t idle_time);
 
-/* Stops listening, hangs up on unfinished handshakes, and takes no more HTTP requests. The
- * responses that are ready get a second to leave. A second call does nothing. */
+/* Stops listening, closes unfinished handshakes, and accepts no more HTTP requests. Finished
+ * responses get one second to be sent. A second call does nothing. */
 void network_close(Network *network);
 
 /* Call after network_close. It waits for the gateway's thread. */
 void network_free(Network *network);
 
-/* Hangs up on the tls:// handshakes that are under way, as when an authority is dropped. */
+/* Closes the unfinished tls:// handshakes, as is needed when an authority is removed. */
 void network_drop_handshakes(Network *network);
 
 Tls *network_tls(const Network *network);

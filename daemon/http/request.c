@@ -37,7 +37,7 @@ typedef struct {
     bool has_bad_character;
     Header repeated;       /* or HEADER_COUNT */
     const char *next_line; /* where the next line should begin in libmicrohttpd's buffer */
-    bool has_gap;          /* a line began elsewhere */
+    bool has_gap;          /* some line did not begin at `next_line` */
 } HeadReader;
 
 void request_clear(HttpRequest *request)
@@ -74,7 +74,7 @@ static bool has_lenient_parser(void)
     return MHD_get_version()[0] == '0';
 }
 
-static bool is_token(const char *text)
+static bool is_http_token(const char *text)
 {
     return text[0] != '\0' && text[strspn(text, TOKEN_CHARACTERS)] == '\0';
 }
@@ -98,8 +98,8 @@ static enum MHD_Result read_header(void *context, enum MHD_ValueKind kind, const
     HeadReader *reader = context;
     reader->has_gap |= name != reader->next_line;
     reader->next_line = value + length + LINE_END_SIZE;
-    reader->has_bad_character |= !is_token(name) || has_control_character(value, length);
-    /* The lenient parser would not take "chunked " for chunked, so neither may this file. */
+    reader->has_bad_character |= !is_http_token(name) || has_control_character(value, length);
+    /* The lenient parser does not trim "chunked ", and this file must agree with it. */
     bool may_trim = strcasecmp(name, header_names[HEADER_TRANSFER_ENCODING]) != 0;
     while (may_trim && length > 0 && (value[length - 1] == ' ' || value[length - 1] == '\t')) {
         length--;
@@ -117,8 +117,8 @@ static enum MHD_Result read_header(void *context, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
-/* The lenient parser leaves each text where it arrived. So it has dropped or moved nothing if the
- * texts and their line ends fill the head exactly. */
+/* The lenient parser splits the head in place. If the parsed strings and their line ends fill the
+ * head exactly, the parser has dropped or moved nothing. */
 static bool is_parsed_in_full(const HeadReader *reader, RequestLine line, size_t head_size)
 {
     return !reader->has_gap && line.url == line.verb + strlen(line.verb) + 1 &&
@@ -143,10 +143,10 @@ static const char *find_framing_fault(const HeadReader *reader, bool is_version_
     return NULL;
 }
 
-static const char *find_fault(const HeadReader *reader, RequestLine line, size_t head_size)
+static const char *find_head_fault(const HeadReader *reader, RequestLine line, size_t head_size)
 {
     const char *path = reader->request->path;
-    if (reader->has_bad_character || !is_token(line.verb) ||
+    if (reader->has_bad_character || !is_http_token(line.verb) ||
         has_control_character(path, strlen(path))) {
         return "it has a character that is not allowed there";
     }
@@ -164,7 +164,7 @@ static bool check_head(const HeadReader *reader, RequestLine line, size_t size,
                                ERROR_RESOURCE_EXHAUSTED,
                                "the path and the headers are over the limit of 16 KiB; send fewer");
     }
-    const char *fault = find_fault(reader, line, size);
+    const char *fault = find_head_fault(reader, line, size);
     if (fault != NULL) {
         return response_refuse(refusal, MHD_HTTP_BAD_REQUEST, ERROR_INVALID_ARGUMENT,
                                "the request is malformed (%s); send HTTP/1.1", fault);
@@ -182,8 +182,8 @@ static bool check_body_size(const HttpRequest *request, HttpResponse *refusal)
                            "the body is over the limit of 4 MiB; send smaller batches");
 }
 
-/* The lenient parser also takes a bare LF as the end of a line among chunks, and those lines cannot
- * be checked as the head is. So what seems to follow a chunked body might be a part of it. */
+/* The lenient parser also accepts a bare LF as a line end in a chunked body, where this file cannot
+ * check the lines. So what looks like the next request might be a part of that body. */
 static bool may_hide_a_request(const HttpRequest *request)
 {
     return request->headers[HEADER_TRANSFER_ENCODING] != NULL && has_lenient_parser();

@@ -1,8 +1,8 @@
 /* An HTTP request, filled in from what libmicrohttpd has parsed: first request_set_target, then
  * request_read_head, then request_add_body for each part of the body.
  *
- * These functions enforce the limits on size. They also refuse every request whose end a proxy in
- * front of the daemon might see elsewhere, since the rest could then pass for another user's
+ * These functions enforce the limits on size. They also refuse a request if a proxy and the daemon
+ * could disagree about where it ends. Otherwise a part of it could be read as another user's
  * request (request smuggling). After a refusal the connection must be closed. */
 #pragma once
 
@@ -30,15 +30,14 @@ typedef enum {
     HEADER_COUNT,
 } Header;
 
-/* The client, as its connection shows it. */
+/* What the connection tells about the client. */
 typedef struct {
     Peer peer; /* its caller is the name in the client's certificate, or else anonymous */
     bool is_over_tls;
-    int trust_epoch; /* in which the certificate was verified: see net/tls.h */
+    int trust_epoch; /* the trust epoch when the certificate was verified: see net/tls.h */
 } HttpClient;
 
-/* Whether the client's name rests on a certificate that was verified before an authority was
- * dropped. */
+/* Whether the client's certificate was verified before an authority was removed. */
 static inline bool client_is_distrusted(const HttpClient *client, const Tls *tls)
 {
     return client->peer.caller.auth == AUTH_CERTIFICATE &&
@@ -49,12 +48,12 @@ typedef struct {
     const HttpClient *client;
     char *path; /* without the query, and not decoded */
     size_t target_length;
-    const char *verb;            /* libmicrohttpd's; NULL until the head has been read */
+    const char *verb;            /* borrowed; NULL until the head has been read */
     char *headers[HEADER_COUNT]; /* NULL if absent */
     bool may_keep_alive;
     uint64_t body_size; /* as announced, or else as much as has arrived */
     struct evbuffer *body;
-    bool is_whole;
+    bool is_complete;
 } HttpRequest;
 
 /* The first line of a request, as libmicrohttpd passes it. */
@@ -64,10 +63,10 @@ typedef struct {
     const char *version;
 } RequestLine;
 
-/* Frees all but the client and the emptied body, which serve for the next request. */
+/* Prepares for the next request. Keeps only `client` and the emptied body buffer. */
 void request_clear(HttpRequest *request);
 
-/* `target` is the second word of the request, as it was sent. */
+/* `target` is the second word of the request line, as it was sent. */
 void request_set_target(HttpRequest *request, const char *target);
 
 bool request_read_head(HttpRequest *request, struct MHD_Connection *source, RequestLine line,

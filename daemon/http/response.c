@@ -17,7 +17,7 @@ void response_add_header(HttpResponse *response, const char *name, const char *v
     response->headers[response->header_count++] = (HttpHeader){name, value};
 }
 
-static int append(const char *bytes, size_t size, void *body)
+static int append_to_body(const char *bytes, size_t size, void *body)
 {
     return evbuffer_add(body, bytes, size);
 }
@@ -25,7 +25,7 @@ static int append(const char *bytes, size_t size, void *body)
 void response_add_json(HttpResponse *response, json_t *json)
 {
     response->content_type = JSON_TYPE;
-    json_dump_callback(json, append, response->body, JSON_COMPACT);
+    json_dump_callback(json, append_to_body, response->body, JSON_COMPACT);
     evbuffer_add(response->body, "\n", 1);
     json_decref(json);
 }

@@ -28,7 +28,7 @@ typedef struct {
     struct evbuffer *body;
 } HttpResponse;
 
-/* Makes it an empty response with the status 200 again. */
+/* Empties the response, and sets its status to 200. */
 void response_clear(HttpResponse *response);
 
 /* Borrows both texts until the response is cleared. */
@@ -44,8 +44,7 @@ bool response_fail(HttpResponse *response, const Error *error);
 bool response_refuse(HttpResponse *response, int status, ErrorCode code, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* Adds what every response has, but for Date and Content-Length. `is_last` adds
- * "Connection: close". */
+/* Adds all common headers except Date and Content-Length. `is_last` adds "Connection: close". */
 void response_add_common_headers(HttpResponse *response, bool is_last);
 
 /* The bytes of the last response on a connection, for when libmicrohttpd cannot send it. It moves

@@ -8,7 +8,6 @@
 #include "lib/common/memory.h"
 #include "lib/web/charts.h"
 #include "proto/codec/json.h"
-#include "proto/codec/message.h"
 
 #define TEXT_TYPE "text/plain; charset=utf-8"
 #define SERVICE_PATH "/fairshare.v1.Service/"
@@ -20,7 +19,7 @@ enum {
     JSON_VALUES_MAX = 500000,
 };
 
-static const EmbeddedFile *find_among(const EmbeddedFile *files, const char *name)
+static const EmbeddedFile *find_embedded_file(const EmbeddedFile *files, const char *name)
 {
     while (files->name != NULL && strcmp(files->name, name) != 0) {
         files++;
@@ -34,8 +33,8 @@ static const EmbeddedFile *find_file(const char *path)
         return NULL;
     }
     const char *name = path[1] != '\0' ? path + 1 : "index.html";
-    const EmbeddedFile *file = find_among(page_files, name);
-    return file != NULL ? file : find_among(chart_files, name);
+    const EmbeddedFile *file = find_embedded_file(page_files, name);
+    return file != NULL ? file : find_embedded_file(chart_files, name);
 }
 
 static const char *content_type_of(const char *name)
@@ -57,7 +56,7 @@ static const char *content_type_of(const char *name)
     return "application/octet-stream";
 }
 
-void route_show_file(const Route *route, HttpResponse *response)
+void route_render_file(const Route *route, HttpResponse *response)
 {
     response->content_type = content_type_of(route->file->name);
     response_add_header(response, "Content-Security-Policy",
@@ -70,14 +69,14 @@ void route_show_file(const Route *route, HttpResponse *response)
                            NULL);
 }
 
-static void show_health(const void *message, HttpResponse *response)
+static void render_health(const void *message, HttpResponse *response)
 {
     (void)message;
     response->content_type = TEXT_TYPE;
     evbuffer_add_printf(response->body, "ok\n");
 }
 
-static void show_readiness(const void *message, HttpResponse *response)
+static void render_readiness(const void *message, HttpResponse *response)
 {
     const Fairshare__V1__GetHealthResponse *health = message;
     response->status = health->ready ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE;
@@ -85,7 +84,7 @@ static void show_readiness(const void *message, HttpResponse *response)
     evbuffer_add_printf(response->body, "%s\n", health->ready ? "ready" : "not ready");
 }
 
-static void show_metrics(const void *message, HttpResponse *response)
+static void render_metrics(const void *message, HttpResponse *response)
 {
     const Fairshare__V1__GetMetricsResponse *metrics = message;
     response->content_type = "text/plain; version=0.0.4; charset=utf-8";
@@ -94,12 +93,12 @@ static void show_metrics(const void *message, HttpResponse *response)
     }
 }
 
-static void show_caller(const void *message, HttpResponse *response)
+static void render_caller(const void *message, HttpResponse *response)
 {
     response_add_json(response, message_to_json(message));
 }
 
-static void show_nothing(const void *message, HttpResponse *response)
+static void render_empty_object(const void *message, HttpResponse *response)
 {
     (void)message;
     response_add_json(response, json_object());
@@ -110,11 +109,11 @@ static const struct {
     const char *method;
     Route route;
 } fixed_paths[] = {
-    {"/healthz", "GetHealth", {.show = show_health, .is_probe = true}},
-    {"/readyz", "GetHealth", {.show = show_readiness, .is_probe = true}},
-    {"/metrics", "GetMetrics", {.show = show_metrics}},
-    {"/sign-in", "GetCaller", {.show = show_caller, .session_change = WEB_SIGN_IN}},
-    {"/sign-out", "GetHealth", {.show = show_nothing, .session_change = WEB_SIGN_OUT}},
+    {"/healthz", "GetHealth", {.render = render_health, .is_probe = true}},
+    {"/readyz", "GetHealth", {.render = render_readiness, .is_probe = true}},
+    {"/metrics", "GetMetrics", {.render = render_metrics}},
+    {"/sign-in", "GetCaller", {.render = render_caller, .session_change = WEB_SIGN_IN}},
+    {"/sign-out", "GetHealth", {.render = render_empty_object, .session_change = WEB_SIGN_OUT}},
 };
 
 static bool refuse_verb(const HttpRequest *request, const char *allowed, HttpResponse *refusal)
@@ -126,7 +125,7 @@ static bool refuse_verb(const HttpRequest *request, const char *allowed, HttpRes
 
 static bool check_verb(const HttpRequest *request, const Route *route, HttpResponse *refusal)
 {
-    if (route->file == NULL && (route->show == NULL || route->session_change != WEB_NONE)) {
+    if (route->file == NULL && (route->render == NULL || route->session_change != WEB_NONE)) {
         return request_has_verb(request, "POST") || refuse_verb(request, "POST", refusal);
     }
     return request_has_verb(request, "GET") || request_has_verb(request, "HEAD") ||
@@ -212,15 +211,14 @@ bool route_find(const HttpRequest *request, Route *route, HttpResponse *refusal)
         return check_verb(request, route, refusal);
     }
     return find_method(request, route, refusal) && check_verb(request, route, refusal) &&
-           (route->show != NULL || read_format(request, route, refusal)) &&
+           (route->render != NULL || read_format(request, route, refusal)) &&
            read_timeout(request, route, refusal) &&
            check_not_empty(request->headers[HEADER_AUTHORIZATION], "Authorization", refusal) &&
            check_not_empty(request->headers[HEADER_IDEMPOTENCY_KEY], "Idempotency-Key", refusal);
 }
 
-/* The two bytes "{}" take hundreds of bytes once they are parsed. So the parts are counted first.
- */
-static bool check_json_parts(ProtobufCBinaryData body, HttpResponse *refusal)
+/* The two bytes "{}" take hundreds of bytes once they are parsed. So count the values first. */
+static bool check_json_value_count(ProtobufCBinaryData body, HttpResponse *refusal)
 {
     size_t containers = 0;
     size_t commas = 0;
@@ -245,7 +243,7 @@ static bool check_json_parts(ProtobufCBinaryData body, HttpResponse *refusal)
 static bool pack_json(const Route *route, Arena *arena, ProtobufCBinaryData *body,
                       HttpResponse *refusal)
 {
-    if (!check_json_parts(*body, refusal)) {
+    if (!check_json_value_count(*body, refusal)) {
         return false;
     }
     json_error_t fault;
@@ -275,7 +273,7 @@ bool route_make_call(const Route *route, const HttpRequest *request, Arena *aren
                      Fairshare__V1__Request *call, HttpResponse *refusal)
 {
     call->method = (char *)route->method->name;
-    if (route->show != NULL) {
+    if (route->render != NULL) {
         return true;
     }
     if (request->headers[HEADER_IDEMPOTENCY_KEY] != NULL) {
@@ -286,23 +284,23 @@ bool route_make_call(const Route *route, const HttpRequest *request, Arena *aren
     return !route->is_json || call->body.len == 0 || pack_json(route, arena, &call->body, refusal);
 }
 
-static void show_message(const Route *route, ProtobufCBinaryData packed, HttpResponse *response)
+static void render_message(const Route *route, ProtobufCBinaryData packed, HttpResponse *response)
 {
     Arena arena = {0};
     const ProtobufCMessage *message = arena_unpack(&arena, route->method->output, packed);
     if (message == NULL) {
         response_refuse(response, MHD_HTTP_TOO_MANY_REQUESTS, ERROR_RESOURCE_EXHAUSTED,
                         "the answer is too large for JSON; ask for less, or use " PROTO_TYPE);
-    } else if (route->show != NULL) {
-        route->show(message, response);
+    } else if (route->render != NULL) {
+        route->render(message, response);
     } else {
         response_add_json(response, message_to_json(message));
     }
     arena_free(&arena);
 }
 
-void route_show_reply(const Route *route, const Fairshare__V1__Response *reply,
-                      HttpResponse *response)
+void route_render_reply(const Route *route, const Fairshare__V1__Response *reply,
+                        HttpResponse *response)
 {
     if (reply->not_leading != NULL) {
         response_add_header(response, "Fairshare-Stale", "true");
@@ -316,8 +314,8 @@ void route_show_reply(const Route *route, const Fairshare__V1__Response *reply,
                         "%s answers with a stream, which is not served over HTTP; call it on the "
                         "socket or over tls://",
                         route->method->name);
-    } else if (route->is_json || route->show != NULL) {
-        show_message(route, reply->body, response);
+    } else if (route->is_json || route->render != NULL) {
+        render_message(route, reply->body, response);
     } else {
         response->content_type = PROTO_TYPE;
         if (reply->body.len > 0) {

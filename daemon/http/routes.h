@@ -1,11 +1,11 @@
-/* What each HTTP request stands for, and the response to it. Nothing here does I/O.
+/* Maps each HTTP request to a file or an API call, and builds the response. Nothing here does I/O.
  *
  * A path names a method of the API, in the unary form of the Connect protocol; or a file of the
- * status page; or a fixed path such as /metrics. A fixed path shows the reply of a method, and so
- * is under that method's guard.
+ * status page; or a fixed path such as /metrics. A fixed path shows the reply of a method, so that
+ * method's access check applies.
  *
- * route_find comes first. For a file, route_show_file then gives the response. For the others,
- * route_make_call makes a call, and route_show_reply turns the daemon's reply into the response. */
+ * route_find comes first. For a file, route_render_file then gives the response. For the others,
+ * route_make_call makes a call, and route_render_reply turns its reply into the response. */
 #pragma once
 
 #include <fairshare/v1/frame.pb-c.h>
@@ -18,7 +18,7 @@ typedef struct {
     const EmbeddedFile *file; /* if this is not NULL, the rest are unset */
     const ProtobufCMethodDescriptor *method;
     /* For a fixed path, whose method is called with an empty request. Otherwise NULL. */
-    void (*show)(const void *reply, HttpResponse *response);
+    void (*render)(const void *reply, HttpResponse *response);
     bool is_probe;                 /* a health check, which is anonymous and has a short timeout */
     WebRequestKind session_change; /* WEB_SIGN_IN, WEB_SIGN_OUT or WEB_NONE */
     bool is_json;
@@ -29,12 +29,12 @@ typedef struct {
 bool route_find(const HttpRequest *request, Route *route, HttpResponse *refusal);
 
 /* The files hold no data, and so are served to anybody. */
-void route_show_file(const Route *route, HttpResponse *response);
+void route_render_file(const Route *route, HttpResponse *response);
 
 /* Sets the method, key and body of `call`, which borrow from the request and the arena. The request
- * must be whole. */
+ * must be complete. */
 bool route_make_call(const Route *route, const HttpRequest *request, Arena *arena,
                      Fairshare__V1__Request *call, HttpResponse *refusal);
 
-void route_show_reply(const Route *route, const Fairshare__V1__Response *reply,
-                      HttpResponse *response);
+void route_render_reply(const Route *route, const Fairshare__V1__Response *reply,
+                        HttpResponse *response);

@@ -17,9 +17,9 @@ enum {
     REQUEST_SECONDS = 10,
     LONG_WAIT_SECONDS = 120, /* for a large body, for a response to be read, and between requests */
     LINGER_SECONDS = 2,
-    /* libmicrohttpd's, for a connection's head, input and output. Over 32 KiB it is mapped anew for
-     * each connection, which is slower. But a head of 16 KiB must fit, with a copy of its cookies.
-     */
+    /* The size of libmicrohttpd's buffer for a connection's head, input and output. A buffer over
+     * 32 KiB costs an mmap for each connection. But a head of 16 KiB must fit, with a copy of its
+     * cookies. */
     BUFFER_SIZE = 64 << 10,
 };
 
@@ -28,11 +28,11 @@ typedef enum {
     STATE_READING,
     STATE_PAUSED,
     STATE_WRITING,
-    STATE_LINGERING, /* discards input, which would otherwise make the kernel drop the response */
-    STATE_CLOSED,    /* no longer counts, and is freed once libmicrohttpd has let go of it */
+    STATE_LINGERING, /* discards input, since closing with unread input can lose the response */
+    STATE_CLOSED,    /* not counted as open; freed once libmicrohttpd has closed it */
 } State;
 
-/* How far libmicrohttpd has come in a request. It takes a response only at the head or the end. */
+/* libmicrohttpd's position in a request. It accepts a response only at the head or the end. */
 typedef enum {
     POSITION_START,
     POSITION_HEAD,
@@ -41,11 +41,11 @@ typedef enum {
 } Position;
 
 struct HttpConnection {
-    Reservation reservation; /* first, so that the budget's pointer leads back here */
+    Reservation reservation; /* first, so that a Reservation * can be cast to this struct */
     HttpServer *server;
     struct Instance *instance;
     struct MHD_Connection *library; /* NULL once libmicrohttpd has closed its descriptor */
-    int descriptor;                 /* libmicrohttpd's */
+    int descriptor;                 /* owned by libmicrohttpd */
     HttpsSession *https;            /* or NULL */
     HttpClient client;
     State state;
@@ -68,7 +68,7 @@ typedef struct Instance {
     HttpServer *server;
     struct MHD_Daemon *daemon;
     struct event *readable; /* its epoll descriptor */
-    struct event *soon;
+    struct event *run_timer;
 } Instance;
 
 struct HttpServer {
@@ -76,9 +76,9 @@ struct HttpServer {
     Tls *tls;
     HttpHandler handler;
     Instance plain, secure;
-    HttpConnection *connections; /* the one that has been longest in its state first */
+    HttpConnection *connections; /* ordered by last change of state, oldest first */
     MemoryBudget budget;
-    struct event *sweep;
+    struct event *hang_up_timer;
     bool is_stopping;
 
     atomic_llong idle_time;
@@ -89,11 +89,11 @@ struct HttpServer {
 
 static void run_soon(const Instance *instance)
 {
-    event_add(instance->soon, &(struct timeval){0});
+    event_add(instance->run_timer, &(struct timeval){0});
 }
 
 /* The state lasts for at most `timeout_ms`, or without limit if that is 0. */
-static void enter(HttpConnection *connection, State state, int64_t timeout_ms)
+static void enter_state(HttpConnection *connection, State state, int64_t timeout_ms)
 {
     connection->state = state;
     connection->reservation.may_be_evicted = state == STATE_READING || state == STATE_WRITING;
@@ -113,7 +113,7 @@ static void enter(HttpConnection *connection, State state, int64_t timeout_ms)
 
 static void wait_for_client(HttpConnection *connection, State state, int64_t seconds)
 {
-    enter(connection, state, amount_min(seconds, connection->server->idle_time) * 1000);
+    enter_state(connection, state, amount_min(seconds, connection->server->idle_time) * 1000);
 }
 
 static void end_handling(HttpConnection *connection)
@@ -143,7 +143,7 @@ static void hang_up(HttpConnection *connection)
 {
     if (connection->state != STATE_CLOSED) {
         end_request(connection);
-        enter(connection, STATE_CLOSED, 0);
+        enter_state(connection, STATE_CLOSED, 0);
         connection->server->open_count--;
     }
     if (connection->library != NULL) {
@@ -153,7 +153,7 @@ static void hang_up(HttpConnection *connection)
     }
 }
 
-/* Closes the connection gently: the client may first read what has been sent. */
+/* Begins to close the connection, but gives the client time to read the response. */
 static void linger(HttpConnection *connection)
 {
     shutdown(connection->descriptor, SHUT_WR);
@@ -161,7 +161,7 @@ static void linger(HttpConnection *connection)
     wait_for_client(connection, STATE_LINGERING, LINGER_SECONDS);
 }
 
-static void drop(HttpConnection *connection)
+static void drop_at_limit(HttpConnection *connection)
 {
     connection->server->dropped_count++;
     hang_up(connection);
@@ -207,7 +207,7 @@ static ssize_t read_response_body(void *context, uint64_t offset, char *bytes, s
     return count > 0 ? count : MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
-/* A small body is copied, and leaves in one write with the head. A large one is read in blocks, so
+/* A small body is copied, and is sent in one write with the head. A large one is read in blocks, so
  * that its memory is freed as the client reads. */
 static struct MHD_Response *convert_response(HttpConnection *connection)
 {
@@ -220,9 +220,10 @@ static struct MHD_Response *convert_response(HttpConnection *connection)
                                   size, BUFFER_SIZE, read_response_body, connection, NULL));
     evbuffer_drain(body, size <= BUFFER_SIZE ? size : 0);
     const HttpRequest *request = &connection->request;
-    bool goes_on = request->is_whole && request->may_keep_alive && may_take_requests(connection);
+    bool keeps_alive =
+        request->is_complete && request->may_keep_alive && may_take_requests(connection);
     HttpResponse *response = &connection->response;
-    response_add_common_headers(response, !goes_on);
+    response_add_common_headers(response, !keeps_alive);
     for (size_t i = 0; i < response->header_count; i++) {
         MHD_add_response_header(copy, response->headers[i].name, response->headers[i].value);
     }
@@ -235,8 +236,8 @@ static gnutls_session_t gnutls_of(struct MHD_Connection *library)
 }
 
 /* libmicrohttpd cannot respond in the middle of a head or a body, so this writes to the socket
- * itself. It is only for refusals, which are small enough to leave at once. */
-static void interrupt_request(HttpConnection *connection)
+ * itself. It is only for refusals, which are small enough for one write. */
+static void respond_and_close_directly(HttpConnection *connection)
 {
     bool has_body = !request_has_verb(&connection->request, MHD_HTTP_METHOD_HEAD);
     struct evbuffer *bytes = response_format(&connection->response, has_body);
@@ -253,7 +254,7 @@ static void interrupt_request(HttpConnection *connection)
 void http_respond(HttpConnection *connection)
 {
     if (connection->position != POSITION_HEAD && connection->position != POSITION_END) {
-        interrupt_request(connection);
+        respond_and_close_directly(connection);
         return;
     }
     if (evbuffer_get_length(connection->response.body) <= BUFFER_SIZE) {
@@ -273,7 +274,7 @@ void http_refuse(HttpConnection *connection)
 void http_pause(HttpConnection *connection, int64_t timeout_ms)
 {
     connection->has_paused = true;
-    enter(connection, STATE_PAUSED, timeout_ms);
+    enter_state(connection, STATE_PAUSED, timeout_ms);
 }
 
 void http_resume(HttpConnection *connection)
@@ -289,14 +290,14 @@ static bool refuse_body(HttpConnection *connection)
                            "request was not carried out; try again, with fewer at a time");
 }
 
-static void evict(Reservation *reservation)
+static void evict_connection(Reservation *reservation)
 {
     HttpConnection *connection = (HttpConnection *)reservation;
     if (connection->state == STATE_READING) {
         refuse_body(connection);
         http_refuse(connection);
     } else {
-        drop(connection);
+        drop_at_limit(connection);
     }
 }
 
@@ -358,7 +359,7 @@ static void *on_request_line(void *unused, const char *target, struct MHD_Connec
     if (connection->is_reused) {
         wait_for_client(connection, STATE_READING, REQUEST_SECONDS);
     } else {
-        connection->state = STATE_READING; /* the deadline runs on from before the handshake */
+        connection->state = STATE_READING; /* keeps the deadline set at accept */
     }
     return connection;
 }
@@ -381,7 +382,8 @@ static bool begin_handling(HttpConnection *connection, RequestLine line)
     return true;
 }
 
-static void take_input(HttpConnection *connection, RequestLine line, const char *bytes, size_t size)
+static void handle_input(HttpConnection *connection, RequestLine line, const char *bytes,
+                         size_t size)
 {
     bool is_valid = true;
     if (connection->position == POSITION_START) {
@@ -390,7 +392,7 @@ static void take_input(HttpConnection *connection, RequestLine line, const char 
         is_valid = request_add_body(&connection->request, bytes, size, &connection->response);
     } else if (connection->position == POSITION_BODY) {
         connection->position = POSITION_END;
-        connection->request.is_whole = true;
+        connection->request.is_complete = true;
     }
     if (!is_valid) {
         http_refuse(connection);
@@ -412,11 +414,12 @@ static enum MHD_Result on_request(void *unused, struct MHD_Connection *library, 
     HttpConnection *connection = *context;
     bool was_in_body = connection->position == POSITION_BODY;
     if (connection->state == STATE_READING || connection->state == STATE_PAUSED) {
-        take_input(connection, (RequestLine){verb, url, version}, bytes, *size);
+        handle_input(connection, (RequestLine){verb, url, version}, bytes, *size);
         *size = 0;
     }
-    /* Suspended in the first call at the end, libmicrohttpd would read again when resumed. It would
-     * then drop a client that has shut down its sending side. It repeats the call at once. */
+    /* Do not suspend in the first call at the request's end. On resuming, libmicrohttpd would read
+     * again, and drop a client that has shut down its sending side. Suspend in the repeated call,
+     * which follows at once. */
     bool has_just_ended = was_in_body && connection->position == POSITION_END;
     if (connection->state == STATE_PAUSED && !connection->is_suspended && !has_just_ended) {
         connection->is_suspended = true;
@@ -466,7 +469,7 @@ static bool has_input_ended(const HttpConnection *connection)
 }
 
 /* libmicrohttpd is about to close its descriptor. If more input may come, the connection lingers on
- * a copy. */
+ * a duplicate. */
 static void on_library_close(HttpConnection *connection)
 {
     connection->library = NULL;
@@ -483,12 +486,12 @@ static void on_library_close(HttpConnection *connection)
 }
 
 /* Drops the connection that has kept the daemon waiting longest, so that silent clients cannot keep
- * others out. If all the others have a request in progress, that is the newest one. */
+ * others out. If all the others have a request in progress, the new connection is dropped. */
 static void drop_longest_waiting(const HttpServer *server)
 {
     for (HttpConnection *at = server->connections; at != NULL; at = at->next) {
         if (at->state != STATE_CLOSED && !at->has_paused) {
-            drop(at);
+            drop_at_limit(at);
             return;
         }
     }
@@ -537,7 +540,7 @@ static void on_connection(void *instance, struct MHD_Connection *library, void *
 
 /* libmicrohttpd misses the end of a client's input if it arrives together with the last bytes.
  * Shutting that direction down makes epoll report it again. Runs each second. */
-static void report_hang_ups(evutil_socket_t unused, short what, void *context)
+static void detect_hang_ups(evutil_socket_t unused, short what, void *context)
 {
     (void)unused;
     (void)what;
@@ -556,14 +559,14 @@ static void run_instance(evutil_socket_t unused, short what, void *context)
     (void)what;
     const Instance *instance = context;
     MHD_run(instance->daemon);
-    /* It has no timeouts of its own, so it gives one only when it has more to do at once. */
+    /* libmicrohttpd's timeouts are off, so it returns one only when it has more work now. */
     if (MHD_get_timeout(instance->daemon, &(MHD_UNSIGNED_LONG_LONG){0}) == MHD_YES) {
         run_soon(instance);
     }
 }
 
-/* libmicrohttpd does not start TLS without a source of certificates. This one is never asked, since
- * https_session_begin gives each session its own. */
+/* libmicrohttpd does not start TLS without a source of certificates. This callback is never called,
+ * since https_session_begin gives each session its own. */
 static int give_no_certificate(void)
 {
     return -1;
@@ -596,7 +599,7 @@ static bool start_instance(Instance *instance, HttpServer *server, bool is_https
     int epoll = MHD_get_daemon_info(instance->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     instance->readable =
         event_new(server->loop, epoll, EV_READ | EV_PERSIST, run_instance, instance);
-    instance->soon = evtimer_new(server->loop, run_instance, instance);
+    instance->run_timer = evtimer_new(server->loop, run_instance, instance);
     event_add(instance->readable, NULL);
     return true;
 }
@@ -605,7 +608,7 @@ static void stop_instance(Instance *instance)
 {
     if (instance->daemon != NULL) {
         event_free(instance->readable);
-        event_free(instance->soon);
+        event_free(instance->run_timer);
         MHD_stop_daemon(instance->daemon);
     }
 }
@@ -614,9 +617,10 @@ HttpServer *http_server_create(struct event_base *loop, Tls *tls, HttpHandler ha
                                int64_t idle_time)
 {
     HttpServer *server = memory_new(1, sizeof(*server));
-    *server = (HttpServer){loop, tls, handler, .budget.evict = evict, .idle_time = idle_time};
-    server->sweep = event_new(loop, -1, EV_PERSIST, report_hang_ups, server);
-    event_add(server->sweep, &(struct timeval){.tv_sec = 1});
+    *server =
+        (HttpServer){loop, tls, handler, .budget.evict = evict_connection, .idle_time = idle_time};
+    server->hang_up_timer = event_new(loop, -1, EV_PERSIST, detect_hang_ups, server);
+    event_add(server->hang_up_timer, &(struct timeval){.tv_sec = 1});
     if (!start_instance(&server->plain, server, false) ||
         !start_instance(&server->secure, server, true)) {
         http_server_free(server);
@@ -627,8 +631,7 @@ HttpServer *http_server_create(struct event_base *loop, Tls *tls, HttpHandler ha
 
 void http_server_free(HttpServer *server)
 {
-    /* hang_up moves a connection to the end of the list, where this loop meets it again as closed.
-     */
+    /* hang_up moves a connection to the list's end, where this loop meets it again as closed. */
     HttpConnection *at = NULL;
     HttpConnection *next = NULL;
     DL_FOREACH_SAFE(server->connections, at, next) {
@@ -641,7 +644,7 @@ void http_server_free(HttpServer *server)
     while (server->connections != NULL) {
         free_connection(server, server->connections);
     }
-    event_free(server->sweep);
+    event_free(server->hang_up_timer);
     free(server);
 }
 
@@ -654,14 +657,14 @@ void http_server_add(HttpServer *server, int descriptor, const struct sockaddr_s
     run_soon(instance);
 }
 
-void http_server_review(HttpServer *server)
+void http_server_close_distrusted(HttpServer *server)
 {
     HttpConnection *at = NULL;
     HttpConnection *next = NULL;
     DL_FOREACH_SAFE(server->connections, at, next) {
-        bool is_owed_nothing =
+        bool needs_no_response =
             at->state == STATE_IDLE || (at->state == STATE_READING && server->is_stopping);
-        if (is_owed_nothing && !may_take_requests(at)) {
+        if (needs_no_response && !may_take_requests(at)) {
             hang_up(at);
         }
     }
@@ -670,7 +673,7 @@ void http_server_review(HttpServer *server)
 void http_server_stop(HttpServer *server)
 {
     server->is_stopping = true;
-    http_server_review(server);
+    http_server_close_distrusted(server);
     end_loop_if_done(server);
 }
 

@@ -1,28 +1,27 @@
 /* The HTTP server: libmicrohttpd on a libevent loop, with the daemon's limits on connections, time
  * and memory. It knows no routes.
  *
- * A connection has one request at a time, and is not read from until the response has left. For
+ * A connection has one request at a time, and is not read from until the response is sent. For
  * each request:
  *  1. HttpHandler.on_begin is called when the head has arrived.
- *  2. on_progress is called then too, after each part of the body, and when the request is whole.
+ *  2. on_progress is called then too, after each part of the body, and at the request's end.
  *  3. At any of these points the handler may call http_pause, to wait for something else. It goes
  *     on later with http_resume, or with step 4.
  *  4. The handler fills in the response and calls http_respond or http_refuse. If the request is
- *     not yet whole, that also closes the connection.
- *  5. on_end is called from inside step 4, or earlier if the client leaves or passes a limit.
+ *     incomplete, that also closes the connection.
+ *  5. on_end is called from inside step 4, or earlier if the client leaves or exceeds a limit.
  *
  * Use a server only from the thread that runs its loop, unless a function says otherwise. */
 #pragma once
 
 #include "daemon/http/request.h"
-#include "daemon/net/tls.h"
 
 typedef struct HttpServer HttpServer;
 typedef struct HttpConnection HttpConnection;
 
 typedef struct {
-    /* Returns the handler's state for this request, which the other three are given. The server
-     * goes on filling in `request`. */
+    /* Returns the handler's state for this request, which is passed to the other callbacks. The
+     * server continues to fill in `request`. */
     void *(*on_begin)(void *context, HttpConnection *connection, const HttpRequest *request,
                       HttpResponse *response);
     void (*on_progress)(void *state);
@@ -39,7 +38,7 @@ typedef struct {
     int64_t refused; /* requests that did not reach a method, since the start */
 } HttpCounts;
 
-/* No client is waited for longer than `idle_time` seconds. Returns NULL on failure. */
+/* The server waits for a client at most `idle_time` seconds. Returns NULL on failure. */
 HttpServer *http_server_create(struct event_base *loop, Tls *tls, HttpHandler handler,
                                int64_t idle_time);
 void http_server_free(HttpServer *server);
@@ -52,24 +51,24 @@ void http_server_add(HttpServer *server, int descriptor, const struct sockaddr_s
 void http_server_set_idle_time(HttpServer *server, int64_t idle_time);
 HttpCounts http_server_counts(const HttpServer *server);
 
-/* Call after a reload. If an authority has been dropped, it closes the idle connections that showed
- * a certificate. Those with a request in progress close after their response. */
-void http_server_review(HttpServer *server);
+/* Call after a reload. If an authority has been removed, it closes the idle connections that have a
+ * client certificate. Those with a request in progress close after their response. */
+void http_server_close_distrusted(HttpServer *server);
 
-/* Closes the connections that are owed no response, and the others after their response. When none
- * is left, it ends the loop. */
+/* Closes the connections that are idle or still sending a request, and the others after their
+ * response. When none is left, it ends the loop. */
 void http_server_stop(HttpServer *server);
 
 /* Stops reading the request, for at most `timeout_ms`, or without limit if that is 0. From now
- * until its response, the connection is not dropped to make way for a new one. */
+ * until its response, the connection is not dropped to make space for a new one. */
 void http_pause(HttpConnection *connection, int64_t timeout_ms);
 
 /* Reads the rest of the request, and allows it the time for a large body. */
 void http_resume(HttpConnection *connection);
 
-/* These count a large body, or a large response in its place, against the memory budget of the
- * caller `holder`. They may end other connections' requests, but never this one's. On failure they
- * leave a refusal in the response. */
+/* These functions reserve memory for a large body or response under the caller's name, `holder`.
+ * The response's reservation replaces the body's. They may end other connections' requests, but
+ * never the request of `connection`. On failure the response holds a refusal. */
 bool http_reserve_for_body(HttpConnection *connection, const char *holder);
 bool http_reserve_for_response(HttpConnection *connection, const char *holder);
 

@@ -41,8 +41,8 @@ static bool find_cookie(const HttpRequest *request, Secret *cookie)
     return true;
 }
 
-/* The digest covers the Host and the session key, so that a session works only with those that
- * began it. Another port of the host is sent the cookie too, but cannot read the page's key. */
+/* The digest covers the Host and the session key, so a session works only with the values it began
+ * with. A server on another port of the host gets the cookie too, but not the key. */
 static Digest session_digest(const HttpRequest *request, const Secret *cookie)
 {
     const char *parts[] = {cookie->text, header_or_empty(request, HEADER_HOST),
@@ -74,8 +74,8 @@ static bool is_from_own_page(const HttpRequest *request)
            strcasecmp(host + strlen("://"), header_or_empty(request, HEADER_HOST)) == 0;
 }
 
-/* The parser's own message is not passed on, since it would quote the code. */
-static bool read_code(const HttpRequest *request, Digest *digest, Error *error)
+/* The parser's own message is not passed on, since it would quote the secret sign-in code. */
+static bool read_sign_in_code(const HttpRequest *request, Digest *digest, Error *error)
 {
     size_t size = evbuffer_get_length(request->body);
     const char *body = (const char *)evbuffer_pullup(request->body, -1);
@@ -90,7 +90,7 @@ static bool read_code(const HttpRequest *request, Digest *digest, Error *error)
                            "send {\"code\": \"CODE\"}, with the code of a link from fsctl page");
 }
 
-static bool read_user(const char *user, WebCredentials *credentials, Error *error)
+static bool read_proxy_user(const char *user, WebCredentials *credentials, Error *error)
 {
     const char *fault = text_fault(user, strlen(user));
     if (fault != NULL) {
@@ -100,7 +100,8 @@ static bool read_user(const char *user, WebCredentials *credentials, Error *erro
     return name_check("user", user, error) || FAIL_IN(error, "the header " USER_HEADER);
 }
 
-static WebRequestKind kind_of(const Route *route, const HttpRequest *request, bool has_cookie)
+static WebRequestKind credential_kind_of(const Route *route, const HttpRequest *request,
+                                         bool has_cookie)
 {
     if (route->session_change != WEB_NONE || route->is_probe) {
         return route->session_change;
@@ -115,7 +116,8 @@ bool web_credentials_read(const Route *route, const HttpRequest *request,
                           WebCredentials *credentials, Secret *cookie, Error *error)
 {
     *cookie = (Secret){""};
-    *credentials = (WebCredentials){.kind = kind_of(route, request, find_cookie(request, cookie))};
+    *credentials =
+        (WebCredentials){.kind = credential_kind_of(route, request, find_cookie(request, cookie))};
     if (credentials->kind == WEB_NONE) {
         return true;
     }
@@ -124,18 +126,18 @@ bool web_credentials_read(const Route *route, const HttpRequest *request,
                     "the request comes from another site's page; open the status page itself");
     }
     if (credentials->kind == WEB_PROXY) {
-        return read_user(request->headers[HEADER_USER], credentials, error);
+        return read_proxy_user(request->headers[HEADER_USER], credentials, error);
     }
     if (credentials->kind == WEB_SIGN_IN &&
-        !(read_code(request, &credentials->code, error) && secret_make(cookie, error))) {
+        !(read_sign_in_code(request, &credentials->code, error) && secret_make(cookie, error))) {
         return false;
     }
     credentials->session = session_digest(request, cookie);
     return true;
 }
 
-/* The cookie has no Path, so it is for the page's own folder, whatever prefix a proxy gives that.
- * An Origin with https: shows that a proxy speaks HTTPS to the browser. */
+/* The cookie has no Path, so it is for the page's own folder, even under a proxy's prefix. An
+ * Origin with https: shows that a proxy speaks HTTPS to the browser. */
 SetCookie web_credentials_set_cookie(const HttpRequest *request, const Secret *cookie)
 {
     const char *origin = header_or_empty(request, HEADER_ORIGIN);

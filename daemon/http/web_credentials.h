@@ -1,6 +1,6 @@
-/* Reads who a browser's request claims to be: the code of a sign-in link, a session's cookie, or
+/* Reads the credentials of a browser's request: the code of a sign-in link, a session's cookie, or
  * the user that a proxy names. It refuses such a request if another site's page has caused it. The
- * claim itself is checked later, on the daemon's loop: see auth/sign_in.h. */
+ * credentials are checked later, on the daemon's loop: see auth/sign_in.h. */
 #pragma once
 
 #include "daemon/http/routes.h"

@@ -9,7 +9,7 @@
 
 enum {
     HANDSHAKES_MAX = 2048,
-    LIFETIME_MS = 10000,
+    HANDSHAKE_TIMEOUT_MS = 10000,
     MAX_DELAY_MS = 10,
 };
 
@@ -39,7 +39,7 @@ static void handshake_free(Handshake *handshake)
     free(handshake);
 }
 
-static void hang_up(Handshake *handshake)
+static void abort_handshake(Handshake *handshake)
 {
     int descriptor = handshake->descriptor;
     connections_count_refusal(handshake->owner->connections);
@@ -53,13 +53,13 @@ static void on_ready(evutil_socket_t unused, short what, void *context)
     (void)unused;
     Handshake *handshake = context;
     if (what & EV_TIMEOUT) {
-        hang_up(handshake);
+        abort_handshake(handshake);
     } else {
         wait_queue_push(handshake->owner->queue, handshake->id);
     }
 }
 
-static void wait_for(Handshake *handshake, short what)
+static void wait_for_socket(Handshake *handshake, short what)
 {
     struct timeval left =
         clock_interval(amount_max(handshake->deadline_ms - clock_monotonic_ms(), 0));
@@ -68,7 +68,7 @@ static void wait_for(Handshake *handshake, short what)
     event_add(handshake->ready, &left);
 }
 
-static void take_step(void *context, uint64_t id)
+static void advance_handshake(void *context, uint64_t id)
 {
     Handshakes *handshakes = context;
     Handshake *handshake = NULL;
@@ -86,9 +86,9 @@ static void take_step(void *context, uint64_t id)
         connections_add(handshakes->connections, memory_require(stream), handshake->peer);
         handshake_free(handshake);
     } else if (outcome == SSL_ERROR_WANT_READ || outcome == SSL_ERROR_WANT_WRITE) {
-        wait_for(handshake, outcome == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE);
+        wait_for_socket(handshake, outcome == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE);
     } else {
-        hang_up(handshake);
+        abort_handshake(handshake);
     }
 }
 
@@ -96,7 +96,7 @@ void handshakes_begin(Handshakes *handshakes, Tls *tls, int descriptor,
                       const struct sockaddr_storage *address)
 {
     if (HASH_COUNT(handshakes->by_id) >= HANDSHAKES_MAX) {
-        hang_up(handshakes->by_id);
+        abort_handshake(handshakes->by_id);
     }
     Handshake *handshake = memory_new(1, sizeof(*handshake));
     *handshake = (Handshake){
@@ -105,13 +105,13 @@ void handshakes_begin(Handshakes *handshakes, Tls *tls, int descriptor,
         .session = tls_new_session(tls),
         .descriptor = descriptor,
         .peer.transport = TRANSPORT_TLS,
-        .deadline_ms = clock_monotonic_ms() + LIFETIME_MS,
+        .deadline_ms = clock_monotonic_ms() + HANDSHAKE_TIMEOUT_MS,
         .ready = evtimer_new(handshakes->loop, on_ready, handshake),
     };
     socket_address_format((const struct sockaddr *)address, handshake->peer.address);
     SSL_set_fd(handshake->session, descriptor);
     HASH_ADD(hh, handshakes->by_id, id, sizeof(handshake->id), handshake);
-    wait_for(handshake, EV_READ);
+    wait_for_socket(handshake, EV_READ);
 }
 
 void handshakes_drop(Handshakes *handshakes)
@@ -119,7 +119,7 @@ void handshakes_drop(Handshakes *handshakes)
     for (Handshake *next = handshakes->by_id; next != NULL;) {
         Handshake *handshake = next;
         next = handshake->hh.next;
-        hang_up(handshake);
+        abort_handshake(handshake);
     }
 }
 
@@ -128,7 +128,8 @@ Handshakes *handshakes_create(Connections *connections)
     Handshakes *handshakes = memory_new(1, sizeof(*handshakes));
     handshakes->connections = connections;
     handshakes->loop = connections_loop(connections);
-    handshakes->queue = wait_queue_create(handshakes->loop, MAX_DELAY_MS, take_step, handshakes);
+    handshakes->queue =
+        wait_queue_create(handshakes->loop, MAX_DELAY_MS, advance_handshake, handshakes);
     return handshakes;
 }
 

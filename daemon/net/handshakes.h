@@ -1,8 +1,8 @@
 /* The TLS handshakes of tls:// ports, from an accepted socket to a connection.
  *
- * A step of a handshake costs a signature, and anybody can ask for one. So the steps wait in a
- * queue, as guests' requests do. A handshake may take 10 s. When 2,048 are under way, a new one
- * replaces the oldest. */
+ * A handshake step needs an expensive signature, and anybody can start a handshake. So the steps
+ * wait in a queue, as guests' requests do. A handshake may take 10 s. When 2,048 are in progress, a
+ * new one replaces the oldest. */
 #pragma once
 
 #include "daemon/net/connection.h"
@@ -18,5 +18,5 @@ void handshakes_free(Handshakes *handshakes);
 void handshakes_begin(Handshakes *handshakes, Tls *tls, int descriptor,
                       const struct sockaddr_storage *address);
 
-/* Hangs up on all that are under way. */
+/* Closes all unfinished handshakes. */
 void handshakes_drop(Handshakes *handshakes);

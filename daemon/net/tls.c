@@ -17,7 +17,7 @@ struct TlsContext {
 };
 
 struct Tls {
-    pthread_mutex_t mutex; /* guards every change of the other two */
+    pthread_mutex_t mutex; /* guards every change of the fields below */
     TlsContext *context;   /* NULL without a certificate */
     atomic_int trust_epoch;
 };
@@ -64,7 +64,7 @@ SSL_CTX *tls_context_begin(const SSL_METHOD *method, Error *error)
     return context;
 }
 
-static bool load_files(SSL_CTX *context, const HostSettings *host, Error *error)
+static bool load_certificates(SSL_CTX *context, const HostSettings *host, Error *error)
 {
     if (!tls_load_pair(context, "tls", host->certificate_path, host->key_path, error)) {
         return false;
@@ -100,7 +100,7 @@ static void write_certificates(BIO *pem, const STACK_OF(X509) * certificates)
 /* Returns GnuTLS's result, which is negative on failure. */
 static int copy_pair_to_gnutls(const TlsContext *context)
 {
-    /* For a certificate that comes alone, OpenSSL sends the chain that the authorities give. */
+    /* If the file has no chain, OpenSSL builds one from the authorities. GnuTLS needs it too. */
     STACK_OF(X509) *chain = NULL;
     SSL_CTX_get0_chain_certs(context->openssl, &chain);
     if (chain == NULL) {
@@ -122,7 +122,7 @@ static int copy_pair_to_gnutls(const TlsContext *context)
     return result;
 }
 
-/* GnuTLS only names them to the client, which chooses its certificate by them. */
+/* GnuTLS only sends the authorities' names, so that the client can choose its certificate. */
 static int copy_authorities_to_gnutls(const TlsContext *context)
 {
     STACK_OF(X509) *all = X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(context->openssl));
@@ -175,14 +175,14 @@ bool tls_context_load(const HostSettings *host, TlsContext **context, Error *err
     if (loaded == NULL) {
         return false;
     }
-    /* No resumption: a resumed session would skip verification after its authority was dropped. */
+    /* No resumption: a resumed session would skip verification after its authority was removed. */
     SSL_CTX_set_options(loaded, SSL_OP_NO_TICKET);
     SSL_CTX_set_session_cache_mode(loaded, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_num_tickets(loaded, 0);
     SSL_CTX_set_mode(loaded, SSL_MODE_RELEASE_BUFFERS);
     *context = memory_new(1, sizeof(**context));
     **context = (TlsContext){1, loaded, .has_authorities = host->client_ca_path != NULL};
-    if (!load_files(loaded, host, error) ||
+    if (!load_certificates(loaded, host, error) ||
         (has_https_port(host) && !load_gnutls(*context, host, error))) {
         tls_context_release(*context);
         *context = NULL;
@@ -230,21 +230,21 @@ bool tls_keeps_authorities(const Tls *tls, const TlsContext *next)
     if (tls->context == NULL || next == NULL) {
         return tls->context == NULL;
     }
-    STACK_OF(X509) *present =
+    STACK_OF(X509) *trusted_now =
         X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(tls->context->openssl));
-    STACK_OF(X509) *coming = X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(next->openssl));
+    STACK_OF(X509) *trusted_next = X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(next->openssl));
     int kept = 0;
-    for (int i = 0; i < sk_X509_num(present); i++) {
+    for (int i = 0; i < sk_X509_num(trusted_now); i++) {
         int j = 0;
-        while (j < sk_X509_num(coming) &&
-               X509_cmp(sk_X509_value(present, i), sk_X509_value(coming, j)) != 0) {
+        while (j < sk_X509_num(trusted_next) &&
+               X509_cmp(sk_X509_value(trusted_now, i), sk_X509_value(trusted_next, j)) != 0) {
             j++;
         }
-        kept += j < sk_X509_num(coming);
+        kept += j < sk_X509_num(trusted_next);
     }
-    bool keeps_all = kept == sk_X509_num(present);
-    sk_X509_pop_free(present, X509_free);
-    sk_X509_pop_free(coming, X509_free);
+    bool keeps_all = kept == sk_X509_num(trusted_now);
+    sk_X509_pop_free(trusted_now, X509_free);
+    sk_X509_pop_free(trusted_next, X509_free);
     return keeps_all;
 }
 
@@ -322,7 +322,7 @@ static int verify_chain(const SSL_CTX *openssl, STACK_OF(X509) * chain)
     return fault;
 }
 
-static gnutls_alert_description_t alert_for(int fault)
+static gnutls_alert_description_t alert_for_verify_error(int fault)
 {
     switch (fault) {
     case X509_V_ERR_CERT_HAS_EXPIRED:
@@ -342,15 +342,15 @@ static int verify_client(gnutls_session_t gnutls)
 {
     HttpsSession *session = gnutls_session_get_ptr(gnutls);
     unsigned count = 0;
-    const gnutls_datum_t *shown = gnutls_certificate_get_peers(gnutls, &count);
-    if (shown == NULL || count == 0) {
+    const gnutls_datum_t *peer_chain = gnutls_certificate_get_peers(gnutls, &count);
+    if (peer_chain == NULL || count == 0) {
         return 0;
     }
     STACK_OF(X509) *chain = memory_require(sk_X509_new_reserve(NULL, (int)count));
     bool is_readable = true;
     for (unsigned i = 0; i < count && is_readable; i++) {
-        const unsigned char *bytes = shown[i].data;
-        X509 *certificate = d2i_X509(NULL, &bytes, shown[i].size);
+        const unsigned char *bytes = peer_chain[i].data;
+        X509 *certificate = d2i_X509(NULL, &bytes, peer_chain[i].size);
         is_readable = certificate != NULL && sk_X509_push(chain, certificate) > 0;
     }
     int fault =
@@ -359,7 +359,7 @@ static int verify_client(gnutls_session_t gnutls)
         X509_free(session->client_certificate);
         session->client_certificate = sk_X509_shift(chain);
     } else {
-        gnutls_alert_send(gnutls, GNUTLS_AL_FATAL, alert_for(fault));
+        gnutls_alert_send(gnutls, GNUTLS_AL_FATAL, alert_for_verify_error(fault));
     }
     sk_X509_pop_free(chain, X509_free);
     ERR_clear_error();

@@ -8,7 +8,8 @@
 #include <event2/event.h>
 #include <stdint.h>
 
-/* libevent gives other events the middle priority, so these two run only when the loop is idle. */
+/* libevent gives other events the middle priority, so COMMIT and TURN run only when the loop is
+ * idle. */
 enum {
     LOOP_PRIORITY_COMMIT = 3,
     LOOP_PRIORITY_TURN = 4,

@@ -15,7 +15,7 @@ typedef struct {
     Unbilled *unbilled;
     DaemonClient *daemon;
     Mode mode;
-    bool has_let_go;    /* and has not steered since */
+    bool has_let_go;    /* the steering is undone, and has not begun again */
     int64_t steered_ms; /* when the bridge last steered, by service_now_ms */
     Error poll_failure; /* of the latest poll; its message is empty if there was none */
     Error steering_failure;
@@ -68,7 +68,7 @@ static bool act_on_mode(Bridge *bridge, bool has_polled, Error *error)
     if (has_polled && steer(bridge, error)) {
         return true;
     }
-    /* An order that is no longer kept up to date is worse than the manager's own. */
+    /* Without updates for this long, the steered order is worse than the manager's own. */
     if (service_now_ms() - bridge->steered_ms >= bridge->options->patience * 1000) {
         Error unused;
         let_go_once(bridge, &unused);
@@ -76,7 +76,7 @@ static bool act_on_mode(Bridge *bridge, bool has_polled, Error *error)
     return !has_polled;
 }
 
-static bool lock_mode(Bridge *bridge, Error *error)
+static bool lock_and_read_mode(Bridge *bridge, Error *error)
 {
     Mode before = bridge->mode;
     if (!state_directory_lock(bridge->state, &bridge->mode, error)) {
@@ -94,12 +94,12 @@ static void poll_and_steer(Bridge *bridge, Synchronizer *synchronizer)
     bool has_polled = synchronizer_poll(synchronizer, &error);
     log_if_new(&bridge->poll_failure, has_polled ? NULL : &error);
 
-    bool has_acted = lock_mode(bridge, &error) && act_on_mode(bridge, has_polled, &error);
+    bool has_acted = lock_and_read_mode(bridge, &error) && act_on_mode(bridge, has_polled, &error);
     state_directory_unlock(bridge->state);
     log_if_new(&bridge->steering_failure, has_acted ? NULL : &error);
 }
 
-static bool serve(Bridge *bridge, const Source *source, Error *error)
+static bool run_poll_loop(Bridge *bridge, const Source *source, Error *error)
 {
     const BridgeOptions *options = bridge->options;
     int64_t timeout = amount_min(options->patience, TIMEOUT_SECONDS_MAX);
@@ -122,7 +122,7 @@ static bool serve(Bridge *bridge, const Source *source, Error *error)
         poll_and_steer(bridge, synchronizer);
     } while (rate_limiter_sleep(&limiter, options->poll_milliseconds));
     synchronizer_free(synchronizer);
-    return (lock_mode(bridge, error) &&
+    return (lock_and_read_mode(bridge, error) &&
             (bridge->mode == MODE_SHADOW || let_go_once(bridge, error))) ||
            FAIL_IN(error, "stopped without letting go");
 }
@@ -138,7 +138,7 @@ bool bridge_run(const BridgeOptions *options, const Source *source, const Steeri
     if (bridge.unbilled != NULL) {
         bridge.daemon = daemon_open(options->address, error);
     }
-    bool has_run = bridge.daemon != NULL && serve(&bridge, source, error);
+    bool has_run = bridge.daemon != NULL && run_poll_loop(&bridge, source, error);
     daemon_close(bridge.daemon);
     unbilled_free(bridge.unbilled);
     state_directory_close(bridge.state);

@@ -2,7 +2,8 @@
  *
  * A bridge program supplies a Source, which reads its resource manager, and a Steering, which
  * changes it. At each poll, bridge_run first reports the manager's jobs to fairshared. Then it
- * reads the mode from the state directory, and steers or lets go as the mode says. */
+ * reads the mode from the state directory, and acts on the mode. To steer is to make the manager
+ * follow fairshared's order of jobs. To let go is to undo the steering. */
 #pragma once
 
 #include "client/bridges/core/daemon_client.h"
@@ -11,10 +12,10 @@
 
 typedef struct {
     const char *address; /* of fairshared, or NULL for the default */
-    const char *cluster; /* in fairshared, or NULL to have it chosen */
+    const char *cluster; /* in fairshared; if NULL, see daemon_choose_cluster */
     const char *state_directory;
     int64_t poll_milliseconds;
-    int64_t patience; /* the seconds to wait for fairshared or accounting before doing without */
+    int64_t patience; /* how many seconds to wait for fairshared or accounting */
 } BridgeOptions;
 
 /* How a bridge changes its resource manager. Both functions are called with the state directory
@@ -22,21 +23,21 @@ typedef struct {
 typedef struct {
     void *context; /* passed to each function */
 
-    /* Asks the daemon what it wants, and makes the manager follow. Called after each successful
-     * poll, so the source's readings are fresh. It sets `has_begun` once it has the daemon's answer
-     * and begins to apply it, even if that then fails. */
+    /* Applies the daemon's order of jobs to the manager. Called after each successful poll, so the
+     * source's readings are fresh. Sets `has_begun` once it has read the order, even if it
+     * fails. */
     bool (*steer)(void *context, DaemonClient *daemon, Mode mode, bool *has_begun, Error *error);
 
     /* Undoes all that `steer` has done, in this process or any earlier one. */
     bool (*let_go)(void *context, Error *error);
 } Steering;
 
-/* Runs until SIGTERM or SIGINT, then lets go and returns. It outlasts any outage of the manager or
- * of fairshared. Call service_defer_stop_signals first. */
+/* Runs until SIGTERM or SIGINT, then lets go and returns. It keeps running during an outage of the
+ * manager or of fairshared. Call service_defer_stop_signals first. */
 bool bridge_run(const BridgeOptions *options, const Source *source, const Steering *steering,
                 Error *error);
 
-/* A running bridge takes up the new mode at its next poll. */
+/* A running bridge reads the new mode at its next poll. */
 bool bridge_set_mode(const BridgeOptions *options, Mode mode, Error *error);
 
 /* Undoes the steering, whether or not a bridge is running. Unless `keeps_mode`, the mode becomes

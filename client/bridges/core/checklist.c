@@ -34,7 +34,7 @@ static bool read_auto_create(DaemonClient *daemon, bool *is_on, Error *error)
     return true;
 }
 
-/* A bridge that may add nothing needs its partitions to exist already. */
+/* If the bridge has no right to add partitions, they must exist already. */
 static bool check_partitions_exist(Checklist *checklist, DaemonClient *daemon, const Layout *layout,
                                    Error *error)
 {

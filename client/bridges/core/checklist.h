@@ -16,7 +16,6 @@ typedef struct {
     int changes;
 } Checklist;
 
-/* Prints one finding on standard output. */
 void checklist_print(Checklist *checklist, Verdict verdict, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

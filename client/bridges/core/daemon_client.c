@@ -20,8 +20,8 @@ struct DaemonClient {
     SentRequest sent[REQUESTS_AT_ONCE];
     size_t sent_count;
     char *cluster;      /* NULL until it is chosen */
-    int64_t sequence;   /* the daemon's, after the latest report of events */
-    int64_t heard_time; /* when the daemon last heard from the cluster, as it last said */
+    int64_t sequence;   /* the daemon's sequence number after the latest report */
+    int64_t heard_time; /* the cluster's heard_time in the daemon's latest status */
 };
 
 DaemonClient *daemon_open(const char *address, Error *error)
@@ -54,7 +54,6 @@ void daemon_set_timeout(DaemonClient *daemon, int milliseconds)
     fairshare_set_timeout(daemon->client, milliseconds);
 }
 
-/* Turns any status but a fresh FAIRSHARE_OK into an error. */
 static bool check_status(DaemonClient *daemon, FairshareStatus status, Error *error)
 {
     const char *staleness = fairshare_staleness(daemon->client);
@@ -66,8 +65,8 @@ static bool check_status(DaemonClient *daemon, FairshareStatus status, Error *er
     }
     /* A failed authentication says nothing about the request, which must be made again. */
     ErrorCode code = (ErrorCode)fairshare_error_code(daemon->client);
-    bool is_away = status != FAIRSHARE_REFUSED || code == ERROR_UNAUTHENTICATED;
-    return FAIL(error, is_away ? ERROR_UNAVAILABLE : code, "%s",
+    bool is_unavailable = status != FAIRSHARE_REFUSED || code == ERROR_UNAUTHENTICATED;
+    return FAIL(error, is_unavailable ? ERROR_UNAVAILABLE : code, "%s",
                 fairshare_error_message(daemon->client));
 }
 
@@ -107,7 +106,7 @@ Fairshare__V1__GetStatusResponse *daemon_get_status(DaemonClient *daemon, Error 
     return daemon_call(daemon, &request.base, error);
 }
 
-/* Otherwise the next series of requests would receive these replies. Returns false. */
+/* Discards the outstanding replies, so that later requests do not receive them. Returns false. */
 static bool discard_replies(DaemonClient *daemon)
 {
     FairshareReply reply;
@@ -137,13 +136,15 @@ bool daemon_await_replies(DaemonClient *daemon, Error *error)
     for (size_t received = 0; received < daemon->sent_count; received++) {
         FairshareReply reply;
         FairshareStatus status = fairshare_receive(daemon->client, FAIRSHARE_FOREVER, &reply);
-        bool goes_on = check_status(daemon, status, error) || error->code != ERROR_UNAVAILABLE;
-        for (size_t i = 0; goes_on && i < daemon->sent_count; i++) {
+        bool should_continue =
+            check_status(daemon, status, error) || error->code != ERROR_UNAVAILABLE;
+        for (size_t i = 0; should_continue && i < daemon->sent_count; i++) {
             const SentRequest *sent = &daemon->sent[i];
-            goes_on = sent->id != reply.id || sent->on_reply(sent->subject, reply.response, error);
+            should_continue =
+                sent->id != reply.id || sent->on_reply(sent->subject, reply.response, error);
         }
         fairshare_free(reply.response);
-        if (!goes_on) {
+        if (!should_continue) {
             return discard_replies(daemon);
         }
     }
@@ -175,8 +176,7 @@ static const char *find_listed_cluster(const PartitionList *list, const char *na
     return found;
 }
 
-/* The cluster to use when nobody has named one, or NULL if that is not clear. */
-static const char *obvious_cluster(const PartitionList *list, const char *managers_cluster)
+static const char *choose_default_cluster(const PartitionList *list, const char *managers_cluster)
 {
     if (list->n_partitions == 0 || find_listed_cluster(list, managers_cluster) != NULL) {
         return managers_cluster;
@@ -199,7 +199,7 @@ bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char 
     }
     const char *name = wanted != NULL ? wanted : find_granted_cluster(caller, managers_cluster);
     if (name == NULL) {
-        name = obvious_cluster(list, managers_cluster);
+        name = choose_default_cluster(list, managers_cluster);
     }
     if (name == NULL) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
@@ -220,8 +220,8 @@ char *daemon_cluster(const DaemonClient *daemon)
     return daemon->cluster;
 }
 
-/* The sequence alone does not show a rollback, since other clients may have raised it again. But
- * only the bridge moves its cluster's heard_time. */
+/* The sequence number alone does not show a rollback, since other clients may have raised it again.
+ * But only the bridge advances heard_time, the time of the cluster's latest report. */
 bool daemon_check_no_rollback(DaemonClient *daemon, Error *error)
 {
     Fairshare__V1__GetStatusResponse *status = daemon_get_status(daemon, error);
@@ -245,7 +245,8 @@ Fairshare__V1__ReportEventsResponse *daemon_report_events(DaemonClient *daemon,
                                                           Fairshare__V1__JobEvent **events,
                                                           size_t count, Error *error)
 {
-    /* A report to a restored daemon would move its heard_time, from which catching up begins. */
+    /* Catching up begins at heard_time. A report to a restored daemon would advance that time, and
+     * so skip the runs that the daemon has forgotten. */
     if (!daemon_check_no_rollback(daemon, error)) {
         return NULL;
     }

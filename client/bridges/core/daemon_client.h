@@ -2,8 +2,8 @@
  * every failure is an Error, and so that a stale answer from a standby counts as a failure.
  *
  * Open the client, choose the cluster, and then make requests. The code ERROR_UNAVAILABLE means
- * that the daemon has not judged the request, which must be made again. Any other code is the
- * daemon's reason for refusing it. */
+ * that the daemon has neither accepted nor refused the request, so send it again. Any other code is
+ * the daemon's reason for refusing it. */
 #pragma once
 
 #include <fairshare.h>
@@ -17,20 +17,18 @@ typedef Fairshare__V1__ListPartitionsResponse PartitionList;
 /* `address` is as for fairshare_open. Returns NULL on failure. */
 DaemonClient *daemon_open(const char *address, Error *error);
 
-/* Takes NULL. */
+/* Accepts NULL. */
 void daemon_close(DaemonClient *daemon);
 
 void daemon_set_timeout(DaemonClient *daemon, int milliseconds);
 
-/* Decides which of the daemon's clusters the bridge reports to. That is `wanted`, unless it is
- * NULL. Otherwise it is `managers_cluster`, the manager's own name for the cluster; or the daemon's
- * only cluster, if that has no name. If the daemon has only other clusters, this fails rather than
- * guess, since they may belong to other managers. `manager_name` is for the message. */
+/* Chooses the daemon's cluster to report to: `wanted`, if not NULL; else `managers_cluster`, the
+ * manager's own name for it; else the daemon's only cluster, if unnamed. Fails if the daemon has
+ * only other clusters, which may belong to other managers. `manager_name` is for the message. */
 bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char *manager_name,
                            const char *managers_cluster, Error *error);
 
-/* The chosen cluster. The text lasts until the next choice, and is not const so as to fit
- * requests. */
+/* The chosen cluster, valid until the next choice. Not const, since protobuf-c's fields are not. */
 char *daemon_cluster(const DaemonClient *daemon);
 
 /* Returns the response, or NULL on failure. The client owns it, and frees it when the next response
@@ -43,7 +41,7 @@ Fairshare__V1__GetCallerResponse *daemon_get_caller(DaemonClient *daemon, Error 
 Fairshare__V1__GetStatusResponse *daemon_get_status(DaemonClient *daemon, Error *error);
 
 /* Fails if the daemon has lost writes since the cluster was chosen, as when it is restored from a
- * backup. libfairshare reconnects silently, so nothing else would show that. */
+ * backup. libfairshare reconnects silently, so only this check shows a rollback. */
 bool daemon_check_no_rollback(DaemonClient *daemon, Error *error);
 
 /* Like daemon_call, for job events of the chosen cluster. It checks for a rollback first. */
@@ -52,12 +50,12 @@ Fairshare__V1__ReportEventsResponse *daemon_report_events(DaemonClient *daemon,
                                                           size_t count, Error *error);
 
 /* `response` lasts for the call, and is NULL if the daemon has refused the request for the reason
- * in `refusal`. Return false to give up all requests in flight, with that reason as the error. */
+ * in `refusal`. Return false to abandon all outstanding requests, with `refusal` as the error. */
 typedef bool ReplyHandler(void *subject, const void *response, const Error *refusal);
 
 /* Sends a request without waiting for its reply, so that the daemon commits several together. End a
  * series with daemon_await_replies. Both functions call the handlers of the replies that they
- * receive. After a failure of either, no request is in flight. */
+ * receive. After a failure of either, no request is outstanding. */
 bool daemon_send(DaemonClient *daemon, const ProtobufCMessage *request, ReplyHandler *on_reply,
                  void *subject, Error *error);
 bool daemon_await_replies(DaemonClient *daemon, Error *error);

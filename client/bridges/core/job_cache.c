@@ -109,7 +109,7 @@ static bool read_history(void *subject, const void *response, const Error *refus
     return true;
 }
 
-/* Forgets what the daemon has. The bridge's own notes about the id stay. */
+/* Clears the runs and state that came from the daemon. The bridge's own notes stay. */
 static void reset_entry(CachedJob *job)
 {
     free(job->user);
@@ -124,9 +124,9 @@ static void reset_entry(CachedJob *job)
     job->is_reported = false;
 }
 
-/* The daemon gives only the seconds that a job has run so far. To derive the seconds that it was
- * suspended, one must know in which second the daemon answered. So the daemon's clock is read
- * before and after, until both readings agree. */
+/* The daemon gives only the seconds that a job has run so far. The seconds of suspension follow
+ * from that number and the exact second of the answer. So the daemon's clock is read before and
+ * after, until both readings agree. */
 static bool load_suspended_seconds(DaemonClient *daemon, CachedJob *job, Error *error)
 {
     Fairshare__V1__GetJobRequest request = FAIRSHARE__V1__GET_JOB_REQUEST__INIT;

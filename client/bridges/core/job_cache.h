@@ -1,8 +1,8 @@
 /* What fairshared has been told about each job id, so that the bridge reports only changes.
  *
- * This is only a cache. An entry is loaded from the daemon's history when its id is first met, so a
- * crash of the bridge loses nothing. Call job_cache_load on a list of jobs, then job_cache_get for
- * each of them. reconcile() updates an entry as it makes events for the job. */
+ * This is only a cache. An entry is loaded from the daemon's history when its id is first seen, so
+ * a crash of the bridge loses nothing. Call job_cache_load on a list of jobs, then job_cache_get
+ * for each of them. reconcile() updates an entry as it makes events for the job. */
 #pragma once
 
 #include <uthash.h>
@@ -47,7 +47,7 @@ typedef struct {
     int64_t time_limit;
     int64_t not_before;
     bool is_held;
-    ShortText raw_id; /* for its events */
+    ShortText raw_id; /* the job's number as a second id, sent with each event */
 
     /* The runs of all jobs with this id. */
     ARRAY(BilledRun) billed_runs;
@@ -57,14 +57,14 @@ typedef struct {
     int64_t retry_time; /* after a refusal, the entry is not loaded again before this time */
     bool is_reported;   /* an event has been made for the job since the entry was loaded */
 
-    /* What the controller said when the daemon last had all of the job's runs. A difference means
-     * that a run has ended unseen, and then the job waits for accounting to tell of that run. */
+    /* The controller's values when the daemon last had all of the job's runs. If they change, a run
+     * has ended between two polls. The job then waits until accounting reports that run. */
     int restarts;
     int64_t resize_time;           /* or 0 */
     int64_t accounting_wait_start; /* 0 unless the job is waiting for accounting */
     bool has_accounting_answered;  /* since that wait began */
 
-    /* The start times of runs for which something has been done that must be done only once. */
+    /* Start times of runs that have been handled, so that no run is handled twice. */
     int64_t repeated_start; /* a lost run, whose start has been reported again */
     int64_t unbilled_start; /* a refused run, which has been added to the unbilled runs */
 

@@ -18,7 +18,6 @@ typedef enum {
     EVENT_CHANGE = FAIRSHARE__V1__JOB_EVENT__KIND_CHANGE,
 } EventKind;
 
-/* The arguments of reconcile(). */
 typedef struct {
     EventBatch *batch;
     CachedJob *cached;
@@ -27,7 +26,7 @@ typedef struct {
     const char *usage_factor;
 } Context;
 
-/* Returns the message of that kind, such as a SubmitEvent, to fill in. A time of 0 is now. */
+/* Returns the new event's details, such as a SubmitEvent, to fill in. A time of 0 is now. */
 static void *add_run_event(const Context *context, const OpenRun *run, EventKind kind, int64_t time)
 {
     EventBatch *batch = context->batch;
@@ -51,7 +50,6 @@ static void *add_run_event(const Context *context, const OpenRun *run, EventKind
     return details;
 }
 
-/* The same, for the entry's current run. */
 static void *add_event(const Context *context, EventKind kind, int64_t time)
 {
     return add_run_event(context, &context->cached->run, kind, time);
@@ -103,8 +101,7 @@ static void add_submit(const Context *context, const OpenRun *run)
     event->held = job->is_blocked;
 }
 
-/* Submits the job as a new one, which the entry then stands for. */
-static void submit(const Context *context, int64_t submit_time)
+static void submit_as_new_job(const Context *context, int64_t submit_time)
 {
     CachedJob *cached = context->cached;
     cached->run = (OpenRun){.submit_time = submit_time, .number = 1};
@@ -197,8 +194,8 @@ static void end_run(const Context *context, EventKind kind, int64_t time)
     }
 }
 
-/* The manager keeps only the total of a run's suspensions. So all those that the bridge has missed
- * are reported as one, which ends at the job's change_time. */
+/* The manager keeps only the total of a run's suspensions. So all missed suspensions are reported
+ * as one, which ends at the job's change_time. */
 static void add_missed_suspensions(const Context *context, OpenRun *run)
 {
     const ManagerJob *job = context->job;
@@ -244,7 +241,7 @@ static void reconcile_open_run(const Context *context)
     } else if (context->cached->time_limit != context->job->time_limit ||
                !context->cached->is_reported) {
         /* Every job gets one event even if nothing has changed, because a sync closes as lost the
-         * jobs that it has not heard of. */
+         * jobs that have had no event. */
         add_limit_change(context);
     }
 }
@@ -260,9 +257,9 @@ static size_t find_lost_run(const CachedJob *cached, const ManagerJob *job)
     return i;
 }
 
-/* For a run that the daemon has closed as lost, but that is still going. If it came from an import
- * that saw it unfinished, reporting its start reopens it. Any other lost run stays lost until its
- * end is reported. The entry is loaded again to learn which has happened. */
+/* For a run that the daemon has closed as lost, but that is still running. If the run was imported
+ * while unfinished, reporting its start reopens it. Any other lost run stays lost until its end is
+ * reported. The entry is loaded again, to learn whether the run was reopened. */
 static void repeat_start(const Context *context, OpenRun run)
 {
     CachedJob *cached = context->cached;
@@ -340,7 +337,7 @@ bool reconcile_misses_a_run(const CachedJob *cached, const ManagerJob *job)
 
 /* Whether the run has ended and is not billed, although the daemon has already heard of a later run
  * or job with the same id. */
-static bool is_late(const CachedJob *cached, const ManagerJob *run)
+static bool is_late_run(const CachedJob *cached, const ManagerJob *run)
 {
     if (cached->state == CACHED_ABSENT || phase_is_live(run->phase) || is_open_run(cached, run) ||
         is_billed(cached, run) || find_lost_run(cached, run) < cached->lost_runs.count) {
@@ -355,13 +352,13 @@ static bool is_late(const CachedJob *cached, const ManagerJob *run)
            (run->submit_time < cached->run.submit_time && run->end_time <= cached->run.submit_time);
 }
 
-/* Reports a late run as a separate, earlier job with the same id, which leaves the entry's job as
- * it is. The two jobs need different submission times. */
+/* Reports a late run as a separate, earlier job with the same id, so the cached job does not
+ * change. The two jobs need different submission times. */
 static void add_late_run(const Context *context)
 {
     const ManagerJob *job = context->job;
-    bool is_taken = job->submit_time == context->cached->run.submit_time;
-    OpenRun run = {.submit_time = job->submit_time - is_taken, .number = 1};
+    bool has_same_submit_time = job->submit_time == context->cached->run.submit_time;
+    OpenRun run = {.submit_time = job->submit_time - has_same_submit_time, .number = 1};
     add_submit(context, &run);
     add_start(context, &run);
     add_missed_suspensions(context, &run);
@@ -369,7 +366,7 @@ static void add_late_run(const Context *context)
     cache_billed_run(context->cached, &run);
 }
 
-/* Whether the job is the entry's job, and not another one that has been given the same id. */
+/* Whether this is the cached job, and not another job that has been given the same id. */
 static bool is_same_job(const CachedJob *cached, const ManagerJob *job)
 {
     if (cached->state == CACHED_ABSENT || strcmp(cached->user, job->user) != 0) {
@@ -390,7 +387,7 @@ static void make_pending(const Context *context)
     CachedJob *cached = context->cached;
     const ManagerJob *job = context->job;
     if (!is_same_job(cached, job)) {
-        submit(context, job->submit_time);
+        submit_as_new_job(context, job->submit_time);
         return;
     }
     if (cached_job_has_open_run(cached)) {
@@ -406,7 +403,7 @@ static void make_pending(const Context *context)
         /* The daemon cannot move a job to another project. So the job is cancelled and submitted
          * anew, and a new job with the same id needs a later submission time. */
         add_event(context, EVENT_CANCEL, 0);
-        submit(context, cached->run.submit_time + 1);
+        submit_as_new_job(context, cached->run.submit_time + 1);
     }
     reconcile_pending(context);
 }
@@ -452,7 +449,7 @@ void reconcile(EventBatch *batch, CachedJob *cached, const ManagerJob *job, JobT
         reconcile_cancelled_before_start(&context);
     } else if (is_open_run(cached, job)) {
         reconcile_open_run(&context);
-    } else if (is_late(cached, job)) {
+    } else if (is_late_run(cached, job)) {
         add_late_run(&context);
     } else if (!is_billed(cached, job) && !correct_lost_run(&context)) {
         make_pending(&context);

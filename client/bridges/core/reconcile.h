@@ -1,5 +1,5 @@
-/* Works out the events that take a job from what fairshared has been told, which is its cache
- * entry, to what the resource manager says now. Nothing here does I/O: the events are added to a
+/* Compares a job's cache entry (what fairshared has been told) with what the resource manager says
+ * now, and makes the events for the difference. Nothing here does I/O: the events are added to a
  * batch, which the caller sends.
  *
  * A run is identified by its job's id and its start time, because a requeue may renew the
@@ -19,12 +19,12 @@ typedef struct {
 /* Whether the job has a run that fairshared has neither open nor billed. */
 bool reconcile_is_new_run(const CachedJob *cached, const ManagerJob *job);
 
-/* Whether a run of the job has ended unseen, as at a requeue or a resize. The controller shows only
- * the current run, so only accounting can tell when the earlier one ended. */
+/* Whether a run of the job has ended between two polls, as at a requeue or a resize. The controller
+ * shows only the current run, so only accounting can tell when the earlier one ended. */
 bool reconcile_misses_a_run(const CachedJob *cached, const ManagerJob *job);
 
 /* Adds the events to the batch, and updates the entry as if the daemon had accepted them. If the
- * entry has an open run that the job has left behind, that run is ended at the job's new submission
+ * entry's open run is no longer the job's run, the open run is ended at the job's new submission
  * time. The texts of `target` must outlast the entry. `usage_factor` is for a new run, and may be
  * empty. */
 void reconcile(EventBatch *batch, CachedJob *cached, const ManagerJob *job, JobTarget target,

@@ -50,19 +50,19 @@ bool service_should_stop(void)
 }
 
 /* Returns early if a stop signal arrives. */
-static void sleep_until_stopped(int64_t milliseconds)
+static void sleep_interruptibly(int64_t milliseconds)
 {
     sigset_t signals = stop_signals();
     struct timespec length = {milliseconds / 1000, milliseconds % 1000 * 1000000};
     int taken = sigtimedwait(&signals, NULL, &length);
     if (taken > 0) {
-        /* Waiting has consumed the signal. Raised again, it stays pending for service_should_stop,
-         * because it is blocked. */
+        /* sigtimedwait has consumed the signal. Raise it again: the signal is blocked, so it stays
+         * pending for service_should_stop. */
         raise(taken);
     }
 }
 
-static void notify(const char *state)
+static void notify_systemd(const char *state)
 {
 #ifdef HAVE_SYSTEMD
     sd_notify(0, state);
@@ -73,12 +73,12 @@ static void notify(const char *state)
 
 void service_notify_ready(void)
 {
-    notify("READY=1");
+    notify_systemd("READY=1");
 }
 
 void service_ping_watchdog(void)
 {
-    notify("WATCHDOG=1");
+    notify_systemd("WATCHDOG=1");
 }
 
 int64_t service_now_ms(void)
@@ -95,7 +95,7 @@ bool rate_limiter_sleep(RateLimiter *limiter, int64_t period_ms)
     int64_t end = now + amount_max(worked, period_ms - worked);
     for (; now < end && !service_should_stop(); now = service_now_ms()) {
         service_ping_watchdog();
-        sleep_until_stopped(amount_min(end - now, WATCHDOG_PING_MS));
+        sleep_interruptibly(amount_min(end - now, WATCHDOG_PING_MS));
     }
     limiter->work_start_ms = service_now_ms();
     return !service_should_stop();

@@ -2,8 +2,8 @@
  * sleep between polls.
  *
  * A bridge calls service_defer_stop_signals first, and service_notify_ready once it has started.
- * Then it works and calls rate_limiter_sleep in turn, until that returns false. SIGTERM and SIGINT
- * never interrupt the work, so the bridge stops only where it can do so cleanly. */
+ * Then it works and calls rate_limiter_sleep in turn, until the sleep returns false. SIGTERM and
+ * SIGINT never interrupt the work, so the bridge stops only where it can do so cleanly. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +16,6 @@ void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Blocks SIGTERM and SIGINT, and ignores SIGPIPE. Call it before any thread is started. */
 void service_defer_stop_signals(void);
 
-/* Whether SIGTERM or SIGINT has arrived. */
 bool service_should_stop(void);
 
 /* Does nothing without systemd, or without libsystemd in the build. */
@@ -26,7 +25,7 @@ void service_notify_ready(void);
  * long work. Never call it from a timer, which would hide a hang. */
 void service_ping_watchdog(void);
 
-/* Milliseconds on a clock that never steps. */
+/* Milliseconds on the monotonic clock. */
 int64_t service_now_ms(void);
 
 /* Limits the load on the resource manager: the bridge sleeps at least as long as it has worked. */

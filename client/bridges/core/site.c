@@ -7,7 +7,7 @@
 #include "client/bridges/core/service.h"
 #include "lib/common/units.h"
 
-/* Something that the daemon has, or has refused to add. */
+/* A partition, class, account or usage factor that the daemon has, or has refused to add. */
 typedef struct {
     Site *site;
     const char *name; /* in the daemon */
@@ -20,13 +20,12 @@ struct Site {
     DaemonClient *daemon;
     const Source *source;
     SiteEntry *entries; /* a uthash table, by Key */
-    const char *domain; /* in which shares are set; NULL until a partition has shown it */
+    const char *domain; /* where shares are set: the first existing partition's, or NULL */
     bool was_denied;    /* the daemon has denied the bridge the right to add something */
     Arena arena;
 };
 
-/* A kind of thing and two names. A name may be cut short, if it is too long for the daemon
- * anyway. */
+/* An entry's kind and two names. Only a name that is too long for the daemon is truncated. */
 typedef struct {
     char text[512];
 } Key;
@@ -83,7 +82,7 @@ static bool was_refused(const Site *site, const Key *key)
     return is_known(site, key) && find_entry(site, key)->was_refused;
 }
 
-static SiteEntry *put_entry(Site *site, const Key *key, const char *name)
+static SiteEntry *ensure_entry(Site *site, const Key *key, const char *name)
 {
     SiteEntry *entry = find_entry(site, key);
     if (entry == NULL) {
@@ -98,9 +97,9 @@ static SiteEntry *put_entry(Site *site, const Key *key, const char *name)
     return entry;
 }
 
-/* One name that the daemon refuses does not stop the others. A bridge that lacks the right to add
- * things is denied even those that the daemon has, so a denial is logged only once. */
-static bool note_reply(void *subject, const void *response, const Error *refusal)
+/* A refusal does not stop the other requests. A bridge without the right to add things is denied
+ * every request, even for things that exist. So only the first denial is logged. */
+static bool record_reply(void *subject, const void *response, const Error *refusal)
 {
     SiteEntry *entry = subject;
     entry->is_known = true;
@@ -119,7 +118,7 @@ static bool note_reply(void *subject, const void *response, const Error *refusal
 static bool send_request(Site *site, const Key *key, const char *name,
                          const ProtobufCMessage *request, Error *error)
 {
-    return daemon_send(site->daemon, request, note_reply, put_entry(site, key, name), error);
+    return daemon_send(site->daemon, request, record_reply, ensure_entry(site, key, name), error);
 }
 
 /* ---- Projects and users ---- */
@@ -180,8 +179,7 @@ static bool names_overlap(const char *left, const char *right)
     return false;
 }
 
-/* A partition that has exactly the name of a pool is left to that pool. */
-static bool names_a_pool(const Layout *layout, const char *name)
+static bool is_name_of_pool(const Layout *layout, const char *name)
 {
     for (size_t i = 0; layout != NULL && i < layout->pools.count; i++) {
         if (strcmp(layout->pools.items[i].name, name) == 0) {
@@ -191,8 +189,9 @@ static bool names_a_pool(const Layout *layout, const char *name)
     return false;
 }
 
-/* Finds the daemon's partition for the pool called `name`. A partition with that very name is best.
- * Otherwise the pool adopts one that shares a part of its name, as `batch+short` adopts `batch`.
+/* Finds the daemon's partition for the pool called `name`. A partition with exactly that name is
+ * best. Otherwise the pool adopts one that shares a part of its name, as `batch+short` adopts
+ * `batch`, unless another pool has exactly that partition's name.
  *
  * Returns the index, or the length of the list if there is none. `taken` marks the partitions that
  * other pools have adopted. `taken` and `layout` may be NULL. */
@@ -208,7 +207,7 @@ static size_t find_partition(const PartitionList *list, const char *cluster, con
         if (strcmp(partition->name, name) == 0) {
             return i;
         }
-        if (names_overlap(partition->name, name) && !names_a_pool(layout, partition->name)) {
+        if (names_overlap(partition->name, name) && !is_name_of_pool(layout, partition->name)) {
             found = i;
         }
     }
@@ -252,15 +251,15 @@ Fairshare__V1__ResourcesEdit *size_to_edit(Arena *arena, Size size)
     return edit;
 }
 
-static bool is_size(const Fairshare__V1__Resources *resources, Size size)
+static bool equals_size(const Fairshare__V1__Resources *resources, Size size)
 {
     return resources != NULL && resources->cores == size.cores && resources->gpus == size.gpus &&
            resources->memory_mib == size.memory_mib && resources->nodes == size.nodes;
 }
 
 /* Gives the partition the pool's sizes. If `existing` is NULL, adds one with the pool's name. */
-static bool put_partition(DaemonClient *daemon, const NodePool *pool,
-                          const Fairshare__V1__Partition *existing, Error *error)
+static bool add_or_resize_partition(DaemonClient *daemon, const NodePool *pool,
+                                    const Fairshare__V1__Partition *existing, Error *error)
 {
     Size capacity = pool->capacity;
     capacity.cores = capacity.cores > 0 ? capacity.cores : 1;
@@ -277,8 +276,8 @@ static bool put_partition(DaemonClient *daemon, const NodePool *pool,
         is_done =
             daemon_call(daemon, &add.base, error) != NULL ||
             FAIL_IN(error, "cannot add partition '%s' to cluster '%s'", add.name, add.cluster);
-    } else if (!is_size(existing->capacity, capacity) ||
-               !is_size(existing->available, pool->available)) {
+    } else if (!equals_size(existing->capacity, capacity) ||
+               !equals_size(existing->available, pool->available)) {
         Fairshare__V1__ChangePartitionRequest change =
             FAIRSHARE__V1__CHANGE_PARTITION_REQUEST__INIT;
         change.name = existing->name;
@@ -295,7 +294,7 @@ static void remember_pool(Site *site, const Layout *layout, size_t pool, const c
     for (size_t i = 0; i < layout->partitions.count; i++) {
         if (layout->partitions.items[i].pool == pool) {
             Key key = key_of("partition", layout->partitions.items[i].name, "");
-            put_entry(site, &key, name)->is_known = true;
+            ensure_entry(site, &key, name)->is_known = true;
         }
     }
 }
@@ -318,7 +317,7 @@ bool site_update_partitions(Site *site, Error *error)
         taken[index] = true;
         pool.name = existing != NULL ? existing->name
                                      : name_new_partition(&site->arena, list, cluster, pool.name);
-        is_updated = put_partition(site->daemon, &pool, existing, error);
+        is_updated = add_or_resize_partition(site->daemon, &pool, existing, error);
         remember_pool(site, layout, i, pool.name);
         if (existing != NULL && site->domain == NULL) {
             site->domain = arena_copy_text(&site->arena, existing->domain);
@@ -337,7 +336,6 @@ static Key name_of_class(const char *partition, const char *qos)
     return name;
 }
 
-/* Adds the class, unless the daemon has refused that before. */
 static bool add_class(Site *site, const char *partition, const char *qos, Fraction factor,
                       Error *error)
 {
@@ -380,9 +378,9 @@ static bool update_usage_factor(Site *site, const Fairshare__V1__ListClassesResp
     Fairshare__V1__JobClass **found =
         bsearch(&wanted, classes->classes, classes->n_classes, sizeof(wanted), compare_classes);
     /* A class that is missing, or has no factor, bills as if its factor were 1. */
-    bool is_stated = found != NULL && (*found)->usage_factor[0] != '\0';
-    const char *stated = is_stated ? (*found)->usage_factor : "1";
-    if (strcmp(stated, units_format_fraction(qos->usage_factor).text) == 0) {
+    bool has_factor = found != NULL && (*found)->usage_factor[0] != '\0';
+    const char *current_factor = has_factor ? (*found)->usage_factor : "1";
+    if (strcmp(current_factor, units_format_fraction(qos->usage_factor).text) == 0) {
         return true;
     }
     return found != NULL ? change_usage_factor(site, name.text, qos->usage_factor, error)
@@ -437,10 +435,10 @@ static bool add_removed_partition(Site *site, const ManagerJob *job, Error *erro
     NodePool pool = {.name = exists
                                  ? list->partitions[index]->name
                                  : name_new_partition(&site->arena, list, cluster, job->partition)};
-    bool is_answered = exists || put_partition(site->daemon, &pool, NULL, error) ||
+    bool is_answered = exists || add_or_resize_partition(site->daemon, &pool, NULL, error) ||
                        error->code != ERROR_UNAVAILABLE;
     Key key = key_of("partition", job->partition, "");
-    put_entry(site, &key, pool.name)->is_known = true;
+    ensure_entry(site, &key, pool.name)->is_known = true;
     return is_answered;
 }
 

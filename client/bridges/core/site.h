@@ -26,7 +26,7 @@ void site_free(Site *site);
 /* Forgets all that is known about the daemon. */
 void site_forget(Site *site);
 
-/* Has each thing added again when it is next needed, in case an operator has removed it. */
+/* Makes the Site add each thing again when next needed, in case an operator has removed it. */
 void site_mark_stale(Site *site);
 
 bool site_update_partitions(Site *site, Error *error);

@@ -1,4 +1,4 @@
-/* The seam between the bridge core and a resource manager such as Slurm.
+/* The interface between the bridge core and a resource manager such as Slurm.
  *
  * A source reads its resource manager and fills the plain records below. It never talks to
  * fairshared: the core compares the records with what the daemon has, and sends the difference.
@@ -42,8 +42,8 @@ enum {
     BILLING_UNKNOWN = -1,
 };
 
-/* What the manager says about one run of a job, or about a job that waits for a run. A source may
- * make this the first member of a larger struct, to keep more about each job. */
+/* What the manager says about one run of a job, or about a pending job. A source may make this the
+ * first member of a larger struct, to keep more about each job. */
 typedef struct {
     const char *id;  /* as users know it, such as 123, 10_3 or 21+0 */
     uint32_t number; /* of the manager's record, by which accounting finds the job; 0 if none */
@@ -79,7 +79,6 @@ typedef struct {
     Arena arena;
 } JobList;
 
-/* Appends a copy of the job and of its texts. */
 void job_list_add_copy(JobList *list, const ManagerJob *job);
 
 /* Sorts by id, with numbers in their natural order. */
@@ -94,7 +93,7 @@ void job_list_free(JobList *list);
  * node form one pool, and each pool is one partition in fairshared. */
 typedef struct {
     const char *name; /* the names of its partitions, sorted and joined by "+" */
-    Size capacity;    /* memory is 0 unless the manager allocates it; nodes are shared, so 0 */
+    Size capacity;    /* memory is 0 unless the manager allocates it; nodes is always 0 */
     Size available;
     bool has_several_tiers;
 } NodePool;
@@ -109,14 +108,14 @@ typedef struct {
 typedef struct {
     const char *cluster;
     bool has_accounting;
-    int64_t job_retention; /* seconds for which the controller lists an ended job; 0 is for ever */
+    int64_t job_retention; /* seconds for which the controller lists an ended job; 0 is forever */
     ARRAY(ManagerPartition) partitions;
     ARRAY(NodePool) pools;
     Arena arena;
 } Layout;
 
-/* The first of a pending job's partitions whose pool has enough available for it, or else simply
- * the first. The text belongs to the layout or to the job. */
+/* The first of a pending job's partitions whose pool has enough available resources, or else the
+ * job's first partition. The text belongs to the layout or to the job. */
 const char *layout_choose_partition(const Layout *layout, const ManagerJob *job);
 
 void layout_free(Layout *layout);

@@ -12,11 +12,11 @@
 
 struct StateDirectory {
     const char *path;
-    int directory; /* its flock is the lock */
-    int claim;     /* the file whose flock is the claim, or -1 */
+    int directory; /* state_directory_lock takes a flock on this */
+    int claim;     /* the file that state_directory_claim has locked, or -1 */
 };
 
-static const char *const names[] = {
+static const char *const mode_names[] = {
     [MODE_SHADOW] = "shadow",
     [MODE_STEER] = "steer",
     [MODE_STEER_AND_HOLD] = "steer-and-hold",
@@ -25,10 +25,10 @@ static const char *const names[] = {
 
 const char *mode_name(Mode mode)
 {
-    return names[mode];
+    return mode_names[mode];
 }
 
-static bool fail_to(const StateDirectory *state, const char *what, Error *error)
+static bool fail_with_errno(const StateDirectory *state, const char *what, Error *error)
 {
     return FAIL(error, ERROR_FAILED_PRECONDITION, "cannot %s the state directory %s: %s", what,
                 state->path, strerror(errno));
@@ -44,7 +44,7 @@ StateDirectory *state_directory_open(const char *path, Error *error)
         state->directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     }
     if (state->directory < 0) {
-        fail_to(state, exists ? "open" : "create", error);
+        fail_with_errno(state, exists ? "open" : "create", error);
         free(state);
         return NULL;
     }
@@ -67,7 +67,7 @@ bool state_directory_claim(StateDirectory *state, Error *error)
 {
     state->claim = openat(state->directory, "running", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (state->claim < 0) {
-        return fail_to(state, "write in", error);
+        return fail_with_errno(state, "write in", error);
     }
     return flock(state->claim, LOCK_EX | LOCK_NB) == 0 ||
            FAIL(error, ERROR_ALREADY_EXISTS, "another bridge runs with the state directory %s",
@@ -77,19 +77,19 @@ bool state_directory_claim(StateDirectory *state, Error *error)
 bool state_directory_lock(const StateDirectory *state, Mode *mode, Error *error)
 {
     if (flock(state->directory, LOCK_EX) != 0) {
-        return fail_to(state, "lock", error);
+        return fail_with_errno(state, "lock", error);
     }
     *mode = MODE_SHADOW;
     int file = openat(state->directory, "mode", O_RDONLY | O_CLOEXEC);
     if (file < 0) {
-        return errno == ENOENT || fail_to(state, "read the mode in", error);
+        return errno == ENOENT || fail_with_errno(state, "read the mode in", error);
     }
     char text[32] = "";
     bool is_read = read(file, text, sizeof(text) - 1) >= 0;
     close(file);
     text[strcspn(text, "\n")] = '\0';
-    for (size_t i = 0; is_read && i < COUNT_OF(names); i++) {
-        if (strcmp(text, names[i]) == 0) {
+    for (size_t i = 0; is_read && i < COUNT_OF(mode_names); i++) {
+        if (strcmp(text, mode_names[i]) == 0) {
             *mode = (Mode)i;
             return true;
         }
@@ -108,16 +108,17 @@ bool state_directory_write_file(const StateDirectory *state, const char *name, c
                                 Error *error)
 {
     int directory = state->directory;
-    ShortText draft = units_format("%s.new", name);
-    int file = openat(directory, draft.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    ShortText temporary_name = units_format("%s.new", name);
+    int file =
+        openat(directory, temporary_name.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (file < 0) {
-        return fail_to(state, "write in", error);
+        return fail_with_errno(state, "write in", error);
     }
     bool is_written = dprintf(file, "%s\n", line) > 0 && fsync(file) == 0 &&
-                      renameat(directory, draft.text, directory, name) == 0 &&
+                      renameat(directory, temporary_name.text, directory, name) == 0 &&
                       fsync(directory) == 0;
     if (!is_written) {
-        fail_to(state, "write in", error);
+        fail_with_errno(state, "write in", error);
     }
     close(file);
     return is_written;
@@ -125,5 +126,5 @@ bool state_directory_write_file(const StateDirectory *state, const char *name, c
 
 bool state_directory_write_mode(const StateDirectory *state, Mode mode, Error *error)
 {
-    return state_directory_write_file(state, "mode", names[mode], error);
+    return state_directory_write_file(state, "mode", mode_names[mode], error);
 }

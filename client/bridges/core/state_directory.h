@@ -20,10 +20,10 @@ const char *mode_name(Mode mode);
 
 typedef struct StateDirectory StateDirectory;
 
-/* Creates the directory if need be. Borrows the path. Returns NULL on failure. */
+/* Creates the directory if it is missing. Borrows the path. Returns NULL on failure. */
 StateDirectory *state_directory_open(const char *path, Error *error);
 
-/* Releases the claim and the lock. Takes NULL. */
+/* Releases the claim and the lock. Accepts NULL. */
 void state_directory_close(StateDirectory *state);
 
 /* Fails if another bridge is running with this directory. */
@@ -35,6 +35,6 @@ void state_directory_unlock(const StateDirectory *state);
 
 bool state_directory_write_mode(const StateDirectory *state, Mode mode, Error *error);
 
-/* Replaces a file of the directory with one line, wholly or not at all, and syncs it to disk. */
+/* Replaces a file of the directory atomically with one line, and syncs it to disk. */
 bool state_directory_write_file(const StateDirectory *state, const char *name, const char *line,
                                 Error *error);

@@ -34,7 +34,7 @@ struct Synchronizer {
     int64_t send_time;
     bool has_new_refusal;
     Error latest_refusal;
-    bool is_retrying; /* the unbilled runs, whose refusals have been logged before */
+    bool is_retrying; /* unbilled runs are being sent again, so refusals are not logged */
 
     /* Syncs. */
     bool needs_sync;
@@ -72,8 +72,8 @@ void synchronizer_free(Synchronizer *sync)
 
 /* ---- Sending events ---- */
 
-/* A job with a refused event is left alone for a while, and then loaded and reported anew. */
-static void note_refusals(Synchronizer *sync, const Fairshare__V1__ReportEventsResponse *response)
+/* A job with a refused event is skipped for a while, and then loaded and reported again. */
+static void handle_refusals(Synchronizer *sync, const Fairshare__V1__ReportEventsResponse *response)
 {
     for (size_t i = 0; i < response->n_results && i < sync->batch.jobs.count; i++) {
         CachedJob *cached = sync->batch.jobs.items[i];
@@ -108,7 +108,7 @@ static bool send_batch(Synchronizer *sync, Error *error)
     if (response == NULL) {
         return false;
     }
-    note_refusals(sync, response);
+    handle_refusals(sync, response);
     clear_batch(&sync->batch);
     return true;
 }
@@ -125,8 +125,8 @@ static bool flush_batch(Synchronizer *sync, Error *error)
 
 /* ---- Partitions, classes and accounts ---- */
 
-/* The bridge carries on while accounting is down. It logs when that begins, and when it ends. */
-static void note_accounting(Synchronizer *sync, bool has_answered, const Error *error)
+/* Logs the start and the end of an outage of accounting. The bridge keeps working meanwhile. */
+static void track_accounting_outage(Synchronizer *sync, bool has_answered, const Error *error)
 {
     if (!has_answered && !sync->is_accounting_down) {
         log_line("%s; going on without accounting until it is back", error->message);
@@ -150,7 +150,6 @@ static bool refresh_layout(Synchronizer *sync, Error *error)
            site_update_partitions(sync->site, error) && refresh_classes(sync, error);
 }
 
-/* Reads the accounts at most once in a poll. */
 static bool refresh_accounts(Synchronizer *sync, Error *error)
 {
     const Source *source = sync->setup.source;
@@ -159,7 +158,7 @@ static bool refresh_accounts(Synchronizer *sync, Error *error)
     }
     sync->accounts_poll = sync->polls;
     Error outage;
-    note_accounting(sync, source->read_accounts(source->context, &outage), &outage);
+    track_accounting_outage(sync, source->read_accounts(source->context, &outage), &outage);
     return site_update_accounts(sync->site, error);
 }
 
@@ -167,7 +166,8 @@ static bool refresh_accounts(Synchronizer *sync, Error *error)
 
 /* Loads the cache entries of jobs that are about to be reported. A run keeps the usage factor that
  * it starts with, so the factors are read again if any run is new. */
-static bool prepare_jobs(Synchronizer *sync, const JobList *list, int64_t now, Error *error)
+static bool load_jobs_and_factors(Synchronizer *sync, const JobList *list, int64_t now,
+                                  Error *error)
 {
     const Source *source = sync->setup.source;
     if (!job_cache_load(&sync->cache, sync->setup.daemon, list, now, error)) {
@@ -205,7 +205,7 @@ static bool report_job(Synchronizer *sync, CachedJob *cached, const ManagerJob *
 
 static bool report_ended_runs(Synchronizer *sync, const JobList *runs, Error *error)
 {
-    if (!prepare_jobs(sync, runs, time(NULL), error)) {
+    if (!load_jobs_and_factors(sync, runs, time(NULL), error)) {
         return false;
     }
     for (size_t i = 0; i < runs->jobs.count; i++) {
@@ -231,7 +231,7 @@ static CachedJob *find_refused_run(Synchronizer *sync, const ManagerJob *job)
 }
 
 /* Call it once the events for these jobs have been sent. */
-static void keep_refused_runs(Synchronizer *sync, const JobList *list)
+static void add_refused_to_unbilled(Synchronizer *sync, const JobList *list)
 {
     for (size_t i = 0; i < list->jobs.count; i++) {
         const ManagerJob *job = list->jobs.items[i];
@@ -267,8 +267,7 @@ static bool retry_unbilled_runs(Synchronizer *sync, Error *error)
 
 /* ---- Runs that only accounting has ---- */
 
-/* While accounting is down it is tried only now and then, because each attempt is slow and
- * noisy. */
+/* Accounting is tried less often while it is down, since each attempt is slow and logs errors. */
 static bool may_read_accounting(const Synchronizer *sync)
 {
     const Source *source = sync->setup.source;
@@ -276,7 +275,7 @@ static bool may_read_accounting(const Synchronizer *sync)
            source->is_accounting_current(source->context);
 }
 
-/* It is no failure if accounting does not answer. */
+/* Returns true, with `has_answered` false, if accounting does not answer. */
 static bool report_from_accounting(Synchronizer *sync, RunFilter filter, bool *has_answered,
                                    Error *error)
 {
@@ -284,10 +283,10 @@ static bool report_from_accounting(Synchronizer *sync, RunFilter filter, bool *h
     JobList runs = {0};
     Error outage;
     *has_answered = source->read_ended_runs(source->context, filter, &runs, &outage);
-    note_accounting(sync, *has_answered, &outage);
+    track_accounting_outage(sync, *has_answered, &outage);
     bool is_reported = *has_answered && report_ended_runs(sync, &runs, error);
     if (is_reported) {
-        keep_refused_runs(sync, &runs);
+        add_refused_to_unbilled(sync, &runs);
     }
     job_list_free(&runs);
     return is_reported || !*has_answered;
@@ -314,7 +313,7 @@ static bool catch_up(Synchronizer *sync, int64_t *complete_until, Error *error)
     if (!may_read_accounting(sync)) {
         return true;
     }
-    /* With the accounts, the source reads the earlier usage factors that old runs are billed by. */
+    /* This also reads the earlier usage factors, which are needed to bill old runs. */
     if (!refresh_accounts(sync, error)) {
         return false;
     }
@@ -343,7 +342,7 @@ static bool report_awaited_runs(Synchronizer *sync, Error *error)
     if (sync->awaited_numbers.count == 0 || !may_read_accounting(sync)) {
         return true;
     }
-    /* The query goes no further back, because the same numbers may have been other jobs' then. */
+    /* The query goes no further back, because older jobs may have had the same numbers. */
     RunFilter filter = {sync->awaited_since - OVERLAP_SECONDS, time(NULL) + OVERLAP_SECONDS,
                         sync->awaited_numbers.items, sync->awaited_numbers.count};
     bool has_answered = false;
@@ -357,9 +356,9 @@ static bool report_awaited_runs(Synchronizer *sync, Error *error)
     return true;
 }
 
-/* Only accounting has the end of a run that was requeued or resized, and the daemon should hear of
- * that end before it hears of the next run. So such a job waits for report_awaited_runs. When the
- * patience runs out, its open run is given up as lost, and a sync corrects that later. */
+/* Only accounting has the end of a run that was requeued or resized, and that end must be reported
+ * before the next run. So such a job waits for report_awaited_runs. If the wait exceeds `patience`,
+ * the open run is closed as lost, and a later sync corrects it. */
 static bool must_wait_for_accounting(Synchronizer *sync, CachedJob *cached, const ManagerJob *job)
 {
     if (!sync->setup.source->layout->has_accounting || !reconcile_misses_a_run(cached, job)) {
@@ -378,7 +377,7 @@ static bool must_wait_for_accounting(Synchronizer *sync, CachedJob *cached, cons
     if (cached_job_has_open_run(cached) && job->submit_time > cached->run.submit_time) {
         cached_job_give_up_run(cached, job->submit_time);
     }
-    /* Whole runs may be missing. A sync stays open until accounting has told of them. */
+    /* Whole runs may be missing. A sync stays open until accounting has reported them. */
     if (sync->sync_id == 0) {
         sync->needs_sync = true;
     }
@@ -397,9 +396,9 @@ static bool report_controller_job(Synchronizer *sync, CachedJob *cached, const M
     if (strchr(job->partitions, ',') == NULL) {
         return report_job(sync, cached, job, error);
     }
-    /* In a partition that cannot take the job, the daemon would count it as blocked, and steering
-     * would put it behind all others. The name is copied because report_job may read the layout
-     * again. */
+    /* The job names several partitions, so choose one that it fits. Otherwise the daemon would
+     * count it as blocked, and steering would put it last. The name is copied because report_job
+     * may read the layout again. */
     char *partition = memory_copy_text(layout_choose_partition(sync->setup.source->layout, job));
     ManagerJob moved = *job;
     moved.partition = partition;
@@ -411,7 +410,7 @@ static bool report_controller_job(Synchronizer *sync, CachedJob *cached, const M
 static bool report_controller_jobs(Synchronizer *sync, Error *error)
 {
     const JobList *list = sync->setup.source->jobs;
-    if (!prepare_jobs(sync, list, sync->jobs_read_time, error)) {
+    if (!load_jobs_and_factors(sync, list, sync->jobs_read_time, error)) {
         return false;
     }
     sync->awaited_numbers.count = 0;
@@ -430,13 +429,13 @@ static bool report_controller_jobs(Synchronizer *sync, Error *error)
     if (!flush_batch(sync, error)) {
         return false;
     }
-    keep_refused_runs(sync, list);
+    add_refused_to_unbilled(sync, list);
     return true;
 }
 
-/* Deals with the cached jobs that the controller no longer lists. A pending job has been cancelled:
- * the pending tasks of an array leave no record of that. A running job needs a sync, which finds
- * its end in accounting. */
+/* Deals with the cached jobs that the controller no longer lists. A pending one must have been
+ * cancelled, since cancelling an array's pending tasks leaves no record. A running job needs a
+ * sync, which finds its end in accounting. */
 static bool report_vanished_jobs(Synchronizer *sync, Error *error)
 {
     ARRAY(CachedJob *) vanished = {0};
@@ -488,7 +487,7 @@ static bool begin_sync(Synchronizer *sync, Error *error)
         return false;
     }
     sync->sync_id = response->sync_id;
-    /* For a cluster that the daemon has never heard from, older runs are left to an import. */
+    /* If the daemon has never heard from the cluster, start from now. Older runs need an import. */
     sync->caught_up_to = response->heard_time > 0 ? response->heard_time : time(NULL);
     sync->caught_up_to -= OVERLAP_SECONDS;
     sync->needs_sync = false;
@@ -551,7 +550,7 @@ static bool may_have_missed_jobs(const Layout *layout, int64_t since)
            time(NULL) - since > layout->job_retention;
 }
 
-/* Accounting is read before the controller, so that the controller's news is always the later. */
+/* Accounting is read before the controller, so that the newest state is reported last. */
 static bool poll_once(Synchronizer *sync, Error *error)
 {
     const Source *source = sync->setup.source;

@@ -4,11 +4,11 @@
  * An ordinary poll reads the controller's jobs, and reports how each differs from its cache entry.
  * Every few polls it also reads the partitions and accounts, and retries the unbilled runs.
  *
- * A sync begins at start-up, after any failure, and whenever a job may have ended unseen. It drops
- * the caches, reports the runs that accounting has recorded since the daemon last heard from the
- * cluster, and then reports the controller's jobs. At the end of the sync, the daemon closes as
- * lost the jobs that were not mentioned. A sync may stay open over many polls. The daemon remembers
- * where an open sync began, so nothing is skipped if the bridge dies meanwhile. */
+ * A sync begins at start-up, after any failure, and whenever the bridge may have missed a job's
+ * end. It drops the caches, reports the runs that accounting has recorded since the daemon last
+ * heard from the cluster, and then reports the controller's jobs. At the end of the sync, the
+ * daemon closes as lost the jobs that were not mentioned. A sync may stay open over many polls. The
+ * daemon remembers where an open sync began, so nothing is skipped if the bridge dies meanwhile. */
 #pragma once
 
 #include "client/bridges/core/daemon_client.h"
@@ -18,7 +18,7 @@
 
 typedef struct Synchronizer Synchronizer;
 
-/* All that these point to is borrowed, and must outlast the synchronizer. */
+/* The pointers are borrowed, and must stay valid until synchronizer_free. */
 typedef struct {
     const Source *source;
     DaemonClient *daemon;
@@ -33,5 +33,5 @@ Synchronizer *synchronizer_create(SynchronizerSetup setup);
 void synchronizer_free(Synchronizer *sync);
 
 /* Reads the manager once, and reports what is new. After a failure, the next poll begins a sync. An
- * outage of accounting alone is no failure. */
+ * outage of accounting is not a failure. */
 bool synchronizer_poll(Synchronizer *sync, Error *error);

@@ -28,7 +28,7 @@ struct Unbilled {
 static const struct {
     const char *key;
     size_t offset;
-} amounts[] = {
+} integer_fields[] = {
     {"cores", offsetof(ManagerJob, size.cores)},
     {"gpus", offsetof(ManagerJob, size.gpus)},
     {"memory_mib", offsetof(ManagerJob, size.memory_mib)},
@@ -54,14 +54,14 @@ static json_t *run_to_json(const ManagerJob *run)
                   "partition", run->partition, "qos", run->qos, "number", (json_int_t)run->number,
                   "phase", (int)run->phase, "restarts", run->restarts, "resized", run->is_resized,
                   "backfilled", run->is_backfilled);
-    for (size_t i = 0; json != NULL && i < COUNT_OF(amounts); i++) {
-        const int64_t *amount = (const int64_t *)((const char *)run + amounts[i].offset);
-        json_object_set_new(json, amounts[i].key, json_integer(*amount));
+    for (size_t i = 0; json != NULL && i < COUNT_OF(integer_fields); i++) {
+        const int64_t *amount = (const int64_t *)((const char *)run + integer_fields[i].offset);
+        json_object_set_new(json, integer_fields[i].key, json_integer(*amount));
     }
     return json;
 }
 
-static bool add_run(JobList *runs, json_t *json)
+static bool add_run_from_json(JobList *runs, json_t *json)
 {
     ManagerJob run = {0};
     json_int_t number = 0;
@@ -75,12 +75,12 @@ static bool add_run(JobList *runs, json_t *json)
         phase < PHASE_FINISHED || phase > PHASE_REQUEUED) {
         return false;
     }
-    for (size_t i = 0; i < COUNT_OF(amounts); i++) {
-        const json_t *amount = json_object_get(json, amounts[i].key);
+    for (size_t i = 0; i < COUNT_OF(integer_fields); i++) {
+        const json_t *amount = json_object_get(json, integer_fields[i].key);
         if (!json_is_integer(amount)) {
             return false;
         }
-        *(int64_t *)((char *)&run + amounts[i].offset) = json_integer_value(amount);
+        *(int64_t *)((char *)&run + integer_fields[i].offset) = json_integer_value(amount);
     }
     run.number = (uint32_t)number;
     run.phase = (Phase)phase;
@@ -102,7 +102,7 @@ static bool read_runs(const char *directory, JobList *runs, Error *error)
     json_t *list = json_load_file(path, 0, NULL);
     bool is_read = json_is_array(list);
     for (size_t i = 0; is_read && i < json_array_size(list); i++) {
-        is_read = add_run(runs, json_array_get(list, i));
+        is_read = add_run_from_json(runs, json_array_get(list, i));
     }
     json_decref(list);
     return is_read ||
@@ -209,11 +209,11 @@ Sentence unbilled_describe(const Unbilled *unbilled)
 void unbilled_log_reminder(Unbilled *unbilled, const char *cause, int64_t now)
 {
     size_t count = unbilled->runs.jobs.count;
-    int64_t pause = count == unbilled->logged_count ? REMINDER_SECONDS : CHANGE_LOG_SECONDS;
+    int64_t interval = count == unbilled->logged_count ? REMINDER_SECONDS : CHANGE_LOG_SECONDS;
     if (count == 0 && unbilled->logged_count > 0) {
         log_line("the refused runs are billed now");
         unbilled->logged_count = 0;
-    } else if (count > 0 && now - unbilled->log_time >= pause) {
+    } else if (count > 0 && now - unbilled->log_time >= interval) {
         log_line("%s%s%s", unbilled_describe(unbilled).text,
                  cause[0] != '\0' ? "; the latest refusal: " : "", cause);
         unbilled->logged_count = count;

@@ -15,12 +15,11 @@ typedef struct Unbilled Unbilled;
 /* Reads the runs that are kept in that state directory, which need not exist. NULL on failure. */
 Unbilled *unbilled_load(const char *directory, Error *error);
 
-/* Takes NULL. */
+/* Accepts NULL. */
 void unbilled_free(Unbilled *unbilled);
 
 const JobList *unbilled_runs(const Unbilled *unbilled);
 
-/* Keeps a copy of the run. */
 void unbilled_add(Unbilled *unbilled, const ManagerJob *run);
 
 /* Takes over `remaining`, which holds copies of some or all of the present runs. */
@@ -34,5 +33,5 @@ void unbilled_save(Unbilled *unbilled, const StateDirectory *state);
  * `cause` is the daemon's latest refusal, or empty. */
 void unbilled_log_reminder(Unbilled *unbilled, const char *cause, int64_t now);
 
-/* Such as "3 refused runs are not billed yet, the first of job 17". There must be a run. */
+/* Such as "3 refused runs are not billed yet, the first of job 17". Needs at least one run. */
 Sentence unbilled_describe(const Unbilled *unbilled);

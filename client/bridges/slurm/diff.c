@@ -9,7 +9,7 @@ typedef struct {
     const SlurmJob *job;
     int tier;
     size_t position; /* in fairshared's order, from 0 */
-} Ranked;
+} RankedJob;
 
 static int tier_of(const Layout *layout, const char *partition)
 {
@@ -21,11 +21,11 @@ static int tier_of(const Layout *layout, const char *partition)
     return 0;
 }
 
-/* The order in which Slurm's scheduler takes jobs, leaving reservations and preemption aside. */
+/* The order in which Slurm's scheduler takes jobs, ignoring reservations and preemption. */
 static int compare_as_slurm(const void *left, const void *right)
 {
-    const Ranked *one = left;
-    const Ranked *other = right;
+    const RankedJob *one = left;
+    const RankedJob *other = right;
     int order = amount_compare(other->tier, one->tier);
     if (order == 0) {
         order = amount_compare(other->job->priority, one->job->priority);
@@ -40,10 +40,10 @@ static int compare_as_slurm(const void *left, const void *right)
 static size_t *positions_in_slurm(const Layout *layout, const Queue *queue)
 {
     size_t count = queue->jobs.count;
-    Ranked *ranked = memory_new(count + 1, sizeof(*ranked));
+    RankedJob *ranked = memory_new(count + 1, sizeof(*ranked));
     for (size_t i = 0; i < count; i++) {
         const SlurmJob *job = queue->jobs.items[i];
-        ranked[i] = (Ranked){job, tier_of(layout, job->common.partition), i};
+        ranked[i] = (RankedJob){job, tier_of(layout, job->common.partition), i};
     }
     qsort(ranked, count, sizeof(*ranked), compare_as_slurm);
     size_t *positions = memory_new(count + 1, sizeof(*positions));

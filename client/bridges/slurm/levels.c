@@ -47,28 +47,28 @@ static size_t mark_longest_subsequence(const int64_t *keys, size_t count, bool *
     return length;
 }
 
-/* Chooses the jobs that keep their levels. Two jobs can both keep theirs if there are enough levels
- * between them for the jobs between them: that is, if level plus position does not rise. Returns
- * false if it is better to keep none. */
-static bool choose_kept(const int64_t *levels, size_t count, int64_t top, bool *kept)
+/* Chooses the jobs that keep their levels. Two jobs can both keep theirs if each job between them
+ * can get a level in between. That is so if level plus position does not rise. Returns false if it
+ * is better to keep none. */
+static bool choose_jobs_to_keep(const int64_t *levels, size_t count, int64_t top, bool *kept)
 {
     int64_t *keys = memory_new(count, sizeof(*keys));
-    size_t in_order = mark_longest_subsequence(levels, count, kept);
+    size_t ordered_count = mark_longest_subsequence(levels, count, kept);
     for (size_t i = 0; i < count; i++) {
         int64_t key = levels[i] + (int64_t)i;
         keys[i] = levels[i] > 0 && key >= (int64_t)count && key <= top ? key : 0;
     }
-    size_t with_space = mark_longest_subsequence(keys, count, kept);
+    size_t kept_count = mark_longest_subsequence(keys, count, kept);
     free(keys);
     /* Some jobs are in the right order, and must move only to free a level. That leaves the levels
      * tightly packed, so the next change costs more. Once such jobs outnumber the square root of
-     * the count, it is cheaper in the long run to spread all jobs out. */
-    size_t displaced = in_order - with_space;
-    return with_space > 0 && displaced * displaced <= count;
+     * the count, spreading out all jobs costs fewer changes over time. */
+    size_t displaced = ordered_count - kept_count;
+    return kept_count > 0 && displaced * displaced <= count;
 }
 
-/* Gives levels to the jobs from `first` to before `end`, whose neighbours have theirs. At either
- * end of the queue they are at most `stride` apart, which leaves levels for later jobs. */
+/* Gives levels to the jobs from `first` to before `end`, between their neighbours' levels. At
+ * either end of the queue they are at most `stride` apart, to leave levels for later jobs. */
 static void fill_gap(int64_t *levels, size_t count, size_t first, size_t end, int64_t top,
                      int64_t stride)
 {
@@ -93,7 +93,7 @@ void levels_assign(int64_t *levels, size_t count, int64_t top, size_t depth)
     }
     int64_t stride = amount_max(top / (3 * (int64_t)levels_capacity(top, depth)), 1);
     bool *kept = memory_new(count, sizeof(*kept));
-    if (!choose_kept(levels, count, top, kept)) {
+    if (!choose_jobs_to_keep(levels, count, top, kept)) {
         memset(kept, 0, count * sizeof(*kept));
         levels[0] = top - top / 4;
         kept[0] = true;

@@ -1,5 +1,6 @@
-/* Gives the jobs of a queue strictly falling levels, and changes as few of their present levels as
- * it can, because each change is a call to Slurm. Steering turns a level into a site factor. */
+/* A level is a job's rank: a higher level runs first. This file gives the jobs of a queue strictly
+ * falling levels. It changes as few levels as it can, because each change is a call to Slurm.
+ * Steering turns a level into a site factor. */
 #pragma once
 
 #include <stddef.h>

@@ -46,7 +46,7 @@ static const char *const commands[] = {
 static const struct {
     struct option option;
     unsigned commands; /* a bit for each command that takes the option */
-} definitions[] = {
+} option_definitions[] = {
     {{"socket", required_argument, NULL, 's'}, FOR_ALL},
     {{"cluster", required_argument, NULL, 'c'}, FOR_ALL},
     {{"state-dir", required_argument, NULL, 'S'}, FOR_ALL},
@@ -99,7 +99,7 @@ static bool read_count(int64_t *count, int64_t least, int64_t most, Error *error
     return units_parse_count(optarg, count, error) && check_range(*count, least, most, error);
 }
 
-static bool take_option(Options *options, int letter, Error *error)
+static bool parse_option(Options *options, int letter, Error *error)
 {
     switch (letter) {
     case 's':
@@ -131,7 +131,7 @@ static bool take_option(Options *options, int letter, Error *error)
     }
 }
 
-static bool take_command(Options *options, char **words, const bool *given, Error *error)
+static bool parse_command(Options *options, char **words, const bool *given, Error *error)
 {
     if (words[0] == NULL) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "no command is given");
@@ -146,10 +146,10 @@ static bool take_command(Options *options, char **words, const bool *given, Erro
     if (words[1] != NULL) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "%s takes no '%s'", words[0], words[1]);
     }
-    for (size_t i = 0; i < COUNT_OF(definitions); i++) {
-        if (given[i] && (definitions[i].commands & (1U << command)) == 0) {
+    for (size_t i = 0; i < COUNT_OF(option_definitions); i++) {
+        if (given[i] && (option_definitions[i].commands & (1U << command)) == 0) {
             return FAIL(error, ERROR_INVALID_ARGUMENT, "%s takes no --%s", words[0],
-                        definitions[i].option.name);
+                        option_definitions[i].option.name);
         }
     }
     options->command = (Command)command;
@@ -163,10 +163,10 @@ static bool parse_options(Options *options, int argc, char **argv, Error *error)
         .depth = 1000,
         .limit = 20,
     };
-    struct option table[COUNT_OF(definitions) + 1] = {0};
-    bool given[COUNT_OF(definitions)] = {0};
-    for (size_t i = 0; i < COUNT_OF(definitions); i++) {
-        table[i] = definitions[i].option;
+    struct option table[COUNT_OF(option_definitions) + 1] = {0};
+    bool given[COUNT_OF(option_definitions)] = {0};
+    for (size_t i = 0; i < COUNT_OF(option_definitions); i++) {
+        table[i] = option_definitions[i].option;
     }
     int index = 0;
     for (int letter; (letter = getopt_long(argc, argv, ":", table, &index)) != -1;) {
@@ -175,11 +175,11 @@ static bool parse_options(Options *options, int argc, char **argv, Error *error)
                         letter == ':' ? "needs a value" : "is not an option");
         }
         given[index] = true;
-        if (!take_option(options, letter, error)) {
+        if (!parse_option(options, letter, error)) {
             return FAIL_IN(error, "--%s", table[index].name);
         }
     }
-    return options->command >= COMMAND_HELP || take_command(options, argv + optind, given, error);
+    return options->command >= COMMAND_HELP || parse_command(options, argv + optind, given, error);
 }
 
 static bool command_steer(SlurmState *slurm, const Options *options, Error *error)

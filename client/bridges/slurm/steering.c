@@ -9,8 +9,8 @@
 enum {
     FACTOR_MAX = 2147483645,
     PAGE_JOBS = 5000,
-    /* Holds per poll. A project with very many jobs to hold must not delay the other updates. */
-    HOLDS_AT_ONCE = 1000,
+    /* A project with very many jobs to hold must not delay the other updates. */
+    HOLDS_PER_POLL = 1000,
     LET_GO_ATTEMPTS = 5,
     UPDATES_PER_PING = 10,
 };
@@ -49,17 +49,17 @@ bool steering_compute_scale(const SlurmState *slurm, FactorScale *scale, Error *
         return false;
     }
     const Weights *weights = &config->weights;
-    int64_t raw = amount_add(
+    int64_t unnormalized = amount_add(
         amount_multiply(weights->per_association_priority, accounting->top_association_priority),
         amount_multiply(weights->per_qos_priority, accounting->top_qos_priority));
-    int64_t span = amount_add(weights->normalized, raw);
-    if (span > FACTOR_MAX - 2 * FACTOR_PRIME) {
+    int64_t priority_max = amount_add(weights->normalized, unnormalized);
+    if (priority_max > FACTOR_MAX - 2 * FACTOR_PRIME) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "the priority weights add up to %" PRId64 ", which no site factor outweighs; "
                     "divide every PriorityWeight by the same number",
-                    span);
+                    priority_max);
     }
-    scale->step = (span / FACTOR_PRIME + 1) * FACTOR_PRIME;
+    scale->step = (priority_max / FACTOR_PRIME + 1) * FACTOR_PRIME;
     scale->levels = (FACTOR_MAX - FACTOR_REMAINDER) / scale->step;
     return true;
 }
@@ -84,8 +84,8 @@ typedef struct {
     Order *order;
 } OrderReader;
 
-static void take_job(const OrderReader *reader, Queue *queue,
-                     const Fairshare__V1__QueuedJob *listed)
+static void add_listed_job(const OrderReader *reader, Queue *queue,
+                           const Fairshare__V1__QueuedJob *listed)
 {
     const SlurmJob *job = (const SlurmJob *)job_list_find(&reader->snapshot->list, listed->id);
     if (job == NULL || job->common.phase != PHASE_PENDING || job_has_foreign_factor(job)) {
@@ -101,7 +101,7 @@ static void take_job(const OrderReader *reader, Queue *queue,
     }
 }
 
-/* A limit of 0 is none. `is_truncated` tells whether the limit left jobs out. */
+/* A `limit` of 0 means no limit. `is_truncated` tells whether the limit left jobs out. */
 static bool read_pages(const OrderReader *reader, Queue *queue, int64_t limit, bool *is_truncated,
                        Error *error)
 {
@@ -118,7 +118,7 @@ static bool read_pages(const OrderReader *reader, Queue *queue, int64_t limit, b
             return false;
         }
         for (size_t i = 0; i < page->n_jobs; i++) {
-            take_job(reader, queue, page->jobs[i]);
+            add_listed_job(reader, queue, page->jobs[i]);
         }
         request.page_token = page->next_page_token;
         *is_truncated = limit > 0 && page->pending_jobs > limit;
@@ -126,8 +126,8 @@ static bool read_pages(const OrderReader *reader, Queue *queue, int64_t limit, b
     return true;
 }
 
-/* The daemon's limit also counts the jobs that take_job leaves out. So this asks for ever longer
- * listings, until it has enough jobs or the whole queue. */
+/* The daemon's limit also counts the jobs that add_listed_job leaves out. So the limit is raised
+ * until there are enough jobs or the whole queue is read. */
 static bool read_queue(const OrderReader *reader, Queue *queue, Error *error)
 {
     OrderQuery query = reader->query;
@@ -179,8 +179,7 @@ typedef struct {
     uint32_t latest_record; /* the last record that got one update for all its tasks */
 } Updates;
 
-/* Updates near the head of a queue are sent first: those of jobs that belong there, and those of
- * jobs that are there and must leave. A hold is the most urgent of all. */
+/* Holds are sent first. Next come the updates that move a job to or from the head of a queue. */
 static int64_t urgency(const JobUpdate *update)
 {
     if (update->hold == HOLD_PLACE) {
@@ -217,7 +216,7 @@ static void choose_holds(const Snapshot *snapshot, const Order *order, int64_t *
             wanted[job->index] = FACTOR_OF_HOLD;
         }
     }
-    /* The daemon does not say whether a throttled task is exhausted. Such tasks would start in
+    /* The daemon does not say whether a throttled task lacks balance. Such tasks would start in
      * place of the held tasks of their array, so they are held too. */
     uint32_t held_array = 0;
     for (size_t i = 0; i < snapshot->list.jobs.count; i++) {
@@ -231,8 +230,7 @@ static void choose_holds(const Snapshot *snapshot, const Order *order, int64_t *
     }
 }
 
-/* Adds an update, if the job needs one. Call it in the order of the snapshot, where the tasks that
- * share a record are next to each other. */
+/* Call it in the snapshot's order, where the tasks that share a record are adjacent. */
 static void add_update(Updates *updates, const SlurmJob *job, int64_t factor)
 {
     /* A level is set for one task. Holding and clearing are done for a whole record at once. */
@@ -243,7 +241,7 @@ static void add_update(Updates *updates, const SlurmJob *job, int64_t factor)
     }
     if ((factor == job->site_factor && update.hold == HOLD_KEEP) ||
         (update.is_for_record && job->common.number == updates->latest_record) ||
-        (update.hold == HOLD_PLACE && updates->holds++ >= HOLDS_AT_ONCE)) {
+        (update.hold == HOLD_PLACE && updates->holds++ >= HOLDS_PER_POLL)) {
         return;
     }
     if (update.is_for_record) {
@@ -272,8 +270,8 @@ static bool send_updates(Updates *updates, bool may_stop, Error *error)
     return is_sent;
 }
 
-/* Jobs that are not in the order lose their factors, and so go behind all that are. Returns early
- * if the service should stop. */
+/* Jobs that are not in the order lose their factors, and so go behind the steered jobs. Returns
+ * early if the service should stop. */
 static bool apply_order(const Snapshot *snapshot, const Order *order, FactorScale scale,
                         size_t depth, Error *error)
 {
@@ -311,8 +309,8 @@ bool steering_steer(void *context, DaemonClient *daemon, Mode mode, bool *has_be
 }
 
 /* Clears the bridge's factors and holds, and counts the updates. Running jobs are cleared too,
- * since a site factor outlives a requeue. */
-static bool clear_once(size_t *count, Error *error)
+ * since a job keeps its site factor when it is requeued. */
+static bool clear_own_changes(size_t *count, Error *error)
 {
     Snapshot snapshot = {0};
     if (!snapshot_refresh(&snapshot, error)) {
@@ -331,7 +329,7 @@ static bool clear_once(size_t *count, Error *error)
     return is_sent;
 }
 
-/* If Slurm hid the jobs, there would seem to be nothing to let go of. */
+/* If Slurm hid the jobs, there would seem to be nothing to undo. */
 static bool check_jobs_are_visible(Error *error)
 {
     ClusterConfig config = {0};
@@ -351,7 +349,7 @@ bool steering_let_go(void *context, Error *error)
     /* Jobs start and are requeued meanwhile, so only a fresh reading shows that nothing is left. */
     for (int attempt = 0; attempt < LET_GO_ATTEMPTS; attempt++) {
         size_t count = 0;
-        if (!clear_once(&count, error)) {
+        if (!clear_own_changes(&count, error)) {
             return false;
         }
         if (count == 0) {

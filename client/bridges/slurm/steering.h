@@ -1,8 +1,8 @@
 /* Makes Slurm follow fairshared's order of the pending jobs, and undoes that again.
  *
  * Slurm adds a job's site factor to the weighted sum that is its priority. The bridge gives each
- * steered job a level, and turns the level into a site factor. The factors of two levels are
- * further apart than that sum can ever be, so the levels alone decide Slurm's order.
+ * steered job a level, and turns the level into a site factor. The step between two levels is
+ * larger than the largest possible sum, so the levels alone decide Slurm's order.
  *
  * Steering touches only the site factors and holds that are the bridge's own, and is safe to
  * repeat. */

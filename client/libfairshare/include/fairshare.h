@@ -5,12 +5,12 @@
  *
  * A handle connects when it is first used. If the daemon goes away after that, the handle
  * reconnects, sends again what was unanswered and renews its watches. Every request carries a key,
- * so a write that is sent twice is applied once. A refused certificate or proof is not waited out:
- * it ends every request and watch at once, and the next request tries afresh.
+ * so a write that is sent twice is applied once. If a certificate or credential is refused, every
+ * request and watch fails at once, and the next request connects again.
  *
- * Given the addresses of a group's members, it finds the leader, and the next one when that is lost
- * or has been silent for 2.5 s. While none can be expected, as without a quorum, writes are refused
- * and reads may be stale.
+ * Given the addresses of a group's members, the handle finds the leader. It searches again when the
+ * leader is lost or has been silent for 2.5 s. While no leader can be expected, as without a
+ * quorum, writes are refused and reads may be stale.
  *
  * Over TLS the daemon's chain and name are always checked, before anything is sent. To connect,
  * even a function that does not wait looks up the host's name, reads files and asks munged. Calls
@@ -34,18 +34,19 @@ typedef struct Fairshare Fairshare;
 typedef enum {
     FAIRSHARE_OK = 0,
     /* The request was refused, and changed nothing. fairshare_error_code says why. With
-     * CODE_UNAUTHENTICATED it is a certificate or proof, and a write that had been sent on an
-     * earlier connection may have been applied. */
+     * CODE_UNAUTHENTICATED a certificate or credential was refused, and a write that had been sent
+     * on an earlier connection may have been applied. */
     FAIRSHARE_REFUSED = 1,
     /* The daemon, or a group's leader, could not be reached, or did not come back in time. */
     FAIRSHARE_UNREACHABLE = 2,
-    /* The daemon is there but did not answer in time. After this and after losing the daemon, a
-     * write may or may not have been applied. Job events that name their run can be reported again.
-     */
+    /* The daemon is there but did not answer in time. After this status, or after the daemon is
+     * lost, a write may or may not have been applied. Job events that name their run can be
+     * reported again. */
     FAIRSHARE_TIMEOUT = 3,
     /* From fairshare_receive: no reply has come yet. */
     FAIRSHARE_AGAIN = 4,
-    /* The message is no request, or is a watch passed to fairshare_call; or an option is late. */
+    /* The message is not a request, a watch was passed to fairshare_call, or an option was set
+     * after the first request. */
     FAIRSHARE_MISUSE = 5,
     /* Out of memory or descriptors, an option or its file is wrong, or an answer cannot be read. */
     FAIRSHARE_FAILED = 6
@@ -69,7 +70,7 @@ static inline Fairshare *fairshare_open(const char *address)
     return fairshare_open_service(address, &fairshare__v1__service__descriptor);
 }
 
-/* Abandons what is unanswered. Takes NULL. */
+/* Abandons unanswered requests. Accepts NULL. */
 void fairshare_close(Fairshare *client);
 
 typedef enum {
@@ -89,13 +90,14 @@ typedef enum {
  * etc. It is read at the first request, unless the program or the environment names a Unix socket.
  * A set-user-ID program ignores the environment.
  *
- * The first of those three sources that gives a token or a certificate decides the proof, and a
- * token counts before a certificate. With neither, it is the kernel's word on a Unix socket, and a
- * MUNGE credential over TLS. The files that options name are read again for each connection. */
+ * The first of those three sources that gives a token or a certificate decides the credentials. A
+ * token is preferred to a certificate. With neither, the kernel identifies the caller on a Unix
+ * socket, and MUNGE does over TLS. The files that options name are read again for each
+ * connection. */
 FairshareStatus fairshare_set_option(Fairshare *client, FairshareOption option, const char *value);
 
-/* How long requests wait, reconnecting included, while nothing comes from the daemon: 30 s at
- * first, or FAIRSHARE_FOREVER. A watch that has had its first plan waits for ever. */
+/* How long requests wait, reconnecting included, while nothing comes from the daemon: 30 s by
+ * default, or FAIRSHARE_FOREVER. A watch that has had its first plan waits forever. */
 void fairshare_set_timeout(Fairshare *client, int milliseconds);
 
 /* Sends a request and waits for its response, which the caller frees with fairshare_free.
@@ -105,8 +107,8 @@ FairshareStatus fairshare_call(Fairshare *client, const ProtobufCMessage *reques
                                ProtobufCMessage **response);
 
 /* Queues a request, and sends what it can without waiting. `id` may be NULL. After FAIRSHARE_OK,
- * fairshare_receive gives exactly one last reply with that id. Receive as you go: unanswered
- * requests are kept in memory. */
+ * fairshare_receive gives exactly one last reply with that id. Receive replies regularly:
+ * unanswered requests are kept in memory. */
 FairshareStatus fairshare_send(Fairshare *client, const ProtobufCMessage *request, uint64_t *id);
 
 typedef struct {
@@ -115,9 +117,9 @@ typedef struct {
     bool more;                  /* more replies with this id will follow */
 } FairshareReply;
 
-/* Gives the next reply, and returns how its request went. Waits up to `milliseconds` for one, which
- * may be 0 or FAIRSHARE_FOREVER, but not when there is none to wait for. Of the plans of a watch
- * that have not been received, only the latest is kept. */
+/* Gives the next reply, and returns the status of its request. Waits up to `milliseconds`, which
+ * may be 0 or FAIRSHARE_FOREVER, but returns at once if no request is open. If a watch gets several
+ * plans before the program receives one, only the latest is kept. */
 FairshareStatus fairshare_receive(Fairshare *client, int milliseconds, FairshareReply *reply);
 
 /* A descriptor for the program's event loop, or -1 on failure. It stays the same across reconnects.
@@ -125,20 +127,20 @@ FairshareStatus fairshare_receive(Fairshare *client, int milliseconds, Fairshare
  * read or close it. */
 int fairshare_descriptor(Fairshare *client);
 
-/* Of the latest failure that a call returned. The message names the cause and the remedy, and lasts
- * until the handle's next use. */
+/* These describe the latest failure that a call returned. The message names the cause and the
+ * remedy, and lasts until the handle's next use. */
 const char *fairshare_error_message(const Fairshare *client);
 Fairshare__V1__Code fairshare_error_code(const Fairshare *client);
 
-/* NULL, unless the latest reply came from a member of a group that does not lead it, and so may be
+/* NULL, unless the latest reply came from a group member that is not the leader, and so may be
  * stale. Then it says why, and lasts until the handle's next use. */
 const char *fairshare_staleness(const Fairshare *client);
 
-/* NULL, unless the latest reply was to a read, from a daemon that doubts its clock. Then it says
+/* NULL, unless the latest reply was to a read, from a daemon whose clock may be wrong. Then it says
  * what to do, and lasts until the handle's next use. */
 const char *fairshare_warning(const Fairshare *client);
 
-/* Takes NULL. */
+/* Accepts NULL. */
 void fairshare_free(ProtobufCMessage *response);
 
 #ifdef __cplusplus

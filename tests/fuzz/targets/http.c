@@ -90,7 +90,7 @@ static void on_progress(void *state)
 {
     Outcome *outcome = state;
     HttpConnection *connection = outcome->connection;
-    if (!outcome->request->is_whole) {
+    if (!outcome->request->is_complete) {
         return;
     }
     if (translate(outcome->request, outcome->response)) {

@@ -103,8 +103,7 @@ static void add_factor_change(Accounting *accounting, const slurmdb_txn_rec_t *r
     }
 }
 
-/* A user who may not read the transactions gets none. The bridge then has only the present
- * factors. */
+/* A user who may not read the transactions gets no records, so only present factors are known. */
 static void read_factor_changes(const Database *database, Accounting *accounting)
 {
     slurmdb_txn_cond_t condition = {.info_list = slurm_list_create(NULL)};
@@ -163,7 +162,7 @@ void accounting_free(Accounting *accounting)
     *accounting = (Accounting){0};
 }
 
-static bool change_concerns(const FactorChange *change, const char *name)
+static bool change_applies_to_qos(const FactorChange *change, const char *name)
 {
     static const char key[] = "name='";
     size_t length = strlen(name);
@@ -179,29 +178,28 @@ static bool change_concerns(const FactorChange *change, const char *name)
 bool accounting_usage_factor_at(const Accounting *accounting, const QosList *list, const char *name,
                                 int64_t time, Fraction *factor)
 {
-    const FactorChange *in_force = NULL;
+    const FactorChange *latest_change = NULL;
     bool has_changed_since = false;
     for (size_t i = 0; i < accounting->factor_changes.count; i++) {
         const FactorChange *change = &accounting->factor_changes.items[i];
-        if (!change_concerns(change, name)) {
+        if (!change_applies_to_qos(change, name)) {
             continue;
         }
         if (change->time > time) {
             has_changed_since = true;
-        } else if (in_force == NULL || change->id > in_force->id) {
-            in_force = change;
+        } else if (latest_change == NULL || change->id > latest_change->id) {
+            latest_change = change;
         }
     }
-    /* The controller's factor is preferred, since it may be newer than the transactions that were
-     * read. */
+    /* Prefer the controller's factor, which may be newer than the transactions. */
     const Qos *present = qos_list_find(list, name);
     if (present != NULL && !has_changed_since) {
         *factor = present->usage_factor;
         return true;
     }
     /* The QOS "normal" exists from the start, with a factor of 1 and without a transaction. */
-    *factor = in_force != NULL ? in_force->usage_factor : FRACTION_ONE;
-    return in_force != NULL || strcmp(name, "normal") == 0;
+    *factor = latest_change != NULL ? latest_change->usage_factor : FRACTION_ONE;
+    return latest_change != NULL || strcmp(name, "normal") == 0;
 }
 
 static const char *name_of_qos(const Database *database, uint32_t id)
@@ -291,7 +289,7 @@ static SlurmList *states_of_ended_runs(Arena *arena)
     return list;
 }
 
-static SlurmList *selection_of(Arena *arena, RunFilter filter)
+static SlurmList *make_job_selection(Arena *arena, RunFilter filter)
 {
     SlurmList *list = slurm_list_create(NULL);
     for (size_t i = 0; i < filter.number_count; i++) {
@@ -313,7 +311,7 @@ static bool read_runs(const Database *database, RunFilter filter, JobList *runs,
         .db_flags = SLURMDB_JOB_FLAG_NOTSET,
         .flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC,
         .state_list = states_of_ended_runs(&runs->arena),
-        .step_list = selection_of(&runs->arena, filter),
+        .step_list = make_job_selection(&runs->arena, filter),
         .usage_start = filter.from,
         .usage_end = filter.until,
     };
@@ -329,8 +327,8 @@ static bool read_runs(const Database *database, RunFilter filter, JobList *runs,
         ManagerJob run = read_run(database, &runs->arena, record);
         /* A job that was cancelled before accounting heard of it leaves an almost empty record. */
         bool is_complete = run.partition[0] != '\0' && run.end_time != 0;
-        /* A run that was resized within its first second has the same start as the next run, and
-         * that next run stands for both. */
+        /* A run that was resized within its first second has the same start as the next run, so
+         * only the next run is reported. */
         bool is_replaced = (record->state & JOB_RESIZING) != 0 && run.end_time == run.start_time;
         if (is_complete && !is_replaced && !phase_is_live(run.phase)) {
             ManagerJob *kept = arena_new(&runs->arena, 1, sizeof(*kept));

@@ -5,7 +5,7 @@
 #include "client/bridges/core/source.h"
 
 /* A transaction that set the UsageFactor of one QOS or more. A job's record does not have its
- * factor, so these are the only way to learn the factor of an old run. */
+ * factor, so these transactions are the only way to learn the factor of an old run. */
 typedef struct {
     uint32_t id; /* a later transaction has a larger id */
     int64_t time;
@@ -21,7 +21,7 @@ typedef struct {
     ARRAY(FactorChange) factor_changes;
 } Accounting;
 
-/* Replaces the contents. Failure leaves them. */
+/* Replaces the contents. On failure they are unchanged. */
 bool accounting_read(Accounting *accounting, const char *cluster, Error *error);
 void accounting_free(Accounting *accounting);
 

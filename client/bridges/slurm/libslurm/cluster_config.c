@@ -15,7 +15,7 @@ typedef struct {
     slurm_conf_t *settings;
     partition_info_msg_t *partitions;
     node_info_msg_t *nodes;
-} Replies;
+} ControllerReplies;
 
 static int64_t sum_of_tres_weights(const char *list)
 {
@@ -26,7 +26,7 @@ static int64_t sum_of_tres_weights(const char *list)
     return sum;
 }
 
-static Weights read_weights(const Replies *replies)
+static Weights read_weights(const ControllerReplies *replies)
 {
     const slurm_conf_t *settings = replies->settings;
     uint16_t flags = settings->priority_flags;
@@ -57,25 +57,26 @@ static Weights read_weights(const Replies *replies)
     return weights;
 }
 
-static bool mentions(const char *setting, const char *word)
+static bool setting_contains(const char *setting, const char *word)
 {
     return setting != NULL && strstr(setting, word) != NULL;
 }
 
-static void read_settings(ClusterConfig *config, const Replies *replies)
+static void read_settings(ClusterConfig *config, const ControllerReplies *replies)
 {
     Layout *layout = &config->layout;
     const slurm_conf_t *settings = replies->settings;
     layout->cluster = field_first(&layout->arena, settings->cluster_name);
     config->priority_type = field_first(&layout->arena, settings->priority_type);
-    if (settings->site_factor_plugin != NULL && !mentions(settings->site_factor_plugin, "none")) {
+    if (settings->site_factor_plugin != NULL &&
+        !setting_contains(settings->site_factor_plugin, "none")) {
         config->site_factor_plugin = field_first(&layout->arena, settings->site_factor_plugin);
     }
     config->weights = read_weights(replies);
     layout->job_retention = settings->min_job_age;
-    layout->has_accounting = mentions(settings->accounting_storage_type, "slurmdbd");
+    layout->has_accounting = setting_contains(settings->accounting_storage_type, "slurmdbd");
     config->enforces_associations = settings->accounting_storage_enforce & ENFORCE_ASSOCIATIONS;
-    config->accounts_for_gpus = mentions(settings->accounting_storage_tres, "gres/gpu");
+    config->accounts_for_gpus = setting_contains(settings->accounting_storage_tres, "gres/gpu");
     config->hides_jobs = settings->private_data & PRIVATE_DATA_JOBS;
     config->priority_only_rises = settings->priority_flags & PRIORITY_FLAGS_INCR_ONLY;
     config->is_privileged = geteuid() == 0 || geteuid() == settings->slurm_user_id;
@@ -138,7 +139,7 @@ static void add_node(Size *size, const node_info_t *node, bool counts_memory)
     size->memory_mib += counts_memory ? (int64_t)(node->real_memory - node->mem_spec_limit) : 0;
 }
 
-static bool takes_jobs(const node_info_t *node)
+static bool node_accepts_jobs(const node_info_t *node)
 {
     uint32_t base = node->node_state & NODE_STATE_BASE;
     return base != NODE_STATE_DOWN && base != NODE_STATE_FUTURE &&
@@ -150,7 +151,7 @@ static int compare_names(const void *left, const void *right)
     return strcmp(((const partition_info_t *)left)->name, ((const partition_info_t *)right)->name);
 }
 
-static void read_pools(Layout *layout, const Replies *replies)
+static void read_pools(Layout *layout, const ControllerReplies *replies)
 {
     uint32_t node_count = replies->nodes->record_count;
     size_t *owners = memory_new(node_count + 1, sizeof(*owners));
@@ -177,7 +178,7 @@ static void read_pools(Layout *layout, const Replies *replies)
         }
         NodePool *pool = &layout->pools.items[layout->partitions.items[owners[i]].pool];
         add_node(&pool->capacity, node, counts_memory);
-        if (takes_jobs(node)) {
+        if (node_accepts_jobs(node)) {
             add_node(&pool->available, node, counts_memory);
         }
     }
@@ -186,7 +187,7 @@ static void read_pools(Layout *layout, const Replies *replies)
 
 bool cluster_config_read(ClusterConfig *config, Error *error)
 {
-    Replies replies = {0};
+    ControllerReplies replies = {0};
     uint16_t shown = SHOW_ALL | SHOW_LOCAL;
     bool is_read = slurm_load_ctl_conf(0, &replies.settings) == SLURM_SUCCESS &&
                    slurm_load_partitions(0, &replies.partitions, shown) == SLURM_SUCCESS &&

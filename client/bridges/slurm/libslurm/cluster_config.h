@@ -1,5 +1,5 @@
 /* Reads Slurm's configuration from slurmctld: its settings, its partitions and nodes, and its QOS.
- * Partitions that share a node are merged into one pool, as the bridge core wants them. */
+ * Partitions that share a node are merged into one pool, as core/source.h explains. */
 #pragma once
 
 #include "client/bridges/core/source.h"
@@ -26,12 +26,12 @@ typedef struct {
     bool is_privileged; /* this process runs as root or SlurmUser */
 } ClusterConfig;
 
-/* Replaces the configuration. Failure leaves it. */
+/* Replaces the configuration. On failure it is unchanged. */
 bool cluster_config_read(ClusterConfig *config, Error *error);
 
 /* Fails if Slurm shows this process only its own jobs. */
 bool cluster_config_check_access(const ClusterConfig *config, Error *error);
 
-/* Replaces the list with the present QOS. Failure leaves it. They come from the controller, which
- * knows them also while slurmdbd is down. */
+/* Replaces the list with the present QOS. On failure it is unchanged. The QOS come from the
+ * controller, so this works even while slurmdbd is down. */
 bool cluster_config_read_qos(QosList *list, Error *error);

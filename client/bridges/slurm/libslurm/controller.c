@@ -9,7 +9,7 @@
 
 bool controller_open(Error *error)
 {
-    /* If that file is missing, libslurm waits a minute for it, and then ends the process. */
+    /* If the file in SLURM_CONF is missing, libslurm waits a minute and then ends the process. */
     const char *path = getenv("SLURM_CONF");
     if (path != NULL && access(path, R_OK) != 0) {
         return FAIL(error, ERROR_NOT_FOUND, "cannot read %s, which SLURM_CONF names: %s", path,
@@ -70,7 +70,7 @@ static void read_run(const slurm_job_info_t *record, ManagerJob *job)
     }
 }
 
-static void read_waiting(const slurm_job_info_t *record, SlurmJob *job)
+static void read_pending_fields(const slurm_job_info_t *record, SlurmJob *job)
 {
     uint32_t reason = record->state_reason;
     job->is_dependent = (record->bitflags & JOB_DEPENDENT) != 0 || reason == WAIT_DEPENDENCY ||
@@ -117,7 +117,7 @@ static SlurmJob read_job(Arena *arena, const slurm_job_info_t *record)
     if (has_started) {
         read_run(record, &job.common);
     } else {
-        read_waiting(record, &job);
+        read_pending_fields(record, &job);
     }
     return job;
 }
@@ -160,8 +160,8 @@ static void add_record(JobList *list, const slurm_job_info_t *record)
 }
 
 /* Fills in the fields that depend on a job's position in the sorted list. Running tasks do not
- * count toward a throttle, so that the tasks to replace them are steered in good time. */
-static void mark_jobs(JobList *list)
+ * count toward a throttle, so that the next tasks are steered before they can start. */
+static void index_and_throttle_jobs(JobList *list)
 {
     uint32_t array = 0;
     uint32_t waiting = 0;
@@ -175,8 +175,7 @@ static void mark_jobs(JobList *list)
         if (job->common.phase != PHASE_PENDING) {
             continue;
         }
-        /* The bridge's own hold follows from the daemon's verdict, and must not feed back into it.
-         */
+        /* The bridge's own hold results from the daemon's answer, so it is not reported back. */
         bool is_held_back = job->is_dependent || (job->is_held && !job_has_our_hold(job));
         job->is_throttled = job->throttle > 0 && waiting >= job->throttle;
         job->common.is_blocked = is_held_back || job->is_throttled;
@@ -197,7 +196,7 @@ bool snapshot_refresh(Snapshot *snapshot, Error *error)
         }
     }
     job_list_sort(&snapshot->list);
-    mark_jobs(&snapshot->list);
+    index_and_throttle_jobs(&snapshot->list);
     snapshot->last_update = reply->last_update;
     slurm_free_job_info_msg(reply);
     return true;
@@ -215,7 +214,7 @@ bool controller_is_accounting_current(void)
     return is_empty;
 }
 
-/* Turns Slurm's error number into an Error. Returns true if the job merely has started or ended. */
+/* Turns Slurm's error number into an Error. Returns true if the job has only started or ended. */
 static bool check_refusal(const SlurmJob *job, int cause, Error *error)
 {
     if (cause == ESLURM_INVALID_JOB_ID || cause == ESLURM_ALREADY_DONE ||
@@ -226,7 +225,7 @@ static bool check_refusal(const SlurmJob *job, int cause, Error *error)
     if (cause == ESLURM_ACCESS_DENIED || cause == ESLURM_USER_ID_MISSING) {
         code = ERROR_PERMISSION_DENIED;
     } else if (cause < ESLURM_INVALID_PARTITION_NAME || cause >= ESLURMD_KILL_TASK_FAILED) {
-        /* The numbers between these two are the controller's refusals. Others mean no answer. */
+        /* Numbers outside the range of the controller's refusals mean that it did not answer. */
         code = ERROR_UNAVAILABLE;
     }
     return FAIL(error, code, "cannot update job %s in Slurm: %s", job->common.id,

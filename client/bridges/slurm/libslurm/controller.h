@@ -55,10 +55,10 @@ static inline bool job_has_our_hold(const SlurmJob *job)
 /* The controller's jobs at one moment. Empty when zeroed; free the list when done. */
 typedef struct {
     JobList list;       /* of SlurmJob, sorted by id */
-    time_t last_update; /* by the controller's clock; set it to 0 to force a reading */
+    time_t last_update; /* by the controller's clock; set it to 0 to force a full read */
 } Snapshot;
 
-/* Brings the snapshot up to date, which costs little if nothing changed. Failure leaves it. */
+/* Brings the snapshot up to date, cheaply if no job has changed. On failure it is unchanged. */
 bool snapshot_refresh(Snapshot *snapshot, Error *error);
 
 static inline const SlurmJob *snapshot_job(const Snapshot *snapshot, size_t index)
@@ -84,6 +84,6 @@ typedef struct {
     bool is_for_record;
 } JobUpdate;
 
-/* Sets the site factor and the hold in one step. It is no failure if the job has ended or gone
+/* Sets the site factor and the hold in one step. Also succeeds if the job has ended or gone
  * meanwhile. The code ERROR_FAILED_PRECONDITION means that the failure concerns only this job. */
 bool controller_update(const JobUpdate *update, Error *error);

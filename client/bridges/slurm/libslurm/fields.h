@@ -1,6 +1,5 @@
-/* Converts the fields of libslurm's records, where the controller's and accounting's have the same
- * form. Every function takes NULL for a text or a list. The texts that they return are in the
- * arena. */
+/* Converts the fields of libslurm's records, for both the controller and accounting. Every function
+ * accepts NULL for a text or a list. The texts that they return are in the arena. */
 #pragma once
 
 #include "client/bridges/core/source.h"

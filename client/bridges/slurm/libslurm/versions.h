@@ -1,5 +1,5 @@
-/* libslurm's headers, and all that differs between their versions from 22.05 to 26.05.
- * Include this instead of them. */
+/* libslurm's headers, and all that differs between their versions from 22.05 to 26.05. Include this
+ * file instead of those headers. */
 #pragma once
 
 #include <slurm/slurm.h>
@@ -30,7 +30,7 @@ static inline uint32_t version_tree_position(const slurmdb_assoc_rec_t *record, 
 #endif
 }
 
-/* The query for every QOS, also the deleted ones. */
+/* The query for every QOS, including the deleted ones. */
 static inline slurmdb_qos_cond_t version_any_qos(void)
 {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
