@@ -9,7 +9,6 @@ enum {
     NAMED_RIVALS_MAX = 3,
 };
 
-/* What the caller may see, and how the partition ranks its projects and users. */
 typedef struct {
     Arena *arena;
     Visibility visibility;
@@ -36,15 +35,15 @@ static Fairshare__V1__Standing *standing_to_message(const View *view, const Comp
     return message;
 }
 
-/* A level that only pads a short path through the tree has no figures of its own. */
-static bool may_name(const View *view, const ComparedNode *compared)
+/* A padding node is never shown, because its figures are placeholders (see ComparedNode). */
+static bool may_show_node(const View *view, const ComparedNode *compared)
 {
     return compared->node != NULL && !compared->is_padding &&
            visibility_has_node(&view->visibility, compared->node->entity.id);
 }
 
-static Fairshare__V1__Lead *add_lead(const View *view, Fairshare__V1__Explanation *message,
-                                     const Lead *lead)
+static Fairshare__V1__Lead *
+append_lead_message(const View *view, Fairshare__V1__Explanation *message, const Lead *lead)
 {
     Fairshare__V1__Lead *added = ARENA_MESSAGE(view->arena, lead);
     added->key = (Fairshare__V1__OrderKey)lead->key;
@@ -53,7 +52,7 @@ static Fairshare__V1__Lead *add_lead(const View *view, Fairshare__V1__Explanatio
     return added;
 }
 
-static void name_rival(const View *view, const Lead *lead, Fairshare__V1__Lead *message)
+static void set_rival_fields(const View *view, const Lead *lead, Fairshare__V1__Lead *message)
 {
     message->rival = standing_to_message(view, &lead->rival);
     message->own = standing_to_message(view, &lead->own);
@@ -63,25 +62,26 @@ static void name_rival(const View *view, const Lead *lead, Fairshare__V1__Lead *
     message->horizon = zero_if_never(lead->horizon);
 }
 
-/* Names the first few rivals that the caller may see, and sums up the others for each sort key. */
+/* Reports the first few rivals that the caller may see one by one. The jobs of all other leads are
+ * only counted, in one message for each sort key. */
 static void add_leads(const View *view, const Leads *leads, Fairshare__V1__Explanation *message)
 {
     int named = 0;
-    Lead rest = {0};
+    Lead unnamed = {0};
     for (size_t i = 0; i < leads->count; i++) {
         const Lead *lead = &leads->items[i];
-        if (named < NAMED_RIVALS_MAX && may_name(view, &lead->rival) &&
-            may_name(view, &lead->own)) {
-            name_rival(view, lead, add_lead(view, message, lead));
+        if (named < NAMED_RIVALS_MAX && may_show_node(view, &lead->rival) &&
+            may_show_node(view, &lead->own)) {
+            set_rival_fields(view, lead, append_lead_message(view, message, lead));
             named++;
         } else {
-            rest.key = lead->key;
-            rest.job_count += lead->job_count;
+            unnamed.key = lead->key;
+            unnamed.job_count += lead->job_count;
         }
         bool ends_key = i + 1 == leads->count || leads->items[i + 1].key != lead->key;
-        if (ends_key && rest.job_count > 0) {
-            add_lead(view, message, &rest);
-            rest.job_count = 0;
+        if (ends_key && unnamed.job_count > 0) {
+            append_lead_message(view, message, &unnamed);
+            unnamed.job_count = 0;
         }
     }
 }
@@ -109,12 +109,12 @@ static Fairshare__V1__Advice *advice_to_message(Arena *arena, const Advice *advi
     return message;
 }
 
-static Fairshare__V1__QueuedJob *turn_to_message(const View *view, const PlannedJob *turn)
+static Fairshare__V1__QueuedJob *planned_job_to_message(const View *view, const PlannedJob *planned)
 {
     Fairshare__V1__QueuedJob *message =
-        decision_to_message(view->arena, &turn->decision, &view->visibility);
+        decision_to_message(view->arena, &planned->decision, &view->visibility);
     message->id = arena_copy_text(view->arena, message->id);
-    message->position = turn->position;
+    message->position = planned->position;
     return message;
 }
 
@@ -130,8 +130,8 @@ static Fairshare__V1__Excess *excess_to_message(Arena *arena, const Job *job,
     return message;
 }
 
-static void add_cause(const View *view, const Decision *decision,
-                      Fairshare__V1__Explanation *message)
+static void add_waiting_cause(const View *view, const Decision *decision,
+                              Fairshare__V1__Explanation *message)
 {
     Arena *arena = view->arena;
     if (decision->reason == REASON_RESOURCES) {
@@ -148,13 +148,13 @@ static void add_cause(const View *view, const Decision *decision,
 Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Explanation *explanation)
 {
     Arena *arena = call->arena;
-    const Partition *partition = explanation->turn.decision.job->partition;
+    const Partition *partition = explanation->planned.decision.job->partition;
     View view = {arena, visibility_of_activity(call), partition->domain,
                  partition->settings.policy};
     Fairshare__V1__Explanation *message = ARENA_MESSAGE(arena, explanation);
     message->time = engine_now(call->engine);
     message->state = FAIRSHARE__V1__JOB_STATE__JOB_STATE_PENDING;
-    message->job = turn_to_message(&view, &explanation->turn);
+    message->job = planned_job_to_message(&view, &explanation->planned);
     message->pending_jobs = partition->jobs.pending;
     message->policy = (char *)view.policy->name;
     add_leads(&view, &explanation->leads, message);
@@ -163,14 +163,14 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
 
     const Decision *obstacle = &explanation->obstacle.decision;
     if (obstacle->job != NULL && visibility_has_job(&view.visibility, obstacle->job)) {
-        message->obstacle = turn_to_message(&view, &explanation->obstacle);
+        message->obstacle = planned_job_to_message(&view, &explanation->obstacle);
     }
     message->obstacle_time = obstacle->start_time;
     message->overdue_time = zero_if_never(explanation->overdue_time);
-    if (decision_has_hidden_cause(&explanation->turn.decision, &view.visibility)) {
+    if (decision_has_hidden_cause(&explanation->planned.decision, &view.visibility)) {
         return message;
     }
-    add_cause(&view, &explanation->turn.decision, message);
+    add_waiting_cause(&view, &explanation->planned.decision, message);
     const AdviceList *advice = &explanation->advice;
     for (size_t i = 0; i < advice->count; i++) {
         MESSAGE_APPEND(arena, message, advice, advice_to_message(arena, &advice->items[i]));

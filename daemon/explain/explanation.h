@@ -2,14 +2,13 @@
  *
  * Call explanation_to_message, which leaves out what the caller may not see. Add the job's
  * forecast, and then call sentences_write. The sentences are made from the message alone, so they
- * cannot reveal more than it does. */
+ * reveal nothing that the message omits. */
 #pragma once
 
 #include "daemon/rpc/call.h"
 #include "lib/engine/analysis/explanation.h"
 
-/* The message has its own copies of job ids and of the texts of bookings, so it stays valid while a
- * forecast changes the engine. */
+/* Job ids and booking texts are copied, so they stay valid while a forecast changes the engine. */
 Fairshare__V1__Explanation *explanation_to_message(const Call *call,
                                                    const Explanation *explanation);
 

@@ -1,5 +1,5 @@
-/* Puts an explanation into English. Each say_ function appends to `text`, and appends nothing if it
- * has nothing to say. */
+/* Writes an explanation as English sentences. Each say_ function appends to `text`, or does nothing
+ * if its subject does not apply to the job. */
 #include "daemon/explain/explanation.h"
 
 #include "daemon/api/fields.h"
@@ -18,7 +18,7 @@ static void say_when(TextBuffer *text, int64_t time, int64_t now)
 
 /* --- What the plan does with the job, and what keeps it from starting --- */
 
-#define NEVER " As it is, it will never start."
+#define WILL_NEVER_START " As it is, it will never start."
 
 static void say_shortage(TextBuffer *text, const Message *message)
 {
@@ -46,7 +46,7 @@ static void say_obstacle(TextBuffer *text, const QueuedJob *obstacle)
                 resource_describe(RESOURCE_CORES, obstacle->size->cores).text);
 }
 
-/* The reason for a booking or a suspension may be a sentence of its own. */
+/* The reason that was given for a booking or a suspension may already end with a full stop. */
 static void say_with_full_stop(TextBuffer *text, const char *words)
 {
     text_append(text, "%s", words);
@@ -58,8 +58,8 @@ static void say_with_full_stop(TextBuffer *text, const char *words)
 static void say_booking(TextBuffer *text, const Message *message)
 {
     const Fairshare__V1__Booking *booking = message->booking;
-    bool is_ahead = booking->start_time > message->time;
-    if (is_ahead) {
+    bool is_in_future = booking->start_time > message->time;
+    if (is_in_future) {
         text_append(text, "Enough is free, but with its time limit of %s it could run into ",
                     units_format_duration(message->job->time_limit).text);
     } else {
@@ -70,8 +70,8 @@ static void say_booking(TextBuffer *text, const Message *message)
     } else {
         text_append(text, "downtime");
     }
-    text_append(text, ", which %s ", is_ahead ? "begins" : "ends");
-    say_when(text, is_ahead ? booking->start_time : booking->end_time, message->time);
+    text_append(text, ", which %s ", is_in_future ? "begins" : "ends");
+    say_when(text, is_in_future ? booking->start_time : booking->end_time, message->time);
     text_append(text, "%s", booking->reason[0] != '\0' ? ": " : "");
     say_with_full_stop(text, booking->reason);
 }
@@ -92,7 +92,7 @@ static ShortText describe_amount(LimitKind kind, int64_t amount)
     }
 }
 
-static void say_excess(TextBuffer *text, const Fairshare__V1__Excess *excess)
+static void say_exceeded_limit(TextBuffer *text, const Fairshare__V1__Excess *excess)
 {
     if (excess == NULL) {
         text_append(text, "It is blocked by a limit on its user.");
@@ -106,7 +106,7 @@ static void say_excess(TextBuffer *text, const Fairshare__V1__Excess *excess)
                 describe_amount(kind, excess->most).text,
                 kind < LIMIT_TOTAL_COUNT ? "at a time" : "per job", excess->scope);
     if (excess->asked > excess->most) {
-        text_append(text, ", since it asks for %s." NEVER,
+        text_append(text, ", since it asks for %s." WILL_NEVER_START,
                     describe_amount(kind, excess->asked).text);
     } else {
         text_append(text, ", with %s in use. It must wait for other jobs to end.",
@@ -114,13 +114,12 @@ static void say_excess(TextBuffer *text, const Fairshare__V1__Excess *excess)
     }
 }
 
-/* What would unblock a job that is blocked for this reason. */
 static const char *describe_remedy(Reason reason)
 {
     switch (reason) {
     case REASON_TIME_LIMIT:
     case REASON_TOO_LARGE:
-        return NEVER;
+        return WILL_NEVER_START;
     case REASON_UNAVAILABLE:
         return " It can start once more of the partition is back.";
     case REASON_EXHAUSTED:
@@ -158,7 +157,7 @@ static void say_cause(TextBuffer *text, const Message *message)
         say_booking(text, message);
         break;
     case REASON_LIMIT:
-        say_excess(text, message->excess);
+        say_exceeded_limit(text, message->excess);
         break;
     case REASON_HELD:
         text_append(text, "It is held, and cannot start until it is released.");
@@ -214,7 +213,7 @@ static const char *name_of(const NodeStanding *node)
     return text_is_given(node->user) ? node->user : node->project;
 }
 
-/* A margin that rounds to 0.00 core-hours would read as no margin. */
+/* A small margin is given in core-seconds, because it could round to 0.00 core-hours. */
 static ShortText describe_margin(int64_t core_seconds)
 {
     return core_seconds < SECONDS_PER_HOUR
@@ -222,7 +221,7 @@ static ShortText describe_margin(int64_t core_seconds)
                : units_format("%s core-hours", units_format_core_hours(core_seconds).text);
 }
 
-static void say_values(TextBuffer *text, const Fairshare__V1__Lead *lead, int64_t now)
+static void say_value_comparison(TextBuffer *text, const Fairshare__V1__Lead *lead, int64_t now)
 {
     text_append(text, "the fairshare value of %s is %s above that of ", name_of(lead->rival),
                 describe_margin(lead->rival->value - lead->own->value).text);
@@ -251,7 +250,7 @@ static ShortText describe_share(double share)
                                      : units_format("%.3g%%", 100 * share);
 }
 
-static void say_shares(TextBuffer *text, const Fairshare__V1__Lead *lead)
+static void say_share_comparison(TextBuffer *text, const Fairshare__V1__Lead *lead)
 {
     text_append(text, "%s is entitled to %s and has had %s of recent usage, while ",
                 name_of(lead->rival), describe_share(lead->rival->target_share).text,
@@ -267,7 +266,7 @@ static void say_shares(TextBuffer *text, const Fairshare__V1__Lead *lead)
     }
 }
 
-static const char *cause_of(OrderKey key, bool is_one_job)
+static const char *describe_order_key(OrderKey key, bool is_one_job)
 {
     /* The text for one job, and then the text for several jobs if that differs. */
     static const char *const causes[KEY_COUNT][2] = {
@@ -300,7 +299,7 @@ static void say_lead(TextBuffer *text, const Message *explanation, size_t index)
     ShortText count = units_format_count(lead->jobs);
     if (lead->rival == NULL) {
         text_append(text, "%s %s%s %s ahead because %s", count.text, continues_key ? "more " : "",
-                    noun, verb, cause_of(key, lead->jobs == 1));
+                    noun, verb, describe_order_key(key, lead->jobs == 1));
         if (key == KEY_NET_LOST_VALUE) {
             text_append(text, ". This job's net lost value is %.6g, and the lowest goes first",
                         explanation->job->net_lost_value);
@@ -312,15 +311,15 @@ static void say_lead(TextBuffer *text, const Message *explanation, size_t index)
     say_node(text, lead->rival);
     text_append(text, " %s ahead: ", verb);
     if (key == KEY_VALUE) {
-        say_values(text, lead, explanation->time);
+        say_value_comparison(text, lead, explanation->time);
     } else {
-        say_shares(text, lead);
+        say_share_comparison(text, lead);
     }
 }
 
 /* --- What would help --- */
 
-/* A clause for each resource, a hold, a not-before time, a time limit and a priority. */
+/* At most one clause for each resource, and for the hold, not-before time, limit and priority. */
 typedef struct {
     ShortText items[RESOURCE_COUNT + 4];
     size_t count;

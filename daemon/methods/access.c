@@ -8,7 +8,6 @@
 
 #include "daemon/methods/handlers.h"
 #include "daemon/store/access.h"
-#include "lib/engine/commands/share_tree.h"
 #include "proto/codec/digest.h"
 
 /* --- Roles --- */
@@ -39,12 +38,12 @@ static int compare_grants(const void *left, const void *right)
 static Fairshare__V1__Grant **grants_to_messages(const Call *call, const Caller *caller,
                                                  size_t *count)
 {
-    static const Grant ownership = {.role = ROLE_ADMINISTRATOR};
+    static const Grant owner_grant = {.role = ROLE_ADMINISTRATOR};
     Grants grants = roles_of(store_roles(call->store), caller->name);
     Fairshare__V1__Grant **messages = arena_new(call->arena, grants.count + 1, sizeof(*messages));
     *count = 0;
-    if (caller->is_owner && !grants_include(grants, &ownership)) {
-        messages[(*count)++] = grant_to_message(call->arena, caller->name, &ownership);
+    if (caller->is_owner && !grants_include(grants, &owner_grant)) {
+        messages[(*count)++] = grant_to_message(call->arena, caller->name, &owner_grant);
     }
     for (size_t i = 0; i < grants.count; i++) {
         messages[(*count)++] = grant_to_message(call->arena, caller->name, &grants.items[i]);
@@ -102,13 +101,13 @@ HANDLER(GrantRole)
     return true;
 }
 
-static bool has_name(const Caller *caller, const void *name)
+static bool is_non_owner_named(const Caller *caller, const void *name)
 {
     return !caller->is_owner && strcmp(caller->name, name) == 0;
 }
 
-/* Disconnecting the caller ends their watches. The client library reconnects, and the guards then
- * refuse what the caller may no longer do. */
+/* Disconnects the user who loses the role, which ends that user's WatchPlan streams. The client
+ * library reconnects, and the guards then check the remaining roles. */
 HANDLER_OF(RevokeRole, Authenticator *authenticator)
 {
     Grant grant;
@@ -119,7 +118,7 @@ HANDLER_OF(RevokeRole, Authenticator *authenticator)
         return FAIL(call->error, ERROR_NOT_FOUND,
                     "%s was not granted that role; see the list of roles", request->grant->name);
     }
-    sign_out_matching(authenticator, has_name, request->grant->name);
+    sign_out_matching(authenticator, is_non_owner_named, request->grant->name);
     return true;
 }
 
@@ -225,8 +224,7 @@ HANDLER_OF(ListTokens, Readers *readers)
 
 /* --- Links to the status page --- */
 
-/* The first port that serves HTTP, or NULL. */
-static const Url *find_port(const StatusPage *page, const Endpoint **endpoint)
+static const Url *find_http_port(const StatusPage *page, const Endpoint **endpoint)
 {
     for (size_t i = 0; i < network_port_count(page->network); i++) {
         *endpoint = &page->host->endpoints.items[i];
@@ -261,7 +259,7 @@ static char *make_link(Arena *arena, const char *url, const Secret *code)
 HANDLER_OF(GetPageLink, StatusPage *page)
 {
     const Endpoint *endpoint = NULL;
-    const Url *port = find_port(page, &endpoint);
+    const Url *port = find_http_port(page, &endpoint);
     if (port == NULL) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "the daemon serves no status page; have an address such as "

@@ -14,7 +14,7 @@ enum {
 
 /* --- Manual charges --- */
 
-/* The database numbers the charge, so this write step runs after the charge is stored. */
+/* The database assigns the charge's id, so this write step runs after the charge is stored. */
 static void report_charge_id(Call *call, void *unused)
 {
     (void)unused;
@@ -57,7 +57,7 @@ HANDLER(ReverseUsage)
 
 static const Span all_time = {0, TIME_NEVER};
 
-static bool read_filter(const Call *call, RunFilter *filter)
+static bool read_run_filter(const Call *call, RunFilter *filter)
 {
     const Fairshare__V1__RefundUsageRequest *request = call->request;
     bool is_for_job = text_is_given(request->id);
@@ -99,10 +99,10 @@ static bool matches_filter(const RunFilter *filter, const Run *run, int64_t now)
         return job->serial == filter->serial &&
                (filter->run_number == 0 || filter->run_number == run->number);
     }
-    Span so_far = {filter->window.from, amount_min(filter->window.until, now)};
+    Span elapsed_window = {filter->window.from, amount_min(filter->window.until, now)};
     return (filter->cluster == 0 || filter->cluster == job->cluster->entity.id) &&
            (filter->partition == 0 || filter->partition == job->partition->entity.id) &&
-           run_usage_within(run, so_far) > 0;
+           run_usage_within(run, elapsed_window) > 0;
 }
 
 static int64_t count_open_runs(const Site *site, const RunFilter *filter)
@@ -120,28 +120,28 @@ static bool check_job_refund(const Call *call, const SettledRuns *runs)
 {
     const Fairshare__V1__RefundUsageRequest *request = call->request;
     const Fairshare__V1__RefundUsageResponse *response = call->response;
-    int64_t most = 0;
+    int64_t refundable = 0;
     bool was_refunded = false;
     for (size_t i = 0; i < runs->count; i++) {
         const Run *run = runs->items[i].run;
         was_refunded = was_refunded || run->is_refunded;
-        most = amount_add(most, run->is_refunded ? 0 : refund_limit(run, all_time));
+        refundable = amount_add(refundable, run->is_refunded ? 0 : refund_limit(run, all_time));
     }
-    if (most == 0 && response->open_runs > 0) {
+    if (refundable == 0 && response->open_runs > 0) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "job '%s' is still running; refund it once it has ended", request->id);
     }
-    if (most == 0) {
+    if (refundable == 0) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION, "job '%s' %s; check the id and the run",
                     request->id, was_refunded ? "has been refunded already" : "has used nothing");
     }
-    return request->amount <= most ||
+    return request->amount <= refundable ||
            FAIL(call->error, ERROR_INVALID_ARGUMENT,
                 "job '%s' has only %s core-hours to give back; ask for no more", request->id,
-                units_format_core_hours(most).text);
+                units_format_core_hours(refundable).text);
 }
 
-static void note_refund(const Call *call, const SettledRun *found, int64_t amount)
+static void add_refund_to_response(const Call *call, const SettledRun *found, int64_t amount)
 {
     Fairshare__V1__RefundUsageResponse *response = call->response;
     response->amount = amount_add(response->amount, amount);
@@ -176,7 +176,7 @@ static void refund_runs(const Call *call, const SettledRuns *runs, Span window)
             response->already_refunded_runs++;
             continue;
         }
-        note_refund(call, found, amount);
+        add_refund_to_response(call, found, amount);
         if (!request->dry_run) {
             Refund refund = {found->run, found->job_serial, amount, .reason = request->reason};
             refund_give(call->engine, refund, refunded);
@@ -188,7 +188,7 @@ static void refund_runs(const Call *call, const SettledRuns *runs, Span window)
 HANDLER(RefundUsage)
 {
     RunFilter filter = {0};
-    if (!read_filter(call, &filter) || !check_not_archived(call, &filter)) {
+    if (!read_run_filter(call, &filter) || !check_not_archived(call, &filter)) {
         return false;
     }
     response->open_runs = count_open_runs(call->site, &filter);

@@ -12,7 +12,7 @@
 #include "lib/engine/ledger/ledger.h"
 
 enum {
-    JOBS_SEEN_MAX = 4000000, /* by the plans of one ListSlots: a few seconds of work */
+    JOBS_SEEN_MAX = 4000000, /* jobs planned for one ListSlots: a few seconds of work */
     JOBS_SHOWN = 5,
 };
 
@@ -30,7 +30,7 @@ static const char *user_or_caller(const Call *call, const char *user)
 }
 
 /* A trial job of another user would reveal that user's limits, and so their hidden jobs. */
-static bool check_may_try_as(const Call *call, const char *user)
+static bool check_may_submit_trial_as(const Call *call, const char *user)
 {
     Visibility visibility = visibility_of_activity(call);
     return visibility_is_full(&visibility) || strcmp(user, call->author) == 0 ||
@@ -88,7 +88,7 @@ static Fairshare__V1__Balance *find_balance(const Fairshare__V1__ListBalancesRes
 
 /* --- GetExplanation: why a job waits --- */
 
-static Job *find_pending(const Call *call)
+static Job *find_pending_job(const Call *call)
 {
     const Fairshare__V1__GetExplanationRequest *request = call->request;
     const Cluster *cluster = call_cluster(call, request->cluster);
@@ -104,10 +104,10 @@ static bool explain_pending(Call *call, void *part)
     const Analysis *analysis = part;
     Fairshare__V1__GetExplanationResponse *response = call->response;
     Explanation explanation =
-        explanation_of(call->engine, engine_planner(call->engine), find_pending(call));
+        explanation_of(call->engine, engine_planner(call->engine), find_pending_job(call));
     response->explanation = explanation_to_message(call, &explanation);
     response->explanation->job->forecast = forecaster_describe(
-        analysis->forecaster, engine_now(call->engine), call->arena, &explanation.turn.decision);
+        analysis->forecaster, engine_now(call->engine), call->arena, &explanation.planned.decision);
     sentences_write(call->arena, response->explanation);
     explanation_free(&explanation);
     return true;
@@ -126,9 +126,9 @@ static Sentence describe_state(const Fairshare__V1__Job *job)
                            job_state_name(state));
 }
 
-/* Replaces the error's message if the job is in another cluster. Lists of jobs show no cluster, so
- * a user cannot know that one must be named. Returns false. */
-static bool point_to_cluster(const Call *call, const char *id)
+/* Replaces the error's message if the job is in another cluster. Job listings do not show clusters,
+ * so users cannot know which cluster to name. Returns false. */
+static bool suggest_other_cluster(const Call *call, const char *id)
 {
     Visibility visibility = visibility_of_activity(call);
     for (const Entity *at = call->site->clusters.names.head; at != NULL; at = at->hh.next) {
@@ -143,7 +143,7 @@ static bool point_to_cluster(const Call *call, const char *id)
 
 HANDLER_OF(GetExplanation, Analysis *analysis)
 {
-    const Job *pending = find_pending(call);
+    const Job *pending = find_pending_job(call);
     if (pending != NULL) {
         bool must_wait =
             !pending->held && !forecaster_is_ready(analysis->forecaster, call, pending);
@@ -151,7 +151,7 @@ HANDLER_OF(GetExplanation, Analysis *analysis)
     }
     const Fairshare__V1__Job *job = call_read_job(call, request->cluster, request->id, 0);
     if (job == NULL) {
-        return point_to_cluster(call, request->id);
+        return suggest_other_cluster(call, request->id);
     }
     response->explanation = ARENA_MESSAGE(call->arena, explanation);
     response->explanation->time = engine_now(call->engine);
@@ -162,14 +162,14 @@ HANDLER_OF(GetExplanation, Analysis *analysis)
 
 /* --- GetPreview: what would happen to a job that is not submitted yet --- */
 
-/* Settles the trial job's user and project. A caller who sees everything may also name a user who
- * is not a member yet; the submission then decides whether to accept that. */
-static bool choose_owner(const Call *call, JobEvent *event)
+/* A resource manager, or a caller who sees everything, may name a user who is not yet a member of
+ * the project. trial_submit then accepts or refuses the job. */
+static bool choose_user_and_project(const Call *call, JobEvent *event)
 {
     Visibility visibility = visibility_of_activity(call);
     event->user = user_or_caller(call, event->user);
     bool is_manager = rights_manage(&call->rights, event->cluster->entity.name);
-    if (!is_manager && !check_may_try_as(call, event->user)) {
+    if (!is_manager && !check_may_submit_trial_as(call, event->user)) {
         return false;
     }
     if (text_is_given(event->project) && (visibility_is_full(&visibility) || is_manager)) {
@@ -187,7 +187,6 @@ static bool choose_owner(const Call *call, JobEvent *event)
                 "'%s' is a member of %zu projects; name the one to charge", event->user, count);
 }
 
-/* NULL if the job is refused. */
 static Job *submit_trial_job(const Call *call)
 {
     const Fairshare__V1__GetPreviewRequest *request = call->request;
@@ -196,7 +195,8 @@ static Job *submit_trial_job(const Call *call)
     message.submit = request->submit ? request->submit : ARENA_MESSAGE(call->arena, submit_event);
     JobEvent event = {0};
     Job *job = NULL;
-    if (call_read_event(call, request->cluster, &message, &event) && choose_owner(call, &event)) {
+    if (call_read_event(call, request->cluster, &message, &event) &&
+        choose_user_and_project(call, &event)) {
         job = trial_submit(call->engine, event, call->error);
     }
     free(event.edit.value);
@@ -223,7 +223,7 @@ static void add_costs(const Call *call, const Job *job, Fairshare__V1__GetPrevie
     }
 }
 
-static bool preview(Call *call, void *part)
+static bool make_preview(Call *call, void *part)
 {
     const Analysis *analysis = part;
     Fairshare__V1__GetPreviewResponse *response = call->response;
@@ -236,9 +236,9 @@ static bool preview(Call *call, void *part)
     response->explanation = explanation_to_message(call, &explanation);
     Fairshare__V1__QueuedJob *queued = response->explanation->job;
     queued->id = "";
-    if (!forecaster_is_needed(&explanation.turn.decision)) {
+    if (!forecaster_is_needed(&explanation.planned.decision)) {
         queued->forecast = forecaster_describe(analysis->forecaster, engine_now(call->engine),
-                                               call->arena, &explanation.turn.decision);
+                                               call->arena, &explanation.planned.decision);
     } else if (forecaster_is_worth_a_wait(call->engine)) {
         int64_t serial = job->serial;
         StartForecasts forecasts = start_forecasts_make(call->engine, job);
@@ -252,7 +252,7 @@ static bool preview(Call *call, void *part)
 
 HANDLER_OF(GetPreview, Analysis *analysis)
 {
-    return scan_answer_on_copy(analysis->tasks, call, preview, analysis);
+    return scan_answer_on_copy(analysis->tasks, call, make_preview, analysis);
 }
 
 /* --- ListSlots: which jobs could start now --- */
@@ -324,7 +324,7 @@ static bool list_slots(Call *call, void *part)
     const char *user = user_or_caller(call, request->user);
     if (wanted.job_class == NULL ||
         !call_optional_partition(call, request->partition, &wanted.partition) ||
-        !check_may_try_as(call, user)) {
+        !check_may_submit_trial_as(call, user)) {
         return false;
     }
     ShareNodeList memberships = visible_memberships(call, user, request->project);
@@ -353,8 +353,8 @@ typedef struct {
 } Overview;
 
 static Fairshare__V1__ProjectForecast *
-find_jeopardy(const Fairshare__V1__GetJeopardyForecastResponse *forecast,
-              const Fairshare__V1__Balance *balance)
+find_closing_forecast(const Fairshare__V1__GetJeopardyForecastResponse *forecast,
+                      const Fairshare__V1__Balance *balance)
 {
     for (size_t i = 0; balance != NULL && i < forecast->n_projects; i++) {
         if (strcmp(forecast->projects[i]->project, balance->project) == 0) {
@@ -364,7 +364,7 @@ find_jeopardy(const Fairshare__V1__GetJeopardyForecastResponse *forecast,
     return NULL;
 }
 
-static void add_domain(const Overview *overview, const Domain *domain)
+static void add_projects_of_domain(const Overview *overview, const Domain *domain)
 {
     const Call *call = overview->call;
     Fairshare__V1__ListBalancesResponse balances = balances_to_message(call, domain, NULL);
@@ -386,7 +386,7 @@ static void add_domain(const Overview *overview, const Domain *domain)
             project->ranks = ranks_to_messages(call, account, policy, 0, &project->n_ranks);
         }
         project->balance = find_balance(&balances, account);
-        project->jeopardy = find_jeopardy(&forecast, project->balance);
+        project->jeopardy = find_closing_forecast(&forecast, project->balance);
         project->month_end_time = forecast.month_end_time;
         if (project->balance != NULL || has_partition) {
             MESSAGE_APPEND(call->arena, overview->response, projects, project);
@@ -394,7 +394,7 @@ static void add_domain(const Overview *overview, const Domain *domain)
     }
 }
 
-static bool is_own(const Overview *overview, const Job *job)
+static bool is_users_visible_job(const Overview *overview, const Job *job)
 {
     return strcmp(job->membership->entity.name, overview->response->user) == 0 &&
            visibility_has_job(&overview->visibility, job);
@@ -408,13 +408,13 @@ static int compare_ends(const void *left, const void *right)
                                       : strcmp(a->id, b->id);
 }
 
-static void add_running(const Overview *overview)
+static void add_running_jobs(const Overview *overview)
 {
     const Call *call = overview->call;
     Fairshare__V1__GetOverviewResponse *response = overview->response;
     REGISTRY_FOREACH(Partition, at, &call->site->partitions) {
         for (const Run *run = at->runs; run != NULL; run = run->next) {
-            if (is_own(overview, run->job)) {
+            if (is_users_visible_job(overview, run->job)) {
                 MESSAGE_APPEND(
                     call->arena, response, running,
                     started_job_to_message(call->arena, run->job, engine_now(call->engine)));
@@ -435,7 +435,7 @@ static int64_t count_pending(const ShareNodeList *memberships, const Partition *
     return count;
 }
 
-static void add_pending(const Overview *overview, const Partition *partition)
+static void add_pending_jobs(const Overview *overview, const Partition *partition)
 {
     const Call *call = overview->call;
     Fairshare__V1__GetOverviewResponse *response = overview->response;
@@ -449,7 +449,7 @@ static void add_pending(const Overview *overview, const Partition *partition)
     Decision decision;
     int64_t left = amount_min(count, JOBS_SHOWN);
     for (int64_t position = 1; left > 0 && plan_next(planner, &decision); position++) {
-        if (is_own(overview, decision.job)) {
+        if (is_users_visible_job(overview, decision.job)) {
             Fairshare__V1__QueuedJob *job =
                 decision_to_message(call->arena, &decision, &overview->visibility);
             job->position = position;
@@ -474,17 +474,17 @@ static bool make_overview(Call *call, void *part)
         return refuse_non_member(call, request->user, NULL);
     }
     REGISTRY_FOREACH(Domain, domain, &call->site->domains) {
-        add_domain(&overview, domain);
+        add_projects_of_domain(&overview, domain);
     }
-    add_running(&overview);
+    add_running_jobs(&overview);
     REGISTRY_FOREACH(Partition, at, &call->site->partitions) {
-        add_pending(&overview, at);
+        add_pending_jobs(&overview, at);
     }
     ARRAY_FREE(overview.memberships);
     return true;
 }
 
-/* Only a user with pending jobs waits for forecasts. */
+/* The reply waits for the forecaster only if the user has pending jobs. */
 HANDLER_OF(GetOverview, Analysis *analysis)
 {
     ShareNodeList memberships =

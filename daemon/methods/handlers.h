@@ -12,7 +12,7 @@
 #include "lib/engine/commands/events.h"
 
 /* HANDLER(AddClass) { ... } defines the handler of that method. Its parameters are `call`, and the
- * call's `request` and `response` with their own types. HANDLER_OF adds one for a part. */
+ * call's typed `request` and `response`. HANDLER_OF adds a part of the daemon (parts.h). */
 #define HANDLER(name) bool handle_##name(HANDLER_PARAMETERS(name))
 #define HANDLER_OF(name, part) bool handle_##name(HANDLER_PARAMETERS(name), part)
 #define HANDLER_PARAMETERS(name)                                                                   \
@@ -25,11 +25,11 @@
 #undef METHOD
 #undef METHOD_OF
 
-/* readers_answer with the value true, for the end of a handler. */
+/* Has a reader thread answer the call. Evaluates to true, so that a handler can return it. */
 #define ANSWER_WITH_REPORT(readers, call, function, input)                                         \
     (readers_answer(readers, call, function, &(input), sizeof(input)), true)
 
-/* --- Look-ups, besides those of rpc/lookups.h. One that fails sets the call's error. --- */
+/* --- Look-ups, besides those of rpc/lookups.h. A failed look-up sets the call's error. --- */
 
 static inline ShareNode *call_project(const Call *call, const char *name)
 {
@@ -41,7 +41,7 @@ static inline ShareNode *call_membership(const Call *call, const char *project, 
     return membership_require(call->site, project, user, call->error);
 }
 
-/* For a partition that may be left out: `*partition` is then NULL. */
+/* An empty name is not an error: `*partition` is then NULL. */
 static inline bool call_optional_partition(const Call *call, const char *name,
                                            Partition **partition)
 {
@@ -58,7 +58,7 @@ bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1_
 int64_t call_job_serial(const Call *call, const char *cluster_name, const char *id,
                         int64_t submit_time);
 
-/* That job with its runs; or NULL, also if the caller may not see it. */
+/* A live or ended job with its runs. NULL if the job is unknown or hidden from the caller. */
 Fairshare__V1__Job *call_read_job(const Call *call, const char *cluster, const char *id,
                                   int64_t submit_time);
 

@@ -12,7 +12,6 @@
 #include "daemon/store/archive.h"
 #include "daemon/store/imports.h"
 #include "daemon/store/job_lookup.h"
-#include "lib/engine/commands/charges.h"
 #include "lib/engine/commands/run_import.h"
 
 enum {
@@ -28,9 +27,9 @@ typedef Fairshare__V1__ImportHistoryResponse Response;
 
 /* In a dry run, the history of one job id, as the request's earlier runs would have left it. */
 typedef struct {
-    Entity entity; /* has the id as its name */
+    Entity entity; /* its name is the job id */
     JobHistory history;
-} TrialHistory;
+} DryRunHistory;
 
 typedef struct {
     Call *call;
@@ -47,9 +46,9 @@ typedef struct {
     json_t *qos_without_factor;
 
     OptionalAmount has_running_tasks; /* see run_import_has_running_tasks; looked up once */
-    Registry spellings;               /* of the new projects, which a dry run does not add */
-    Registry trial_histories;         /* only for a dry run */
-    Registry trial_users;             /* only for a dry run */
+    Registry spellings;               /* the first spelling of each new project's name */
+    Registry dry_run_histories;
+    Registry dry_run_users;
 } Importer;
 
 static bool check_request(const Call *call, const char *cluster)
@@ -77,8 +76,8 @@ static bool check_request(const Call *call, const char *cluster)
         if (!past_run_locate(call->engine, &run, &location, call->error)) {
             return FAIL_IN(call->error, "line %" PRId64, message->line);
         }
-        /* A run without a partition means the only one, and that is ambiguous once another run has
-         * added a second. */
+        /* A run that names no partition goes to the only partition. That would be ambiguous if
+         * another run of the request added a second partition. */
         if (text_is_given(run.partition) != text_is_given(request->runs[0]->partition)) {
             return FAIL(call->error, ERROR_INVALID_ARGUMENT,
                         "line %" PRId64 ": name the partition of every run, or of none",
@@ -88,8 +87,8 @@ static bool check_request(const Call *call, const char *cluster)
     return true;
 }
 
-/* Counts a skipped run. `reason` must be a constant, because reasons are compared by address. */
-static void skip(const Call *call, const char *reason, int64_t line)
+/* `reason` must be a constant, because reasons are compared by address. */
+static void count_skipped(const Call *call, const char *reason, int64_t line)
 {
     Response *response = call->response;
     size_t position = 0;
@@ -140,21 +139,22 @@ static void count_run(Importer *importer, ImportVerdict verdict, int64_t line)
         response->corrected_runs++;
         break;
     case IMPORTED_KNOWN:
-        skip(importer->call, PAST_RUN_IS_KNOWN, line);
+        count_skipped(importer->call, PAST_RUN_IS_KNOWN, line);
         break;
     case IMPORTED_DIFFERENT:
-        skip(importer->call, "known, but billed otherwise; to bill it as this says, give --replace",
-             line);
+        count_skipped(importer->call,
+                      "known, but billed otherwise; to bill it as this says, give --replace", line);
         break;
     case IMPORTED_CONFLICT:
-        skip(importer->call,
-             "at odds with a known run of its id; check the time zone and the cluster, or give "
-             "--replace",
-             line);
+        count_skipped(
+            importer->call,
+            "at odds with a known run of its id; check the time zone and the cluster, or give "
+            "--replace",
+            line);
         break;
     case IMPORTED_REFUNDED:
-        skip(importer->call, "left as it was billed, because its refund would be wrong afterwards",
-             line);
+        count_skipped(importer->call,
+                      "left as it was billed, because its refund would be wrong afterwards", line);
         break;
     }
 }
@@ -186,8 +186,8 @@ static JobHistory read_history(const Importer *importer, const PastRun *run, Run
 }
 
 /* Returns false if the history has changes that are not stored yet. */
-static bool load_history(Importer *importer, const PastRun *run, RunLocation *location,
-                         JobHistory *history)
+static bool load_saved_history(Importer *importer, const PastRun *run, RunLocation *location,
+                               JobHistory *history)
 {
     if (json_object_get(importer->unsaved_ids, run->id) != NULL ||
         json_object_get(importer->unsaved_ids, run->raw_id) != NULL) {
@@ -231,25 +231,25 @@ static void apply_run(Importer *importer, JobHistory *history, const PastRun *ru
     }
 }
 
-static JobHistory *trial_history(Importer *importer, const PastRun *run, RunLocation *location)
+static JobHistory *dry_run_history(Importer *importer, const PastRun *run, RunLocation *location)
 {
-    Registry *all = &importer->trial_histories;
-    TrialHistory *trial = name_find(&all->names, run->id);
-    if (trial == NULL) {
-        trial = registry_create(all, &all->names, ENTITY_MEMBERSHIP, run->id, sizeof(*trial));
-        trial->history = read_history(importer, run, location);
+    Registry *all = &importer->dry_run_histories;
+    DryRunHistory *entry = name_find(&all->names, run->id);
+    if (entry == NULL) {
+        entry = registry_create(all, &all->names, ENTITY_MEMBERSHIP, run->id, sizeof(*entry));
+        entry->history = read_history(importer, run, location);
     }
-    return &trial->history;
+    return &entry->history;
 }
 
-static void release_trial(void *entity)
+static void free_dry_run_history(void *entity)
 {
-    job_history_free(&((TrialHistory *)entity)->history);
+    job_history_free(&((DryRunHistory *)entity)->history);
 }
 
-static void pretend_run(Importer *importer, const PastRun *run, RunMerge *merge)
+static void apply_to_dry_run(Importer *importer, const PastRun *run, RunMerge *merge)
 {
-    Registry *users = &importer->trial_users;
+    Registry *users = &importer->dry_run_users;
     ShareNode *user =
         registry_ensure(users, &users->names, ENTITY_MEMBERSHIP, run->user, sizeof(*user));
     run_import_pretend(merge, user);
@@ -264,8 +264,8 @@ static bool may_be_archived(const Importer *importer, const PastRun *run,
                           location->cluster->entity.id, run->start_time);
 }
 
-/* The tasks of an array differ in little but their ids. So a known task that is similar to the
- * record, but not equal, may be the same run or another task of the array. */
+/* An array task has two ids (JobID and JobIDRaw), and the record may lack one. Tasks differ in
+ * little else, so a similar known task may be the same run or another task of the array. */
 static bool may_have_other_id(Importer *importer, const PastRun *run, const RunLocation *location)
 {
     if (!past_run_lacks_an_id(run) || location->membership == NULL || location->partition == NULL) {
@@ -287,32 +287,34 @@ static bool import_run(Importer *importer, const Fairshare__V1__PastRun *message
     const Request *request = call->request;
     PastRun run = past_run_of(request, importer->cluster, message);
     if (past_run_is_absurd(&run)) {
-        skip(call, "over five years long, so the clock was wrong at its start", message->line);
+        count_skipped(call, "over five years long, so the clock was wrong at its start",
+                      message->line);
         return true;
     }
     RunLocation location;
     past_run_locate(call->engine, &run, &location, call->error);
     JobHistory loaded = {0};
-    if (!request->dry_run && !load_history(importer, &run, &location, &loaded)) {
+    if (!request->dry_run && !load_saved_history(importer, &run, &location, &loaded)) {
         return false;
     }
-    JobHistory *history = request->dry_run ? trial_history(importer, &run, &location) : &loaded;
+    JobHistory *history = request->dry_run ? dry_run_history(importer, &run, &location) : &loaded;
     RunMerge *merge = run_import_prepare(history, &run, &location, request->replace);
     ImportVerdict verdict = run_import_verdict(merge);
     bool changes_bill = verdict.effect == IMPORTED_NEW || verdict.effect == IMPORTED_CORRECTION;
     if (changes_bill && may_be_archived(importer, &run, &location)) {
-        skip(call, "began in the time that has been archived", message->line);
+        count_skipped(call, "began in the time that has been archived", message->line);
     } else if (verdict.effect == IMPORTED_NEW && may_have_other_id(importer, &run, &location)) {
-        skip(call,
-             "perhaps an array task that is known by its other id; give both JobID and JobIDRaw",
-             message->line);
+        count_skipped(
+            call,
+            "perhaps an array task that is known by its other id; give both JobID and JobIDRaw",
+            message->line);
     } else {
         count_run(importer, verdict, message->line);
         if (verdict.effect == IMPORTED_NEW) {
             note_new_names(importer, &run, &location);
         }
         if (request->dry_run) {
-            pretend_run(importer, &run, merge);
+            apply_to_dry_run(importer, &run, merge);
         } else {
             apply_run(importer, history, &run, merge);
         }
@@ -322,8 +324,7 @@ static bool import_run(Importer *importer, const Fairshare__V1__PastRun *message
     return true;
 }
 
-/* Frees the set. */
-static char **list_names(Arena *arena, json_t *set, size_t *count)
+static char **take_names(Arena *arena, json_t *set, size_t *count)
 {
     char **names = arena_new(arena, json_object_size(set), sizeof(*names));
     for (void *at = json_object_iter(set); at != NULL; at = json_object_iter_next(set, at)) {
@@ -356,20 +357,20 @@ static void record_import(const Importer *importer)
 }
 
 /* Lists the new names in the response, and frees what the importer holds. */
-static void finish(Importer *importer)
+static void finish_import(Importer *importer)
 {
     Response *response = importer->call->response;
     Arena *arena = importer->call->arena;
-    response->new_projects = list_names(arena, importer->new_projects, &response->n_new_projects);
-    response->new_members = list_names(arena, importer->new_members, &response->n_new_members);
+    response->new_projects = take_names(arena, importer->new_projects, &response->n_new_projects);
+    response->new_members = take_names(arena, importer->new_members, &response->n_new_members);
     response->new_partitions =
-        list_names(arena, importer->new_partitions, &response->n_new_partitions);
+        take_names(arena, importer->new_partitions, &response->n_new_partitions);
     response->qos_without_factor =
-        list_names(arena, importer->qos_without_factor, &response->n_qos_without_factor);
+        take_names(arena, importer->qos_without_factor, &response->n_qos_without_factor);
     json_decref(importer->unsaved_ids);
     registry_free(&importer->spellings, NULL);
-    registry_free(&importer->trial_histories, release_trial);
-    registry_free(&importer->trial_users, NULL);
+    registry_free(&importer->dry_run_histories, free_dry_run_history);
+    registry_free(&importer->dry_run_users, NULL);
 }
 
 static void rebuild_values(Call *call, void *unused)
@@ -379,8 +380,8 @@ static void rebuild_values(Call *call, void *unused)
     response->values_rebuilt = values_rebuild_stale(call->database, call->engine);
 }
 
-/* A step ends only when a look-up needs the earlier runs to be stored. So each account is written
- * once for many runs. A dry run changes nothing, and is a single step. */
+/* A write step ends only when a look-up needs the earlier runs to be stored. So each account is
+ * written once for many runs. A dry run changes nothing, and is a single step. */
 static void import_runs(Call *call, void *state)
 {
     const Request *request = call->request;
@@ -393,7 +394,7 @@ static void import_runs(Call *call, void *state)
         }
     }
     record_import(importer);
-    finish(importer);
+    finish_import(importer);
     if (request->is_last && !request->dry_run) {
         call_continue(call, rebuild_values, NULL);
     }
@@ -477,7 +478,6 @@ static bool undo_job(const Call *call, int64_t import_id, int64_t serial)
     return response->restored_runs > restored_before;
 }
 
-/* The jobs that one call of UndoImport deals with. */
 typedef struct {
     int64_t serials[UNDONE_JOBS_MAX];
     bool has_restored[UNDONE_JOBS_MAX];

@@ -4,7 +4,6 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/store/ledger.h"
 #include "lib/engine/analysis/closing_forecast.h"
-#include "lib/engine/ledger/closing.h"
 #include "lib/engine/ledger/ledger.h"
 
 static bool read_month(const Call *call, const char *text, OptionalAmount *month)
@@ -57,7 +56,7 @@ static Fairshare__V1__Closing *closing_to_message(Arena *arena, const Closing *c
     return message;
 }
 
-/* A month that an earlier run closed is read from the database. */
+/* If the requested month was already closed, its closing is read from the database. */
 static void add_closings(const Call *call, const JeopardyRun *run, const DomainClosings *done)
 {
     Fairshare__V1__RunJeopardyResponse *response = call->response;

@@ -9,7 +9,6 @@
 #include "daemon/store/history.h"
 #include "daemon/store/job_lookup.h"
 #include "daemon/store/jobs.h"
-#include "lib/engine/commands/events.h"
 
 enum {
     BATCH_EVENTS_MAX = 10000,
@@ -30,7 +29,7 @@ bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1_
     return event->cluster != NULL;
 }
 
-/* An array task that the events know by one id may have been imported under its other id. */
+/* An array task has two ids. Events may use one, while an import has stored it under the other. */
 static void merge_duplicates(const Call *call, JobHistory *history, const EventResult *result)
 {
     DuplicateQueries queries = event_duplicate_queries(history, result);
@@ -201,8 +200,8 @@ int64_t call_job_serial(const Call *call, const char *cluster_name, const char *
     return serial;
 }
 
-static Fairshare__V1__ListHistoryResponse *read_page(Database *database,
-                                                     const HistoryFilter *filter, Arena *arena)
+static Fairshare__V1__ListHistoryResponse *
+read_history_page(Database *database, const HistoryFilter *filter, Arena *arena)
 {
     Fairshare__V1__ListHistoryResponse *page = ARENA_MESSAGE(arena, list_history_response);
     history_read(database, filter, arena, page);
@@ -229,7 +228,7 @@ Fairshare__V1__Job *call_read_job(const Call *call, const char *cluster, const c
         return NULL;
     }
     const Fairshare__V1__ListHistoryResponse *page =
-        read_page(call->database, &filter, call->arena);
+        read_history_page(call->database, &filter, call->arena);
     if (page->n_jobs == 0) {
         refuse_unknown_job(call, id, submit_time);
         return NULL;
@@ -263,7 +262,7 @@ static bool filter_by_state(const Call *call, Fairshare__V1__JobState state, His
 
 static const ProtobufCMessage *report_history(Database *database, const void *filter, Arena *arena)
 {
-    return &read_page(database, filter, arena)->base;
+    return &read_history_page(database, filter, arena)->base;
 }
 
 HANDLER_OF(ListHistory, Readers *readers)

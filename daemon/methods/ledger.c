@@ -17,7 +17,6 @@ enum {
 
 /* --- Entries --- */
 
-/* The entries that a call has made, and the fields of its response that will list them. */
 typedef struct {
     size_t count_before; /* of all entries, before the call */
     Fairshare__V1__Entry ***entries;
@@ -41,7 +40,7 @@ static void list_new_entries(Call *call, NewEntries new)
     call_continue(call, read_new_entries, state);
 }
 
-/* Time may be taken from a removed project, but not given to one. */
+/* Core-hours may be withdrawn or transferred from a removed project, but not given to one. */
 static Account *find_account(const Call *call, const Domain *domain, const char *name,
                              bool may_be_removed)
 {
@@ -125,7 +124,7 @@ HANDLER_OF(ListEntries, Readers *readers)
 
 /* --- ImportAwards --- */
 
-static AwardRow read_row(const Fairshare__V1__AwardRow *row)
+static AwardRow read_award_row(const Fairshare__V1__AwardRow *row)
 {
     return (AwardRow){
         .line = row->line,
@@ -168,14 +167,14 @@ HANDLER(ImportAwards)
                     AWARD_ROWS_MAX);
     }
     Domain *domain = call_domain(call, request->domain);
-    EntryDate default_date; /* resolved here only to refuse a bad one before any row */
+    EntryDate default_date; /* resolved only to refuse a bad date before the rows are read */
     if (domain == NULL || !ledger_resolve_date(call->engine, domain, request->year, request->date,
                                                &default_date, call->error)) {
         return false;
     }
     AwardRow *rows = arena_new(call->arena, request->n_rows, sizeof(*rows));
     for (size_t i = 0; i < request->n_rows; i++) {
-        rows[i] = read_row(request->rows[i]);
+        rows[i] = read_award_row(request->rows[i]);
     }
     AwardImport import = {
         .domain = domain,
@@ -205,9 +204,10 @@ typedef struct {
     RunningTotals *running;
     int64_t *pending;
     int64_t *run_out_times;
-} Balances;
+} BalanceInputs;
 
-static Fairshare__V1__Balance *balance_to_message(const Balances *balances, const Account *account)
+static Fairshare__V1__Balance *balance_to_message(const BalanceInputs *balances,
+                                                  const Account *account)
 {
     Balance balance = balance_of(account, balances->running);
     Fairshare__V1__Balance *message = ARENA_MESSAGE(balances->call->arena, balance);
@@ -239,8 +239,8 @@ Fairshare__V1__ListBalancesResponse balances_to_message(const Call *call, const 
 {
     const Site *site = call->site;
     int64_t year = calendar_year(&domain->calendar, site->now);
-    Balances balances = {call, running_totals(site, domain, year),
-                         .pending = pending_charges(site, domain)};
+    BalanceInputs balances = {call, running_totals(site, domain, year),
+                              .pending = pending_charges(site, domain)};
     balances.run_out_times = forecast_run_out_times(site, domain, balances.running);
     Fairshare__V1__ListBalancesResponse message = FAIRSHARE__V1__LIST_BALANCES_RESPONSE__INIT;
     message.domain = domain->entity.name;
@@ -316,7 +316,7 @@ static Fairshare__V1__BalanceHistory *history_to_message(const Call *call, const
     return message;
 }
 
-static bool is_asked_for(const Call *call, const ShareNode *node)
+static bool is_requested_project(const Call *call, const ShareNode *node)
 {
     const Fairshare__V1__GetBalanceHistoryRequest *request = call->request;
     for (size_t i = 0; i < request->n_projects; i++) {
@@ -350,7 +350,7 @@ HANDLER(GetBalanceHistory)
     Visibility visibility = visibility_of_allocations(call);
     for (size_t i = 0; i < sheet.projects.count; i++) {
         const ShareNode *node = sheet.projects.items[i].account->node;
-        if (is_asked_for(call, node) && visibility_has_node(&visibility, node->entity.id)) {
+        if (is_requested_project(call, node) && visibility_has_node(&visibility, node->entity.id)) {
             MESSAGE_APPEND(call->arena, response, projects,
                            history_to_message(call, &sheet, &sheet.projects.items[i]));
         }

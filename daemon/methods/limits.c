@@ -138,7 +138,7 @@ static bool matches_filter(const Visibility *visibility, const LimitScope *scope
 
 /* A limit on one user in all projects is shown only to that user, and to callers who see
  * everything. */
-static bool is_visible(const Call *call, const Visibility *visibility, const LimitScope *scope)
+static bool may_see_scope(const Call *call, const Visibility *visibility, const LimitScope *scope)
 {
     if (scope->project == NULL) {
         return visibility_is_full(visibility) || scope->user[0] == '\0' ||
@@ -159,18 +159,18 @@ HANDLER(ListLimits)
         return false;
     }
     Visibility visibility = visibility_of_activity(call);
-    /* The limits that apply to a hidden project would show where it is, and who is in it. */
+    /* The limits of a hidden project would reveal its parent projects and its members. */
     if (project != NULL && !visibility_has_node(&visibility, project->entity.id)) {
         return true;
     }
-    /* The counters of a limit on each user would reveal what other users are running. */
+    /* The usage counted for a per-user limit would reveal what other users are running. */
     const char *counted_user = visibility_is_full(&visibility) ? request->user : call->author;
     const LimitsList *all = &call->site->limits;
     for (size_t i = 0; i < all->count; i++) {
         const Limits *limits = all->items[i];
         if (!limits_are_empty(limits) &&
             matches_filter(&visibility, &limits->scope, project, request->user) &&
-            is_visible(call, &visibility, &limits->scope)) {
+            may_see_scope(call, &visibility, &limits->scope)) {
             MESSAGE_APPEND(call->arena, response, limits,
                            limits_to_message(call->arena, limits, &visibility, counted_user));
         }

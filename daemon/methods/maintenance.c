@@ -18,7 +18,7 @@ HANDLER_OF(VerifyDatabase, Readers *readers)
 
 HANDLER_OF(GetBackup, Backup *backup)
 {
-    /* Only a new member of a group has no write yet: a single daemon makes one as it starts. */
+    /* Only a new group member has sequence 0, because a single daemon writes at start-up. */
     if (call->sequence == 0) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "this member has no data yet; back up the leader or a standby");
@@ -51,7 +51,7 @@ HANDLER_OF(ListArchivableJobs, Readers *readers)
            ANSWER_WITH_REPORT(readers, call, report_archivable, filter);
 }
 
-/* Each job is one write step, so that it counts toward the size of the batch. */
+/* Each job is one write step, so that it counts toward the size of the commit batch. */
 static void archive_next_job(Call *call, void *state)
 {
     const Fairshare__V1__ArchiveJobsRequest *request = call->request;
@@ -110,7 +110,7 @@ HANDLER_OF(ConfirmClock, ClockWatch *watch)
 /* --- The group --- */
 
 /* `group` is NULL on a single daemon. */
-static bool check_is_member(const Call *call, const Group *group)
+static bool check_is_group_member(const Call *call, const Group *group)
 {
     return group != NULL ||
            FAIL(call->error, ERROR_FAILED_PRECONDITION,
@@ -120,7 +120,7 @@ static bool check_is_member(const Call *call, const Group *group)
 
 HANDLER_OF(ListMembers, Group *group)
 {
-    if (!check_is_member(call, group)) {
+    if (!check_is_group_member(call, group)) {
         return false;
     }
     group_list_members(group, call->arena, response);
@@ -129,12 +129,12 @@ HANDLER_OF(ListMembers, Group *group)
 
 HANDLER_OF(CreateGroup, Group *group)
 {
-    return check_is_member(call, group) &&
+    return check_is_group_member(call, group) &&
            group_found(group, request->member, request->replace, call->error);
 }
 
 HANDLER_OF(HandOver, Group *group)
 {
-    return check_is_member(call, group) && group_check_leads(group, call->error) &&
+    return check_is_group_member(call, group) && group_check_leads(group, call->error) &&
            group_choose_successor(group, request->member, call->error);
 }

@@ -11,7 +11,7 @@
 #include "lib/engine/commands/share_tree.h"
 
 enum {
-    CERTIFICATE_NOTICE_DAYS = 14,
+    CERTIFICATE_WARNING_DAYS = 14,
 };
 
 /* --- GetStatus and ListSettings --- */
@@ -34,7 +34,7 @@ static void add_daemon_warnings(const Call *call, const Monitor *monitor)
         }
     }
     int64_t expiry_time = tls_expiry_time(network_tls(monitor->network));
-    if (expiry_time != 0 && expiry_time < time(NULL) + CERTIFICATE_NOTICE_DAYS * SECONDS_PER_DAY) {
+    if (expiry_time != 0 && expiry_time < time(NULL) + CERTIFICATE_WARNING_DAYS * SECONDS_PER_DAY) {
         Sentence warning = sentence_format(
             "the daemon's certificate is valid only until %s; replace it, and reload",
             units_format_time(expiry_time).text);
@@ -185,7 +185,7 @@ static void expose_requests(Exposition *out, const MethodTable *methods)
     expose_replies(out, "unknown", &methods->unknown_replies);
 }
 
-static void expose_work(Exposition *out, const Counters *counters)
+static void expose_counters(Exposition *out, const Counters *counters)
 {
     expose_family(out, "fairshared_events_total", "Job events reported, by outcome.");
     expose_sample(out, LABELS("outcome", "applied"), counters->events_applied);
@@ -292,9 +292,9 @@ static int64_t resident_bytes(void)
     if (file == NULL) {
         return 0;
     }
-    const char *second = fgets(line, sizeof(line), file) != NULL ? strchr(line, ' ') : NULL;
+    const char *second_field = fgets(line, sizeof(line), file) != NULL ? strchr(line, ' ') : NULL;
     fclose(file);
-    return second != NULL ? strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
+    return second_field != NULL ? strtoll(second_field, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
 }
 
 static void expose_process(Exposition *out, const Clock *clock, const Monitor *monitor)
@@ -330,7 +330,7 @@ HANDLER_OF(GetMetrics, Monitor *monitor)
     Exposition out = {.arena = call->arena};
     expose_process(&out, call->clock, monitor);
     expose_requests(&out, monitor->methods);
-    expose_work(&out, monitor->counters);
+    expose_counters(&out, monitor->counters);
     expose_connections(&out, call->connections, monitor);
     expose_jobs(&out, call->engine);
     expose_resources(&out, call->engine);

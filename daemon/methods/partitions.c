@@ -248,8 +248,8 @@ HANDLER(RemoveClass)
     return job_class != NULL && job_class_remove(call->engine, job_class, call->error);
 }
 
-/* A user on the list may use the class in any project. Only that user, and callers who see
- * everything, are shown the entry. */
+/* A user on the access list may use the class in any project. So a user's entry is shown only to
+ * that user, and to callers who see everything. */
 static Fairshare__V1__Access *access_to_message(Arena *arena, const Access *access,
                                                 const Visibility *visibility)
 {

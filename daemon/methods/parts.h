@@ -1,7 +1,7 @@
 /* The parts of the daemon that methods can belong to, and how the table of methods is filled.
  *
  * Most handlers need only their Call. A row METHOD_OF(Part, ...) in table.h gives its handler one
- * of these parts too. Everything here is borrowed. */
+ * of these parts too. These structs own nothing that they point to. */
 #pragma once
 
 #include "daemon/auth/sign_in.h"
@@ -19,14 +19,12 @@ typedef struct {
     Forecaster *forecaster;
 } Analysis;
 
-/* For the method that makes a link to the status page. */
 typedef struct {
     Authenticator *authenticator;
     const Network *network;
     const HostSettings *host;
 } StatusPage;
 
-/* For the methods that report on the daemon itself. */
 typedef struct {
     Committer *committer;
     const ClockWatch *clock_watch;
@@ -54,5 +52,5 @@ typedef struct {
     Readers *readers;
 } MethodParts;
 
-/* Fills the empty table. `parts` must outlast the table. */
+/* `parts` must stay valid as long as the table does. */
 void methods_register(MethodTable *table, MethodParts *parts);

@@ -1,7 +1,6 @@
 /* The methods on the share tree: changing its projects and users, importing it, and showing it. */
 #include "lib/engine/commands/share_tree.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/access.h"
 #include "daemon/store/usage.h"
 #include "lib/engine/analysis/standings.h"
 #include "lib/engine/commands/allocations.h"
@@ -80,7 +79,7 @@ static bool merge_project(const Call *call, ShareNode *project, const char *targ
     return true;
 }
 
-/* A removed project's name may be used again, and its old coordinators must not come back then. */
+/* A new project may reuse a removed project's name, and must not inherit its coordinators. */
 static void remove_coordinators(Call *call, void *unused)
 {
     (void)unused;

@@ -48,8 +48,8 @@ static void add_method(MethodTable *table, Method method)
 }
 
 /* A command that the daemon issues itself is named after its message. No client can call it. */
-static void add_own_command(MethodTable *table, const ProtobufCMessageDescriptor *type,
-                            MethodKind kind, Handler *handler, void *part)
+static void add_internal_command(MethodTable *table, const ProtobufCMessageDescriptor *type,
+                                 MethodKind kind, Handler *handler, void *part)
 {
     Method method = {type->short_name, kind, for_administrators,
                      handler,          part, .request_type = type};
@@ -69,11 +69,11 @@ void methods_register(MethodTable *table, MethodParts *parts)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         add_method(table, rows[i]);
     }
-    add_own_command(table, &fairshare__v1__settings_change__descriptor, METHOD_ADMINISTERS,
-                    site_settings_change, NULL);
-    add_own_command(table, &fairshare__v1__clock_step__descriptor, METHOD_ADMINISTERS,
-                    clock_step_apply, parts->clock);
-    /* A zone's hundreds of offsets are kept out of the audit log. */
-    add_own_command(table, &fairshare__v1__zone_table__descriptor, METHOD_REPORTS, zone_tables_set,
-                    NULL);
+    add_internal_command(table, &fairshare__v1__settings_change__descriptor, METHOD_ADMINISTERS,
+                         site_settings_change, NULL);
+    add_internal_command(table, &fairshare__v1__clock_step__descriptor, METHOD_ADMINISTERS,
+                         clock_step_apply, parts->clock);
+    /* METHOD_REPORTS keeps a time zone's hundreds of UTC offsets out of the audit log. */
+    add_internal_command(table, &fairshare__v1__zone_table__descriptor, METHOD_REPORTS,
+                         zone_tables_set, NULL);
 }

@@ -2,7 +2,7 @@
  * (rpc/methods.h) and its guard (auth/guards.h). Its handler is HANDLER(Name): see handlers.h. A
  * row METHOD_OF begins with the part of the daemon that the handler gets too (parts.h).
  *
- * Define both macros before including this file. */
+ * Define METHOD and METHOD_OF before including this file. */
 
 METHOD_OF(Counters, ReportEvents, REPORTS_ITEMS, guard_report_events)
 METHOD(BeginSync, REPORTS, guard_begin_sync)

@@ -11,7 +11,7 @@ enum {
     UNPACKED_SIZE_MAX = ARENA_UNPACKED_MIB_MAX << 20,
 };
 
-/* Messages need no stricter alignment. Each allocation follows a word that holds its size. */
+/* Messages need only 8-byte alignment. Each allocation follows a word that holds its size. */
 typedef uint64_t Word;
 
 typedef struct ArenaBlock {
@@ -73,20 +73,20 @@ void *arena_message(Arena *arena, const ProtobufCMessageDescriptor *descriptor)
 
 typedef struct {
     Arena *arena;
-    size_t ceiling;
+    size_t allocated_max;
 } Unpacking;
 
-static void *allocate_below_ceiling(void *context, size_t size)
+static void *allocate_within_limit(void *context, size_t size)
 {
     const Unpacking *unpacking = context;
-    if (size > UNPACKED_SIZE_MAX || unpacking->arena->allocated + size > unpacking->ceiling) {
+    if (size > UNPACKED_SIZE_MAX || unpacking->arena->allocated + size > unpacking->allocated_max) {
         unpacking->arena->is_over_limit = true;
         return NULL;
     }
     return arena_new(unpacking->arena, size, 1);
 }
 
-static void keep_until_reset(void *context, void *memory)
+static void free_nothing(void *context, void *memory)
 {
     (void)context;
     (void)memory;
@@ -97,7 +97,7 @@ void *arena_unpack(Arena *arena, const ProtobufCMessageDescriptor *descriptor,
 {
     arena->is_over_limit = false;
     Unpacking unpacking = {arena, arena->allocated + UNPACKED_SIZE_MAX};
-    ProtobufCAllocator allocator = {allocate_below_ceiling, keep_until_reset, &unpacking};
+    ProtobufCAllocator allocator = {allocate_within_limit, free_nothing, &unpacking};
     return protobuf_c_message_unpack(descriptor, &allocator, packed.len, packed.data);
 }
 

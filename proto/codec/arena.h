@@ -18,7 +18,7 @@ enum {
     ARENA_UNPACKED_MIB_MAX = 64
 };
 
-/* Zeroed memory for `count` items. */
+/* The memory is zeroed. */
 void *arena_new(Arena *arena, size_t count, size_t item_size) __attribute__((returns_nonnull));
 
 /* The size that was asked for when `memory` was allocated. */
@@ -26,8 +26,7 @@ size_t arena_size_of(const void *memory);
 
 char *arena_copy_text(Arena *arena, const char *text) __attribute__((returns_nonnull));
 
-/* Moves an array of pointers from malloc into the arena. `pointers` may be NULL when `count` is 0.
- */
+/* Copies a malloc'ed array of pointers into the arena, and frees it. An empty array may be NULL. */
 void *arena_take_pointers(Arena *arena, void *pointers, size_t count);
 
 /* A message with every field at its default. */

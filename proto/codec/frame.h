@@ -16,7 +16,6 @@ enum {
     UNPRIVILEGED_REQUEST_SIZE_MAX = 64 << 10, /* for all but administrators and resource managers */
 };
 
-/* The size of the message that follows the header. */
 static inline size_t frame_message_size(const void *header)
 {
     uint32_t size = 0;

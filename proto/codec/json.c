@@ -9,7 +9,7 @@
 
 static json_t *write_message(const ProtobufCMessage *message, bool is_brief);
 
-/* A number that this version has no name for stays a number. */
+/* An enum value whose name this version does not know is written as a number. */
 static json_t *enum_to_json(const ProtobufCEnumDescriptor *descriptor, int number)
 {
     const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(descriptor, number);
@@ -155,7 +155,7 @@ static bool read_enum(const ProtobufCEnumDescriptor *descriptor, const json_t *j
     return named != NULL;
 }
 
-/* Standard base64, whose padding EVP_DecodeBlock counts as bytes. */
+/* Reads standard base64. EVP_DecodeBlock counts the padding as bytes, so it is subtracted. */
 static bool read_bytes(Arena *arena, const json_t *json, ProtobufCBinaryData *bytes)
 {
     const char *text = json_is_string(json) ? json_string_value(json) : "?";
@@ -168,10 +168,11 @@ static bool read_bytes(Arena *arena, const json_t *json, ProtobufCBinaryData *by
     return is_valid;
 }
 
-static bool expect(const Reader *reader, bool met, const ProtobufCFieldDescriptor *field,
-                   const char *what)
+static bool check_type(const Reader *reader, bool fits, const ProtobufCFieldDescriptor *field,
+                       const char *what)
 {
-    return met || FAIL(reader->error, ERROR_INVALID_ARGUMENT, "'%s' must be %s", field->name, what);
+    return fits ||
+           FAIL(reader->error, ERROR_INVALID_ARGUMENT, "'%s' must be %s", field->name, what);
 }
 
 static bool read_value(const Reader *reader, const ProtobufCFieldDescriptor *field, json_t *json,
@@ -179,24 +180,24 @@ static bool read_value(const Reader *reader, const ProtobufCFieldDescriptor *fie
 {
     switch (field->type) {
     case PROTOBUF_C_TYPE_INT32:
-        return expect(reader, read_int32(json, value), field, "a whole number of 32 bits");
+        return check_type(reader, read_int32(json, value), field, "a whole number of 32 bits");
     case PROTOBUF_C_TYPE_INT64:
-        return expect(reader, read_integer(json, value), field, "a whole number of 64 bits");
+        return check_type(reader, read_integer(json, value), field, "a whole number of 64 bits");
     case PROTOBUF_C_TYPE_DOUBLE:
-        return expect(reader, read_real(json, value), field, "a number");
+        return check_type(reader, read_real(json, value), field, "a number");
     case PROTOBUF_C_TYPE_ENUM:
-        return expect(reader, read_enum(field->descriptor, json, value), field,
-                      "one of the names of its enum");
+        return check_type(reader, read_enum(field->descriptor, json, value), field,
+                          "one of the names of its enum");
     case PROTOBUF_C_TYPE_BOOL:
         *(protobuf_c_boolean *)value = json_is_true(json);
-        return expect(reader, json_is_boolean(json), field, "true or false");
+        return check_type(reader, json_is_boolean(json), field, "true or false");
     case PROTOBUF_C_TYPE_STRING:
         if (json_is_string(json)) {
             *(char **)value = arena_copy_text(reader->arena, json_string_value(json));
         }
-        return expect(reader, json_is_string(json), field, "text in double quotes");
+        return check_type(reader, json_is_string(json), field, "text in double quotes");
     case PROTOBUF_C_TYPE_BYTES:
-        return expect(reader, read_bytes(reader->arena, json, value), field, "text in base64");
+        return check_type(reader, read_bytes(reader->arena, json, value), field, "text in base64");
     case PROTOBUF_C_TYPE_MESSAGE:
         *(void **)value = message_from_json(reader->arena, field->descriptor, json, reader->error);
         return *(void **)value != NULL;
@@ -220,7 +221,7 @@ static bool read_repeated(const Reader *reader, const ProtobufCFieldDescriptor *
                         cause.message);
         }
     }
-    return expect(reader, json_is_array(json), field, "a list");
+    return check_type(reader, json_is_array(json), field, "a list");
 }
 
 static bool read_field(const Reader *reader, const ProtobufCFieldDescriptor *field, json_t *json,

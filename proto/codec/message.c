@@ -85,8 +85,8 @@ size_t field_value_size(const ProtobufCFieldDescriptor *field)
     }
 }
 
-/* Terminals also act on U+0080 to U+009F. */
-static bool is_control(const unsigned char *at, size_t left)
+/* Includes U+0080 to U+009F, which terminals also treat as control characters. */
+static bool is_control_character(const unsigned char *at, size_t left)
 {
     return at[0] < ' ' || at[0] == 0x7F || (left > 1 && at[0] == 0xC2 && (at[1] & 0xE0) == 0x80);
 }
@@ -107,7 +107,7 @@ const char *text_fault(const char *text, size_t length)
     const unsigned char *bytes = (const unsigned char *)text;
     bool is_ascii = true;
     for (size_t i = 0; i < length; i++) {
-        if (is_control(bytes + i, length - i)) {
+        if (is_control_character(bytes + i, length - i)) {
             return "has a control character, such as a tab or a line end; remove it";
         }
         is_ascii = is_ascii && bytes[i] < 0x80;
@@ -115,8 +115,8 @@ const char *text_fault(const char *text, size_t length)
     return is_ascii || is_utf8(text, length) ? NULL : "is not UTF-8; convert it";
 }
 
-static bool check_value(const ProtobufCFieldDescriptor *field, const void *value, bool deep,
-                        Error *error)
+static bool check_text_value(const ProtobufCFieldDescriptor *field, const void *value, bool deep,
+                             Error *error)
 {
     if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
         return !deep || text_check_message(*(const ProtobufCMessage *const *)value, deep, error);
@@ -139,7 +139,7 @@ bool text_check_message(const ProtobufCMessage *message, bool deep, Error *error
             continue;
         }
         for (size_t j = 0; j < field_value_count(message, field); j++) {
-            if (!check_value(field, field_value(message, field, j), deep, error)) {
+            if (!check_text_value(field, field_value(message, field, j), deep, error)) {
                 return false;
             }
         }

@@ -13,7 +13,7 @@ typedef enum {
     ROLE_COUNT,
 } Role;
 
-/* fairshare.v1.AuthMethod under shorter names. */
+/* fairshare.v1.Proof under shorter names. */
 typedef enum {
     AUTH_NONE,
     AUTH_SOCKET,

@@ -12,19 +12,19 @@ static Block block_of_job(const Job *job, BlockKind kind, Span span)
     return (Block){kind, span, job->shape.size.of[RESOURCE_CORES], .jobs = 1, .job = job};
 }
 
-static void add_running(BlockList *present, const Partition *partition, int64_t now)
+static void add_running(BlockList *current, const Partition *partition, int64_t now)
 {
     for (const Run *run = partition->runs; run != NULL; run = run->next) {
         if (run->job->state == JOB_RUNNING) {
             BlockKind kind = run->is_backfilled ? BLOCK_BACKFILLED : BLOCK_RUNNING;
             Span span = {amount_min(run->start_time, now), job_assumed_end(run->job, now)};
-            ARRAY_PUSH(*present, block_of_job(run->job, kind, span));
+            ARRAY_PUSH(*current, block_of_job(run->job, kind, span));
         }
     }
 }
 
-/* Returns how many reserved jobs it left out. */
-static int64_t add_planned(BlockList *present, BlockList *reserved, Planner *planner)
+/* Returns the number of reserved jobs that are omitted from the chart. */
+static int64_t add_planned(BlockList *current, BlockList *reserved, Planner *planner)
 {
     int64_t omitted = 0;
     Decision decision;
@@ -34,7 +34,7 @@ static int64_t add_planned(BlockList *present, BlockList *reserved, Planner *pla
             BlockKind kind = decision.action == ACTION_BACKFILL ? BLOCK_BACKFILLED : BLOCK_RUNNING;
             Block block = block_of_job(decision.job, kind, span);
             block.is_offered = true;
-            ARRAY_PUSH(*present, block);
+            ARRAY_PUSH(*current, block);
         } else if (reserved->count < RESERVED_JOBS_MAX) {
             ARRAY_PUSH(*reserved, block_of_job(decision.job, BLOCK_RESERVED, span));
         } else {
@@ -44,7 +44,7 @@ static int64_t add_planned(BlockList *present, BlockList *reserved, Planner *pla
     return omitted;
 }
 
-static int64_t number_of(const Block *block)
+static int64_t serial_or_booking_id(const Block *block)
 {
     return block->job != NULL ? block->job->serial : block->booking->id;
 }
@@ -54,7 +54,7 @@ static int compare_latest_end_first(const void *left, const void *right)
     const Block *a = left;
     const Block *b = right;
     int order = amount_compare(b->span.until, a->span.until);
-    return order != 0 ? order : amount_compare(number_of(a), number_of(b));
+    return order != 0 ? order : amount_compare(serial_or_booking_id(a), serial_or_booking_id(b));
 }
 
 static int compare_earliest_start_first(const void *left, const void *right)
@@ -63,28 +63,28 @@ static int compare_earliest_start_first(const void *left, const void *right)
     return order != 0 ? order : compare_latest_end_first(left, right);
 }
 
-/* Joins each narrow job to the last narrow block of its kind. A joined block ends with the first
- * of its jobs to end, so that it pushes no reserved job out of the chart. */
-static void join_narrow_jobs(BlockList *blocks)
+/* Merges each job with few cores into the last narrow block of its kind. A merged block ends when
+ * its first job ends, so that it pushes no reserved job out of the chart. */
+static void merge_narrow_jobs(BlockList *blocks)
 {
     int64_t cores = 0;
     for (size_t i = 0; i < blocks->count; i++) {
         cores = amount_add(cores, blocks->items[i].cores);
     }
-    int64_t wide = amount_divide_up((Wide)cores, SEPARATE_JOBS_MAX);
-    Block *open[2][2] = {0}; /* by whether backfilled, and whether offered */
+    int64_t wide_cores_min = amount_divide_up((Wide)cores, SEPARATE_JOBS_MAX);
+    Block *last_narrow[2][2] = {0}; /* by whether backfilled, and whether offered */
     size_t kept = 0;
     for (size_t i = 0; i < blocks->count; i++) {
         Block block = blocks->items[i];
-        Block **group = &open[block.kind == BLOCK_BACKFILLED][block.is_offered];
-        if (block.cores < wide && *group != NULL && (*group)->cores < wide) {
+        Block **group = &last_narrow[block.kind == BLOCK_BACKFILLED][block.is_offered];
+        if (block.cores < wide_cores_min && *group != NULL && (*group)->cores < wide_cores_min) {
             (*group)->span =
                 (Span){amount_max((*group)->span.from, block.span.from), block.span.until};
             (*group)->cores += block.cores;
             (*group)->jobs++;
             (*group)->job = NULL;
         } else {
-            *group = block.cores < wide ? &blocks->items[kept] : *group;
+            *group = block.cores < wide_cores_min ? &blocks->items[kept] : *group;
             blocks->items[kept++] = block;
         }
     }
@@ -94,18 +94,18 @@ static void join_narrow_jobs(BlockList *blocks)
 typedef struct {
     Band band;
     int64_t until;
-} Taken;
+} OccupiedBand;
 
-typedef ARRAY(Taken) TakenList;
+typedef ARRAY(OccupiedBand) OccupiedBands;
 
-/* Gives the block the lowest cores that are free at its start. `taken` is in order of cores. */
-static void assign_cores(Block *block, TakenList *taken)
+/* Gives the block the lowest cores that are free at its start. `occupied` is sorted by core. */
+static void assign_cores(Block *block, OccupiedBands *occupied)
 {
-    TakenList next = {0};
+    OccupiedBands next = {0};
     int64_t wanted = block->cores;
     int64_t lowest = 0;
-    for (size_t i = 0; i <= taken->count; i++) {
-        const Taken *above = i < taken->count ? &taken->items[i] : NULL;
+    for (size_t i = 0; i <= occupied->count; i++) {
+        const OccupiedBand *above = i < occupied->count ? &occupied->items[i] : NULL;
         if (above != NULL && above->until <= block->span.from) {
             continue;
         }
@@ -113,7 +113,7 @@ static void assign_cores(Block *block, TakenList *taken)
                      above != NULL ? amount_min(above->band.first_core - lowest, wanted) : wanted};
         if (band.cores > 0) {
             ARRAY_PUSH(block->bands, band);
-            ARRAY_PUSH(next, ((Taken){band, block->span.until}));
+            ARRAY_PUSH(next, ((OccupiedBand){band, block->span.until}));
             wanted -= band.cores;
         }
         if (above != NULL) {
@@ -121,21 +121,21 @@ static void assign_cores(Block *block, TakenList *taken)
             lowest = amount_add(above->band.first_core, above->band.cores);
         }
     }
-    ARRAY_FREE(*taken);
-    *taken = next;
+    ARRAY_FREE(*occupied);
+    *occupied = next;
 }
 
 /* The blocks that begin after now must be in order of start, and come last. */
 static void assign_all_cores(BlockList *blocks)
 {
-    TakenList taken = {0};
+    OccupiedBands occupied = {0};
     for (size_t i = 0; i < blocks->count; i++) {
-        assign_cores(&blocks->items[i], &taken);
+        assign_cores(&blocks->items[i], &occupied);
     }
-    ARRAY_FREE(taken);
+    ARRAY_FREE(occupied);
 }
 
-/* Mirrors the bands to the top. They may overlap, since downtime can take booked cores. */
+/* Moves a booking to the top of the chart. Bookings may overlap: downtime can take booked cores. */
 static void flip_to_top(Block *block, int64_t top)
 {
     if (block->booking->is_whole) {
@@ -179,7 +179,7 @@ Blocks blocks_of(const Engine *engine, Planner *planner, const Partition *partit
 
     ARRAY_SORT(blocks.list, compare_latest_end_first);
     if (blocks.list.count > SEPARATE_JOBS_MAX) {
-        join_narrow_jobs(&blocks.list);
+        merge_narrow_jobs(&blocks.list);
     }
     ARRAY_SORT(reserved, compare_earliest_start_first);
     for (size_t i = 0; i < reserved.count; i++) {

@@ -1,8 +1,8 @@
 /* Lays out a partition's running jobs, plan and bookings for a chart of cores against time.
  *
- * The jobs that end last lie lowest, so the cores that are free at any time form one band above
- * them. Reserved jobs are drawn in that band, and bookings from the top down. Call engine_refresh,
- * then blocks_of, and at last blocks_free. The result points into the engine. */
+ * The jobs that end last are drawn lowest, so the cores that are free at any time form one band
+ * above them. Reserved jobs are drawn in that band, and bookings from the top down. Call
+ * engine_refresh, then blocks_of, and finally blocks_free. The result points into the engine. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
@@ -16,7 +16,7 @@ typedef enum {
     BLOCK_BOOKING,
 } BlockKind;
 
-/* A range of cores. A block may need several. */
+/* A range of adjacent cores. A block may need several bands. */
 typedef struct {
     int64_t first_core;
     int64_t cores;
@@ -30,7 +30,7 @@ typedef struct {
     ARRAY(Band) bands;
     int64_t jobs;
     bool is_offered;
-    const Job *job; /* if it is one job */
+    const Job *job; /* NULL for a booking, and for several merged jobs */
     const Booking *booking;
 } Block;
 

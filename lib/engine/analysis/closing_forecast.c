@@ -12,8 +12,7 @@ typedef struct {
     long double width;
 } Step;
 
-/* A project's expected width from now on, in order of time. The last step lasts until TIME_NEVER.
- */
+/* A project's expected usage per second, in order of time. The last step never ends. */
 typedef ARRAY(Step) Projection;
 
 static long double mean_rate_of(const Worksheet *sheet, const WorksheetProject *project,
@@ -47,9 +46,8 @@ static void add_up_steps(Projection *projection, long double mean_rate)
     }
 }
 
-/* By node id. Only the sheet's projects have steps, which the caller frees along with the result.
- */
-static Projection *project_usage(const Site *site, const Worksheet *sheet)
+/* Only the sheet's projects have steps. The caller frees the steps and the result. */
+static Projection *projections_by_node(const Site *site, const Worksheet *sheet)
 {
     Projection *by_node = memory_new(site->share_nodes.all.count + 1, sizeof(*by_node));
     for (size_t i = 0; i < sheet->projects.count; i++) {
@@ -74,7 +72,7 @@ static Projection *project_usage(const Site *site, const Worksheet *sheet)
     return by_node;
 }
 
-static int64_t nearest_amount(long double number)
+static int64_t round_to_amount(long double number)
 {
     return number < (long double)INT64_MAX ? llroundl(number) : INT64_MAX;
 }
@@ -86,7 +84,7 @@ static int64_t usage_between(const Projection *projection, int64_t from, int64_t
         usage += step->width * (amount_min(step->until, until) - from);
         from = step->until;
     }
-    return nearest_amount(usage);
+    return round_to_amount(usage);
 }
 
 /* When `amount` will have been used since `from`, or TIME_NEVER. */
@@ -96,7 +94,7 @@ static int64_t time_of_usage(const Projection *projection, int64_t from, int64_t
     for (const Step *step = projection->items; left > 0 && from != TIME_NEVER; step++) {
         long double usage = step->width * (step->until - from);
         if (usage >= left) {
-            return amount_add(from, nearest_amount(left / step->width));
+            return amount_add(from, round_to_amount(left / step->width));
         }
         left -= usage;
         from = step->until;
@@ -104,7 +102,8 @@ static int64_t time_of_usage(const Projection *projection, int64_t from, int64_t
     return from;
 }
 
-/* `usage` is the year's so far. Tries the stretches between the entries that are dated ahead. */
+/* `usage` is this year's usage so far. Each future entry changes the allocation, so the intervals
+ * between the entries are checked one by one. */
 static int64_t run_out_time(const Projection *projection, const Account *account, int64_t now,
                             int64_t usage)
 {
@@ -130,7 +129,7 @@ int64_t *forecast_run_out_times(const Site *site, const Domain *domain,
         times[id] = TIME_NEVER;
     }
     Worksheet sheet = worksheet_of(site, domain, calendar_year(&domain->calendar, site->now));
-    Projection *projections = project_usage(site, &sheet);
+    Projection *projections = projections_by_node(site, &sheet);
     for (size_t i = 0; i < sheet.projects.count; i++) {
         const Account *account = sheet.projects.items[i].account;
         int64_t id = account->node->entity.id;
@@ -145,7 +144,7 @@ int64_t *forecast_run_out_times(const Site *site, const Domain *domain,
     return times;
 }
 
-static void skip_to_month(Worksheet *sheet, int month)
+static void close_months_before(Worksheet *sheet, int month)
 {
     while (ledger_year_next_month(&sheet->year) < month) {
         Closing closing = closing_work_out(sheet);
@@ -157,7 +156,7 @@ static void skip_to_month(Worksheet *sheet, int month)
 static void add_projected_usage(const Site *site, Worksheet *sheet, const Closing *closing)
 {
     int64_t month_end = calendar_month_span(&sheet->domain->calendar, closing->month).until;
-    Projection *projections = project_usage(site, sheet);
+    Projection *projections = projections_by_node(site, sheet);
     for (size_t i = 0; i < sheet->projects.count; i++) {
         Projection *projection = &projections[sheet->projects.items[i].account->node->entity.id];
         int64_t *usage = &sheet->projects.items[i].months[closing->month_of_year].usage;
@@ -167,8 +166,7 @@ static void add_projected_usage(const Site *site, Worksheet *sheet, const Closin
     free(projections);
 }
 
-/* More usage moves neither the ceiling nor the reward threshold, so the distances to them are what
- * the project has still to use. */
+/* More usage changes neither the ceiling nor the reward threshold, so both are fixed targets. */
 static ProjectForecast forecast_of(const ClosingProject *so_far, const ClosingProject *expected)
 {
     ProjectForecast forecast = {
@@ -197,7 +195,7 @@ ProjectForecasts forecast_closing(const Engine *engine, const Domain *domain)
     if (sheet.projects.count == 0) {
         return forecasts;
     }
-    skip_to_month(&sheet, calendar_month_number(calendar, calendar_month(calendar, now)));
+    close_months_before(&sheet, calendar_month_number(calendar, calendar_month(calendar, now)));
     Closing so_far = closing_work_out(&sheet);
     add_projected_usage(&engine->site, &sheet, &so_far);
     Closing expected = closing_work_out(&sheet);

@@ -1,5 +1,5 @@
-/* Projects each project's usage forward, and forecasts from it the closing of the present month and
- * the day on which an allocation runs out.
+/* Extrapolates each project's usage, and forecasts from it the closing of the present month and the
+ * day on which an allocation runs out.
  *
  * In each second, a project is expected to use the width of its running jobs, each up to its limit,
  * or its mean rate if that is more. The mean is over the present month, and in the month's first
@@ -23,11 +23,11 @@ typedef struct {
 
 typedef ARRAY(ProjectForecast) ProjectForecasts;
 
-/* In order of name. Earlier months that are still open count as closed. The caller frees it. */
+/* Sorted by name. Earlier open months are treated as closed. The caller frees the array. */
 ProjectForecasts forecast_closing(const Engine *engine, const Domain *domain);
 
 /* By node id: when each project's balance will be used up, or TIME_NEVER if it lasts the year or is
- * used up already. Entries that are dated ahead count from their dates. `running` is the present
- * year's running_totals. The caller frees the result. */
+ * used up already. Future entries count from their dates. `running` is the present year's
+ * running_totals. The caller frees the result. */
 int64_t *forecast_run_out_times(const Site *site, const Domain *domain,
                                 const RunningTotals *running);

@@ -10,7 +10,7 @@ static bool are_siblings(const ComparedNode *a, const ComparedNode *b)
     return !a->is_padding && !b->is_padding && a->node->parent == b->node->parent;
 }
 
-/* Whether the policy puts `rival` strictly first. A tie is no lead: submission then decides. */
+/* Whether the policy puts `rival` strictly first. In a tie, later keys decide. */
 static bool rival_leads(const Policy *policy, const ComparedNode *rival, const ComparedNode *own)
 {
     if (are_siblings(rival, own)) {
@@ -40,7 +40,8 @@ Rank rank_after_charge(const Engine *engine, const Domain *domain, const Policy 
     return rank;
 }
 
-static bool leads_after(const Policy *policy, ComparedNode rival, ComparedNode own, int64_t charge)
+static bool rival_leads_after_charge(const Policy *policy, ComparedNode rival, ComparedNode own,
+                                     int64_t charge)
 {
     share_state_charge(&rival.share, charge);
     rival.siblings_usage += charge;
@@ -48,17 +49,16 @@ static bool leads_after(const Policy *policy, ComparedNode rival, ComparedNode o
     return rival_leads(policy, &rival, &own);
 }
 
-/* The least charge to the rival that ends its lead, or 0 if none does. */
 static int64_t find_margin(const Policy *policy, ComparedNode rival, ComparedNode own)
 {
     int64_t too_little = 0;
     int64_t enough = CHARGE_MAX;
-    if (rival.is_padding || leads_after(policy, rival, own, enough)) {
+    if (rival.is_padding || rival_leads_after_charge(policy, rival, own, enough)) {
         return 0;
     }
     while (enough - too_little > 1) {
         int64_t charge = too_little + (enough - too_little) / 2;
-        if (leads_after(policy, rival, own, charge)) {
+        if (rival_leads_after_charge(policy, rival, own, charge)) {
             too_little = charge;
         } else {
             enough = charge;
@@ -78,8 +78,8 @@ static Value planned_value(const Domain *domain, int64_t now, const ComparedNode
 /* The first second at which recovery has ended the lead, if neither node is charged or repaid; or
  * TIME_NEVER. The gap between the values is linear until the rival is at the maximum, and shrinks
  * after that. So the gap closes only once, and bisection finds when. */
-static int64_t find_turn_time(const Domain *domain, int64_t now, const ComparedNode *rival,
-                              const ComparedNode *own)
+static int64_t find_lead_end_time(const Domain *domain, int64_t now, const ComparedNode *rival,
+                                  const ComparedNode *own)
 {
     Value rival_value = planned_value(domain, now, rival);
     Value own_value = planned_value(domain, now, own);
@@ -99,7 +99,7 @@ static int64_t find_turn_time(const Domain *domain, int64_t now, const ComparedN
     return late_enough;
 }
 
-/* From the top project down to the membership. */
+/* The nodes from the top project down to the membership. */
 typedef struct {
     const ShareNode *nodes[PROJECT_DEPTH_MAX + 1];
     size_t length;
@@ -112,7 +112,7 @@ typedef struct {
     Path path;                  /* of that job */
     int64_t next_change;        /* of recovery rates */
     const BranchShare **shares; /* by node id, and the root's at 0 */
-    size_t *positions;          /* in `leads`, from 1: by key, and after those by rival's id */
+    size_t *positions;          /* 1 + index in `leads`; by key, or by KEY_COUNT + rival's id */
     Leads leads;
 } LeadSearch;
 
@@ -165,9 +165,9 @@ static OrderKey key_between_paths(const LeadSearch *search, const Job *ahead, Le
     return KEY_NONE;
 }
 
-/* The key between two jobs whose paths are tied. Under order.within_user, the jobs of a membership
- * swap positions by net value, so even another user's later job may be ahead for that cause. */
-static OrderKey key_between_equals(const LeadSearch *search, const Candidate *ahead)
+/* Under order.within_user, the jobs of a membership swap positions by net lost value. So net lost
+ * value can be the reason why even another user's later job is ahead. */
+static OrderKey key_between_tied_paths(const LeadSearch *search, const Candidate *ahead)
 {
     const Job *job = search->decision->job;
     const Settings *settings = &job->partition->settings;
@@ -207,7 +207,7 @@ static OrderKey deciding_key(const LeadSearch *search, const Candidate *ahead, L
         return job_is_overdue(job) ? KEY_SUBMISSION : KEY_MAX_WAIT;
     }
     OrderKey key = policy_ranks_nodes(policy) ? key_between_paths(search, other, lead) : KEY_NONE;
-    return key != KEY_NONE ? key : key_between_equals(search, ahead);
+    return key != KEY_NONE ? key : key_between_tied_paths(search, ahead);
 }
 
 static bool is_charged_by_plan(const ShareReader *reader, const ComparedNode *compared)
@@ -232,13 +232,13 @@ static void measure_lead(const LeadSearch *search, Lead *lead)
         lead->horizon = amount_min(
             rates_horizon(share_node_account(lead->rival.node, domain), now, search->next_change),
             rates_horizon(share_node_account(lead->own.node, domain), now, search->next_change));
-        int64_t turn_time = find_turn_time(domain, now, &lead->rival, &lead->own);
+        int64_t turn_time = find_lead_end_time(domain, now, &lead->rival, &lead->own);
         lead->horizon = rates_outlook(lead->horizon, turn_time, now);
         lead->turn_time = turn_time <= lead->horizon ? turn_time : TIME_NEVER;
     }
 }
 
-static void count_job(LeadSearch *search, Lead *lead)
+static void add_job_to_lead(LeadSearch *search, Lead *lead)
 {
     const ShareNode *rival = lead->rival.node;
     size_t *position = &search->positions[rival != NULL ? KEY_COUNT + id_of(rival) : lead->key];
@@ -264,7 +264,7 @@ static int compare_leads(const void *left, const void *right)
                : amount_compare(a->rival.node->entity.id, b->rival.node->entity.id);
 }
 
-/* Plans again, since the keys depend on the job's own decision, which only the first plan gives. */
+/* Makes a second plan. The keys depend on the job's own decision, which the first plan gave. */
 static Leads find_leads(const Site *site, Planner *planner, const Decision *decision)
 {
     const Job *job = decision->job;
@@ -288,7 +288,7 @@ static Leads find_leads(const Site *site, Planner *planner, const Decision *deci
         Decision ahead;
         plan_next(planner, &ahead);
         if (ahead.action != ACTION_BLOCKED) {
-            count_job(&search, &lead);
+            add_job_to_lead(&search, &lead);
         }
     }
     free(search.shares);
@@ -300,9 +300,9 @@ static Leads find_leads(const Site *site, Planner *planner, const Decision *deci
 typedef ARRAY(PlannedJob) PlannedJobs;
 
 /* The reserved job that `job` would delay by starting now. Free resources drop only where a
- * reservation begins, so the step of the profile that is too low for `job` names that job. */
-static PlannedJob first_delayed(const Profile *profile, const PlannedJobs *passed_over,
-                                const Job *job)
+ * reservation begins, so that job starts at the first step of the profile that `job` exceeds. */
+static PlannedJob first_delayed_reservation(const Profile *profile, const PlannedJobs *passed_over,
+                                            const Job *job)
 {
     const Fit *fit = &profile->fit;
     size_t step = 0;
@@ -317,27 +317,26 @@ static PlannedJob first_delayed(const Profile *profile, const PlannedJobs *passe
     return (PlannedJob){0};
 }
 
-/* Follows the plan up to the job's own decision. */
-static void walk_to_turn(Planner *planner, const Job *job, Explanation *explanation)
+static void plan_up_to_job(Planner *planner, const Job *job, Explanation *explanation)
 {
     PlannedJobs passed_over = {0}; /* the first job passed over, and every reserved one */
-    PlannedJob turn = {.position = 1};
-    for (; plan_peek(planner)->job != job; turn.position++) {
-        plan_next(planner, &turn.decision);
-        Action action = turn.decision.action;
+    PlannedJob current = {.position = 1};
+    for (; plan_peek(planner)->job != job; current.position++) {
+        plan_next(planner, &current.decision);
+        Action action = current.decision.action;
         explanation->blocked_ahead += action == ACTION_BLOCKED;
         if (action == ACTION_RESERVED || (action == ACTION_WAITING && passed_over.count == 0)) {
-            ARRAY_PUSH(passed_over, turn);
+            ARRAY_PUSH(passed_over, current);
         }
     }
     const Profile *profile = &planner->profile;
     explanation->free = partition_counted(job->partition, *profile_free_now(profile));
-    PlannedJob delayed = first_delayed(profile, &passed_over, job);
-    plan_next(planner, &turn.decision);
-    explanation->turn = turn;
-    if (turn.decision.reason == REASON_RESERVATION) {
+    PlannedJob delayed = first_delayed_reservation(profile, &passed_over, job);
+    plan_next(planner, &current.decision);
+    explanation->planned = current;
+    if (current.decision.reason == REASON_RESERVATION) {
         explanation->obstacle = delayed;
-    } else if (turn.decision.reason == REASON_BACKFILL_OFF && passed_over.count > 0) {
+    } else if (current.decision.reason == REASON_BACKFILL_OFF && passed_over.count > 0) {
         explanation->obstacle = passed_over.items[0];
     }
     ARRAY_FREE(passed_over);
@@ -347,8 +346,8 @@ Explanation explanation_of(Engine *engine, Planner *planner, Job *job)
 {
     Explanation explanation = {.overdue_time = job_overdue_time(job)};
     plan_begin(planner, &engine->site, job->partition, PLAN_QUEUE);
-    walk_to_turn(planner, job, &explanation);
-    const Decision *decision = &explanation.turn.decision;
+    plan_up_to_job(planner, job, &explanation);
+    const Decision *decision = &explanation.planned.decision;
     if (decision->action != ACTION_BLOCKED) {
         explanation.leads = find_leads(&engine->site, planner, decision);
     }

@@ -1,11 +1,11 @@
 /* Explains why a pending job waits, what puts other jobs ahead of it, and what would start it now.
  * The answer comes from the real planner, so it cannot disagree with a plan.
  *
- * Call engine_refresh, then explanation_of, and at last explanation_free. To explain a job before
+ * Call engine_refresh, then explanation_of, and finally explanation_free. To explain a job before
  * it is submitted, create it with trial_submit. Results point into the engine.
  *
- * Advice is found by trials: the job is changed, planned and changed back. That leaves plans as
- * they were, but adds to the change set. So use an engine whose changes will not be stored. */
+ * Advice is found by trials: the job is changed, planned and changed back. Later plans are the
+ * same, but the change set grows. So use an engine whose changes will not be stored. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
@@ -16,7 +16,7 @@ typedef struct {
     const ShareNode *node;
     ShareState share;
     Usage siblings_usage; /* its own included */
-    bool is_padding;      /* stands for the membership at a level that its path does not reach */
+    bool is_padding;      /* a placeholder below the membership, to make two paths equally long */
 } ComparedNode;
 
 /* The numbers are those of fairshare.v1.OrderKey. */
@@ -36,8 +36,9 @@ typedef enum {
     KEY_COUNT,
 } OrderKey;
 
-/* The jobs that are ahead for one cause. All but the first two fields are for KEY_VALUE and
- * KEY_SHARE, and are as of the moment when the plan reached the first of those jobs. */
+/* The jobs that are ahead of the explained job for one reason. The fields from `rival` on are only
+ * for KEY_VALUE and KEY_SHARE: `rival` is their project or user, which outranks the job's `own`.
+ * The figures date from when the plan reached the first of those jobs. */
 typedef struct {
     OrderKey key;
     int64_t job_count;
@@ -49,10 +50,9 @@ typedef struct {
     int64_t horizon;    /* the earlier rates_horizon of the two nodes, cut by rates_outlook */
 } Lead;
 
-/* One for each key or rival, in order of key, then those with more jobs first. */
+/* One for each key or rival. Sorted by key, and then by number of jobs, largest first. */
 typedef ARRAY(Lead) Leads;
 
-/* A change to a pending job. */
 typedef struct {
     JobEdit edit; /* without a value or a duration */
     bool releases;
@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
     Remedy remedy; /* borrows the engine's names */
     int64_t charge;
-    bool shrinks; /* its time limit is that of a gap, and not the longest that is allowed */
+    bool shrinks; /* the time limit fits a backfill gap, which gets shorter as time passes */
 } Advice;
 
 typedef ARRAY(Advice) AdviceList;
@@ -73,7 +73,7 @@ typedef struct {
 } PlannedJob;
 
 typedef struct {
-    PlannedJob turn;
+    PlannedJob planned;
     int64_t blocked_ahead;
     Resources free;       /* when the plan reaches the job; only the resources that are counted */
     PlannedJob obstacle;  /* with REASON_RESERVATION and REASON_BACKFILL_OFF; else no job */

@@ -4,21 +4,21 @@
 
 #include "lib/engine/fairshare/duration.h"
 
-/* The weights of the runs that a job may imitate. The latest finished run has 1, if it has the
- * job's cores and limit. docs/forecasts.md says how the weights were chosen. */
-#define WEIGHT_PER_AGE 0.75
+/* A job's duration is copied from a recent run, chosen with these weights. The latest finished run
+ * weighs 1, if it has the job's cores and limit. docs/forecasts.md explains the values. */
+#define WEIGHT_DECAY_PER_RUN 0.75
 #define WEIGHT_OF_OTHER_CORES 0.15
 #define WEIGHT_OF_OTHER_LIMIT 0.1
 #define WEIGHT_OF_RUNNING 0.5
-#define WEIGHT_OF_UNKNOWN 0.15
+#define WEIGHT_OF_FALLBACK 0.15
 
-/* The part of a membership's jobs that share one random number. If each job had its own, the errors
- * of a thousand jobs would average out, which those of real jobs do not. */
-#define PART_CORRELATED 0.7
+/* The fraction of a membership's jobs that share one random number. With independent numbers, the
+ * errors of a thousand jobs would average out, and the errors of real jobs do not. */
+#define CORRELATED_FRACTION 0.7
 
-#define PART_OF_UNKNOWN_CUT_SHORT (2.0 / 3)
-#define UNKNOWN_SECONDS_MIN SECONDS_PER_MINUTE
-#define UNKNOWN_SECONDS_MAX WEEK
+#define EARLY_END_PROBABILITY (2.0 / 3)
+#define FALLBACK_TIME_MIN SECONDS_PER_MINUTE
+#define FALLBACK_TIME_MAX WEEK
 #define WEEK (DAYS_PER_WEEK * SECONDS_PER_DAY)
 
 enum {
@@ -45,7 +45,7 @@ typedef enum {
 
 typedef uint64_t Random;
 
-/* A separate sequence for each subject in each simulation. */
+/* A separate random sequence for each job or membership in each simulation. */
 static Random random_of(RandomStream kind, int64_t subject, int simulation)
 {
     return (uint64_t)subject << 10U | (uint64_t)kind << 8U | (uint64_t)simulation;
@@ -71,15 +71,15 @@ static int compare_latest_first(const void *a, const void *b)
 
 static void add_if_repeatable(Arrivals *arrivals, Arrival arrival, int64_t now)
 {
-    bool is_gone = arrival.membership->entity.removed || arrival.partition->entity.removed ||
-                   arrival.job_class->entity.removed;
-    if (arrival.time > now - WEEK && !is_gone) {
+    bool is_removed = arrival.membership->entity.removed || arrival.partition->entity.removed ||
+                      arrival.job_class->entity.removed;
+    if (arrival.time > now - WEEK && !is_removed) {
         arrival.number = arrivals->count;
         ARRAY_PUSH(*arrivals, arrival);
     }
 }
 
-/* Takes each membership's latest jobs: at most as many as it keeps recent runs. */
+/* Takes each membership's latest jobs that are not held, up to RECENT_RUNS_MAX. */
 static void add_live_jobs(Arrivals *arrivals, const Site *site, const JobList *jobs)
 {
     int64_t *taken = memory_new(site->share_nodes.all.count + 1, sizeof(*taken));
@@ -135,8 +135,8 @@ void sampler_free(Sampler *sampler)
     free(sampler);
 }
 
-/* Whole days, give or take an hour. */
-static int64_t draw_shift(const ShareNode *membership, int simulation)
+/* A random 0 to 6 days, plus or minus up to one hour. */
+static int64_t draw_arrival_shift(const ShareNode *membership, int simulation)
 {
     Random random = random_of(RANDOM_OF_ARRIVALS, membership->entity.id, simulation);
     int64_t days = (int64_t)(random_next(&random) * DAYS_PER_WEEK);
@@ -153,7 +153,7 @@ Arrivals sampler_begin(Sampler *sampler, int simulation, int64_t now)
     sampler->next_week.count = 0;
     for (size_t i = 0; i < sampler->last_week.count; i++) {
         Arrival arrival = sampler->last_week.items[i];
-        int64_t shifted = arrival.time + draw_shift(arrival.membership, simulation);
+        int64_t shifted = arrival.time + draw_arrival_shift(arrival.membership, simulation);
         arrival.time = now + 1 + (shifted - now + 2 * WEEK) % WEEK;
         ARRAY_PUSH(sampler->next_week, arrival);
     }
@@ -161,7 +161,7 @@ Arrivals sampler_begin(Sampler *sampler, int simulation, int64_t now)
     return sampler->next_week;
 }
 
-/* A drawn duration is above the work `done`, and is cut to `most`. */
+/* A drawn duration is longer than `done`, the seconds already run, and at most `most`. */
 typedef struct {
     int64_t done;
     int64_t most;
@@ -193,9 +193,9 @@ static const Bin *choice_at(const Choices *choices, double point)
     return NULL;
 }
 
-/* A run with another limit tells what part of its limit the job will use. */
-static void add_runs(Choices *choices, const RecentRuns *runs, const Shape *shape, Bounds bounds,
-                     double weight)
+/* A run with another time limit is scaled: the job uses the same fraction of its own limit. */
+static void add_run_choices(Choices *choices, const RecentRuns *runs, const Shape *shape,
+                            Bounds bounds, double weight)
 {
     for (int64_t i = 0; i < recent_runs_kept(runs); i++) {
         const RecentRun *run = recent_runs_latest(runs, i);
@@ -208,35 +208,36 @@ static void add_runs(Choices *choices, const RecentRuns *runs, const Shape *shap
             bin.seconds = recent_run_scaled(run, shape->time_limit);
         }
         add_choice(choices, bin, bounds);
-        weight *= WEIGHT_PER_AGE;
+        weight *= WEIGHT_DECAY_PER_RUN;
     }
 }
 
-/* A job that imitates no known run either runs to its limit, or has a log-uniform duration. A very
- * long limit, such as the year that stands for none, says little, so it is capped. */
-static int64_t draw_unknown(Bounds bounds, Random *random)
+/* If no recent run is chosen, the job runs to its limit or ends early, with a log-uniform duration.
+ * A very long limit (a job without a limit gets a year) is a poor guide, so it is capped. */
+static int64_t draw_fallback(Bounds bounds, Random *random)
 {
-    double least = (double)amount_max(bounds.done, UNKNOWN_SECONDS_MIN);
-    double most = (double)amount_min(bounds.most, amount_max(UNKNOWN_SECONDS_MAX, 4 * bounds.done));
-    double point = fmin(random_next(random) / PART_OF_UNKNOWN_CUT_SHORT, 1);
+    double least = (double)amount_max(bounds.done, FALLBACK_TIME_MIN);
+    double most = (double)amount_min(bounds.most, amount_max(FALLBACK_TIME_MAX, 4 * bounds.done));
+    double point = fmin(random_next(random) / EARLY_END_PROBABILITY, 1);
     return llround(least * pow(most / least, point));
 }
 
-static int64_t draw_learned(const Sampler *sampler, const Job *job, Bounds bounds, Random random)
+static int64_t draw_recent(const Sampler *sampler, const Job *job, Bounds bounds, Random random)
 {
     int64_t membership = job->membership->entity.id;
     const Account *account = share_node_account(job->membership, job->partition->domain);
     Bin bins[2 * RECENT_RUNS_MAX];
     Choices choices = {.bins = bins};
-    add_runs(&choices, &account->recent_runs, &job->shape, bounds, 1);
-    add_runs(&choices, &sampler->running[membership], &job->shape, bounds, WEIGHT_OF_RUNNING);
-    /* Far starts rest on the first simulation alone, so that one is kept typical. */
-    if (sampler->simulation > 0 && random_next(&random) < PART_CORRELATED) {
+    add_run_choices(&choices, &account->recent_runs, &job->shape, bounds, 1);
+    add_run_choices(&choices, &sampler->running[membership], &job->shape, bounds,
+                    WEIGHT_OF_RUNNING);
+    /* Simulation 0 alone forecasts distant starts. It uses independent draws, to avoid extremes. */
+    if (sampler->simulation > 0 && random_next(&random) < CORRELATED_FRACTION) {
         random = random_of(RANDOM_OF_MEMBERSHIP, membership, sampler->simulation);
     }
-    double point = random_next(&random) * (choices.total_weight + WEIGHT_OF_UNKNOWN);
+    double point = random_next(&random) * (choices.total_weight + WEIGHT_OF_FALLBACK);
     const Bin *chosen = choice_at(&choices, point);
-    return chosen != NULL ? chosen->seconds : draw_unknown(bounds, &random);
+    return chosen != NULL ? chosen->seconds : draw_fallback(bounds, &random);
 }
 
 /* Inverts the survival function by bisection. */
@@ -255,8 +256,8 @@ static int64_t draw_continuous(const Distribution *duration, Bounds bounds, Rand
     return bounds.most;
 }
 
-/* A job that has outlived its own duration runs to its limit. */
-static int64_t draw_stated(const Distribution *duration, Bounds bounds, Random random)
+/* A job that has already run longer than its distribution allows runs to its limit. */
+static int64_t draw_from_distribution(const Distribution *duration, Bounds bounds, Random random)
 {
     if (duration->kind != DISTRIBUTION_HISTOGRAM) {
         return draw_continuous(duration, bounds, random);
@@ -270,19 +271,19 @@ static int64_t draw_stated(const Distribution *duration, Bounds bounds, Random r
     return chosen != NULL ? chosen->seconds : bounds.most;
 }
 
-int64_t sampler_run_time(Sampler *sampler, const Job *job, int64_t now, bool is_real)
+int64_t sampler_run_time(Sampler *sampler, const Job *job, int64_t now, bool was_already_running)
 {
     int64_t done = job->work_done + run_seconds(job->run, now);
     Bounds bounds = {done, done + job_assumed_end(job, now) - now};
     Random random = random_of(RANDOM_OF_JOB, job->serial, sampler->simulation);
     int64_t duration = bounds.most;
     if (job->duration != NULL) {
-        duration = draw_stated(job->duration, bounds, random);
+        duration = draw_from_distribution(job->duration, bounds, random);
     } else if (sampler->has_history) {
-        duration = draw_learned(sampler, job, bounds, random);
+        duration = draw_recent(sampler, job, bounds, random);
     }
     duration = amount_max(amount_min(duration, bounds.most), done + 1);
-    if (is_real) {
+    if (was_already_running) {
         RecentRun run = {.shape = job->shape, .duration = duration};
         recent_runs_add(&sampler->running[job->membership->entity.id], run);
     }

@@ -26,16 +26,15 @@ typedef struct Sampler Sampler;
 Sampler *sampler_create(const Site *site, const JobList *live_jobs);
 void sampler_free(Sampler *sampler);
 
-/* Returns the next week's arrivals, which are all after `now` and last until the next call. Each
- * membership submits again what it submitted in the last week, at about the same times of day, but
- * shifted by a random number of days. `simulation` is below 256. */
+/* Returns the next week's arrivals, which are all after `now`. The array is valid until the next
+ * call. Each membership submits again what it submitted in the last week, at about the same times
+ * of day, but shifted by a random number of days. `simulation` is below 256. */
 Arrivals sampler_begin(Sampler *sampler, int simulation, int64_t now);
 
 /* The seconds that a started job has still to run: at least 1, and no more than plans assume.
- * `is_real` is for a job that was running before the simulation began.
  *
- * A job with a duration of its own follows that. Any other runs like one of its membership's recent
- * runs or real running jobs, most likely a late one with the same cores and limit. Only those count
- * that last longer than the job has so far. Until a site's first job has finished, jobs without a
- * duration run to their limits, and none arrives. */
-int64_t sampler_run_time(Sampler *sampler, const Job *job, int64_t now, bool is_real);
+ * A job that states a duration draws from that distribution. Any other job copies a recent run of
+ * its membership, or a job that was already running when the simulation began. Newer runs with the
+ * same cores and limit are preferred, and runs shorter than the job's work so far are skipped.
+ * Until a site's first job has finished, these jobs run to their limits, and no job arrives. */
+int64_t sampler_run_time(Sampler *sampler, const Job *job, int64_t now, bool was_already_running);

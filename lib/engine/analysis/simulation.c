@@ -6,7 +6,7 @@
 #include "lib/engine/commands/lifecycle.h"
 #include "lib/engine/queue/timeline.h"
 
-/* The unit of work is about what a plan spends on one subqueue. */
+/* Estimated processor costs. One unit of work is about what a plan spends on one subqueue. */
 enum {
     WORK_OF_ARRIVAL = 30,
     WORK_OF_RUN = 40,
@@ -19,22 +19,22 @@ enum {
 };
 
 /* In a long queue the times of events are rounded, so that many events share one plan. No event
- * moves by more than 4% of how far ahead it is, times the coarseness. */
+ * moves by more than 4% of its distance from the origin, times the coarseness. */
 enum {
     EXACT_QUEUE_MAX = 1000, /* the most pending jobs with which nothing is rounded */
-    SHORT_QUEUE_MAX = 100,  /* the same where jobs arrive, so that nothing is exact anyway */
+    SHORT_QUEUE_MAX = 100,  /* the same with random arrivals, which are inexact anyway */
     WORK_PER_COARSENESS = 10000,
     COARSENESS_MAX = 6,
 };
 
-#define QUEUE_STEP_MAX (4 * SECONDS_PER_HOUR) /* for arrivals, and for changes of order */
-#define TURNOVER_DECAY (63.0 / 64)
+#define ROUNDING_STEP_MAX (4 * SECONDS_PER_HOUR) /* for arrivals, and for changes of order */
+#define ENDED_RUNS_DECAY (63.0 / 64)
 
 /* Sums over the runs that have ended in a partition, in which older runs count less. */
 typedef struct {
     double cores;
     double core_seconds;
-} Turnover;
+} EndedRuns;
 
 typedef struct {
     const SimulationSpec *spec;
@@ -42,10 +42,10 @@ typedef struct {
     Site *site;
     int64_t origin; /* the time at which the simulation began */
     int64_t *starts;
-    size_t awaited;      /* jobs that may start and have not */
-    Arrivals arrivals;   /* those still to come; borrowed from the sampler */
-    int64_t coarseness;  /* 0 if times are not rounded */
-    Turnover *turnovers; /* by partition id */
+    size_t awaited;        /* the number of is_awaited jobs that have not started yet */
+    Arrivals arrivals;     /* those still to come; borrowed from the sampler */
+    int64_t coarseness;    /* 0 if times are not rounded */
+    EndedRuns *ended_runs; /* by partition id */
     int64_t work;
     Planner planner;
     JobList offers;
@@ -53,7 +53,7 @@ typedef struct {
 } Simulation;
 
 /* Each part of a queue costs more once the parts no longer fit in the processor's cache. */
-static int64_t slowdown_of(const Queue *queue)
+static int64_t cache_slowdown_of(const Queue *queue)
 {
     return amount_min(1 + (int64_t)queue->part_count / CACHED_PARTS, SLOWDOWN_MAX);
 }
@@ -65,7 +65,7 @@ static int64_t work_of_typical_plans(const Site *site)
     REGISTRY_FOREACH(Partition, at, &site->partitions) {
         int64_t listed = settings_appraise_jobs(&at->settings) ? at->jobs.pending : 0;
         size_t opened = listed > 0 ? at->queue->part_count : 2 * at->queue->root.child_count;
-        work += 2 * (int64_t)opened * slowdown_of(at->queue) + WORK_OF_LISTED_JOB * listed;
+        work += 2 * (int64_t)opened * cache_slowdown_of(at->queue) + WORK_OF_LISTED_JOB * listed;
     }
     return work;
 }
@@ -79,7 +79,6 @@ static int64_t work_of_run(const Job *job)
            (job->duration != NULL ? WORK_OF_CONTINUOUS_DRAW : 0);
 }
 
-/* The work of the plan that the planner has just made. */
 static int64_t work_of_plan(const Planner *planner, const Site *site, int64_t start_count)
 {
     const Order *order = &planner->order;
@@ -89,7 +88,7 @@ static int64_t work_of_plan(const Planner *planner, const Site *site, int64_t st
     int64_t parts = (int64_t)order->entries.count;
     int64_t work = parts * (reads_usage ? WORK_OF_DECAYED_SUBQUEUE : 1);
     work += (int64_t)order->walk.steps;
-    work = work * slowdown_of(queue) + WORK_OF_LISTED_JOB * (int64_t)order->listed.count;
+    work = work * cache_slowdown_of(queue) + WORK_OF_LISTED_JOB * (int64_t)order->listed.count;
     /* Decayed usage is added up over all siblings, whether or not they have jobs. */
     for (size_t i = 0; reads_usage && i < order->shares.count; i++) {
         work += (int64_t)share_node_children(site, order->shares.items[i].node)->count;
@@ -133,15 +132,15 @@ static int64_t refresh_and_count_work(Engine *engine)
     if (holders == 0) {
         return 0;
     }
-    bool has_moved = count_exhausted(site, &holders) != exhausted;
+    bool has_exhaustion_changed = count_exhausted(site, &holders) != exhausted;
     int64_t work = holders / 2;
     REGISTRY_FOREACH(Partition, at, &site->partitions) {
-        work += at->jobs.running / 2 + (has_moved ? 3 * at->jobs.pending : 0);
+        work += at->jobs.running / 2 + (has_exhaustion_changed ? 3 * at->jobs.pending : 0);
     }
     return work;
 }
 
-/* The step to round `time` to. It is a power of two, so that coarse steps fall on fine ones. */
+/* The step to round `time` to. Steps are powers of two, so each divides the larger ones. */
 static int64_t rounding_step(const Simulation *simulation, int64_t time, int64_t most)
 {
     most = amount_min(most, (time - simulation->origin) * simulation->coarseness / 25);
@@ -157,14 +156,14 @@ static int64_t round_to(int64_t time, int64_t step)
     return (time + step / 2) / step * step;
 }
 
-/* A short job among long ones is rounded as coarsely as they are, or it would still need a plan of
- * its own. Among short jobs it is not, since that would delay them all. The result is after now. */
+/* In a partition of long jobs, a short job's end is rounded as coarsely as theirs, to save a plan.
+ * Among short jobs the rounding is fine, or all would be delayed. The result is after now. */
 static int64_t round_end(const Simulation *simulation, const Job *job, int64_t end)
 {
     int64_t now = simulation->site->now;
-    const Turnover *turnover = &simulation->turnovers[job->partition->entity.id];
-    int64_t usual = turnover->cores > 0 ? (int64_t)(turnover->core_seconds / turnover->cores) : 0;
-    int64_t most = amount_max((end - now) / 2, usual * simulation->coarseness / 8);
+    const EndedRuns *ended = &simulation->ended_runs[job->partition->entity.id];
+    int64_t mean_run_time = ended->cores > 0 ? (int64_t)(ended->core_seconds / ended->cores) : 0;
+    int64_t most = amount_max((end - now) / 2, mean_run_time * simulation->coarseness / 8);
     int64_t step = rounding_step(simulation, end, most);
     int64_t rounded = round_to(end, step);
     return rounded > now ? rounded : rounded + step;
@@ -182,12 +181,11 @@ static bool is_awaited(const Simulation *simulation, const Job *saved)
            reason == REASON_PROJECT_NOT_STARTED;
 }
 
-/* `is_real` is for a job that was running at the origin. */
-static void schedule_end(Simulation *simulation, Job *job, bool is_real)
+static void schedule_end(Simulation *simulation, Job *job, bool was_already_running)
 {
     Sampler *sampler = simulation->spec->sampler;
     int64_t now = simulation->site->now;
-    int64_t end = sampler != NULL ? now + sampler_run_time(sampler, job, now, is_real)
+    int64_t end = sampler != NULL ? now + sampler_run_time(sampler, job, now, was_already_running)
                                   : job_assumed_end(job, now);
     timers_set(&simulation->ends, job, round_end(simulation, job, end));
 }
@@ -213,13 +211,13 @@ static void start_job(Simulation *simulation, Job *job)
 
 static void end_job(Simulation *simulation, Job *job, int64_t now)
 {
-    Turnover *turnover = &simulation->turnovers[job->partition->entity.id];
+    EndedRuns *ended = &simulation->ended_runs[job->partition->entity.id];
     double cores = (double)job->shape.size.of[RESOURCE_CORES];
-    turnover->cores = TURNOVER_DECAY * turnover->cores + cores;
-    turnover->core_seconds =
-        TURNOVER_DECAY * turnover->core_seconds + cores * (double)run_seconds(job->run, now);
+    ended->cores = ENDED_RUNS_DECAY * ended->cores + cores;
+    ended->core_seconds =
+        ENDED_RUNS_DECAY * ended->core_seconds + cores * (double)run_seconds(job->run, now);
     timers_set(&simulation->ends, job, TIME_NEVER);
-    /* A cancelled job is charged like a finished one, but its drawn run time is not learned. */
+    /* A cancelled job is charged like a finished one, but is not added to the recent runs. */
     lifecycle_end(simulation->site, job, OUTCOME_CANCELLED, now);
 }
 
@@ -247,7 +245,7 @@ static void collect_offers(Simulation *simulation, const Partition *partition)
 {
     /* The work to find out whether a plan is needed, and when the bookings next change. */
     size_t looked_at = partition->queue->root.child_count + partition->bookings.count;
-    simulation->work += 1 + (int64_t)looked_at * slowdown_of(partition->queue) / 2;
+    simulation->work += 1 + (int64_t)looked_at * cache_slowdown_of(partition->queue) / 2;
     if (!plan_may_start_any(partition)) {
         return;
     }
@@ -274,7 +272,7 @@ static void start_offers(Simulation *simulation)
 
 /* A start in one partition is charged, which can change the order in the next. So at the origin all
  * plans are made before any job starts: they are then the plans that callers are shown. */
-static void follow_plans(Simulation *simulation)
+static void plan_and_start_jobs(Simulation *simulation)
 {
     const Site *site = simulation->site;
     REGISTRY_FOREACH(Partition, at, &site->partitions) {
@@ -298,7 +296,7 @@ static int64_t next_arrival_time(const Simulation *simulation)
         return TIME_NEVER;
     }
     int64_t time = simulation->arrivals.items[simulation->arrivals.count - 1].time;
-    return round_to(time, rounding_step(simulation, time, QUEUE_STEP_MAX));
+    return round_to(time, rounding_step(simulation, time, ROUNDING_STEP_MAX));
 }
 
 static void simulate_second(Simulation *simulation, int64_t now)
@@ -312,7 +310,7 @@ static void simulate_second(Simulation *simulation, int64_t now)
         simulation->work += WORK_OF_ARRIVAL;
     }
     simulation->work += refresh_and_count_work(simulation->engine);
-    follow_plans(simulation);
+    plan_and_start_jobs(simulation);
     changes_clear(&simulation->site->changes);
 }
 
@@ -328,7 +326,7 @@ static int64_t next_booking_change(const Partition *partition, int64_t now)
     return next;
 }
 
-static bool has_entry_ahead(const Site *site)
+static bool has_future_ledger_entry(const Site *site)
 {
     for (size_t i = site->entries.count; i > 0; i--) {
         if (site->entries.items[i - 1]->effective_time > site->now) {
@@ -338,8 +336,8 @@ static bool has_entry_ahead(const Site *site)
     return false;
 }
 
-/* The timer of a job that is not blocked is for order.max_wait, or for the end of its project.
- * Either only changes the queue, so that timer may be rounded up. */
+/* The timer of a job that is not blocked is for order.max_wait or the end of its project. Both only
+ * change the job's position in the queue, so such a timer may be rounded up. */
 static int64_t next_timer_time(const Simulation *simulation)
 {
     const Timer *timer = timers_first(&simulation->engine->queues.timers);
@@ -347,7 +345,7 @@ static int64_t next_timer_time(const Simulation *simulation)
         return TIME_NEVER;
     }
     int64_t step =
-        timer->job->position.blocked ? 1 : rounding_step(simulation, timer->due, QUEUE_STEP_MAX);
+        timer->job->position.blocked ? 1 : rounding_step(simulation, timer->due, ROUNDING_STEP_MAX);
     return (timer->due + step - 1) / step * step;
 }
 
@@ -359,12 +357,13 @@ static int64_t next_event_time(const Simulation *simulation)
     REGISTRY_FOREACH(Partition, at, &site->partitions) {
         next = amount_min(next, next_booking_change(at, site->now));
     }
-    /* Every turn of the year is due too, for ever, but only an entry can restore an allocation. */
-    bool goes_on = next != TIME_NEVER || has_entry_ahead(site);
-    return goes_on ? amount_min(next, site->ledger_due) : TIME_NEVER;
+    /* Site.ledger_due includes every new year, without end. So it alone keeps the simulation going
+     * only if a future entry could restore an allocation. */
+    bool has_more_events = next != TIME_NEVER || has_future_ledger_entry(site);
+    return has_more_events ? amount_min(next, site->ledger_due) : TIME_NEVER;
 }
 
-static void prepare(Simulation *simulation)
+static void prepare_simulation(Simulation *simulation)
 {
     const SimulationSpec *spec = simulation->spec;
     if (spec->sampler != NULL) {
@@ -388,8 +387,7 @@ static void prepare(Simulation *simulation)
     }
 }
 
-/* Returns the horizon. */
-static int64_t simulate_events(Simulation *simulation)
+static int64_t simulate_to_horizon(Simulation *simulation)
 {
     int64_t now = simulation->site->now;
     int64_t last = amount_min(now + OUTLOOK_MAX, TIME_MAX);
@@ -407,9 +405,9 @@ SimulationResult simulation_run(Engine *engine, const SimulationSpec *spec)
 {
     Simulation simulation = {spec, engine, &engine->site, .origin = engine->site.now};
     simulation.starts = memory_new(spec->jobs->count + 1, sizeof(int64_t));
-    simulation.turnovers = memory_new(engine->site.partitions.all.count + 1, sizeof(Turnover));
-    prepare(&simulation);
-    int64_t horizon = simulate_events(&simulation);
+    simulation.ended_runs = memory_new(engine->site.partitions.all.count + 1, sizeof(EndedRuns));
+    prepare_simulation(&simulation);
+    int64_t horizon = simulate_to_horizon(&simulation);
     Timers *ends = &simulation.ends;
     while (ends->count > 0) {
         timers_set(ends, ends->items[ends->count - 1].job, TIME_NEVER);
@@ -417,6 +415,6 @@ SimulationResult simulation_run(Engine *engine, const SimulationSpec *spec)
     ARRAY_FREE(*ends);
     ARRAY_FREE(simulation.offers);
     planner_free(&simulation.planner);
-    free(simulation.turnovers);
+    free(simulation.ended_runs);
     return (SimulationResult){simulation.starts, horizon};
 }

@@ -1,8 +1,8 @@
 /* Runs the engine and its planner forward through one possible future. Private to analysis/.
  *
  * A simulation jumps from event to event: a job's end, an arrival, a timer, a booking or a ledger
- * entry. After each it plans every partition and starts what the plans offer. It counts its own
- * work, so that it can be bounded without a clock. It leaves the engine in the future. */
+ * entry. After each it plans every partition and starts what the plans offer. It estimates its own
+ * cost, so that it can be limited without a clock. The engine stays at the simulated time. */
 #pragma once
 
 #include "lib/engine/analysis/sampling.h"
@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct {
     int64_t *starts; /* by position in `jobs`; TIME_NEVER if not started or not waited for */
-    int64_t horizon; /* how far it looked, or TIME_NEVER if no more of the jobs could start */
+    int64_t horizon; /* the last simulated time, or TIME_NEVER if no more jobs could start */
 } SimulationResult;
 
-/* The caller frees `starts`. */
+/* The caller frees the result's `starts`. */
 SimulationResult simulation_run(Engine *engine, const SimulationSpec *spec);

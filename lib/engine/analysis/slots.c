@@ -4,7 +4,7 @@
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
 
-/* Slots are added in order of length. An earlier one is dropped if the new one is as large. */
+/* Slots are added shortest first. A shorter slot is kept only if it exceeds the new one in size. */
 static void add_slot(Slots *slots, Shape slot)
 {
     while (slots->count > 0 && resources_fit(&slots->items[slots->count - 1].size, &slot.size)) {
@@ -13,15 +13,16 @@ static void add_slot(Slots *slots, Shape slot)
     ARRAY_PUSH(*slots, slot);
 }
 
-/* Turns the steps of `fit`, which may be NULL, into slots for the partition and class of `like`. */
-static Slots slots_within(const Fit *fit, const Job *like, const Resources *ceiling)
+/* `fit` may be NULL. `example` gives only the partition and the class. */
+static Slots slots_from_fit(const Fit *fit, const Job *example, const Resources *ceiling)
 {
-    int64_t longest = job_longest_limit(like) > 0 ? job_longest_limit(like) : SECONDS_PER_YEAR;
+    int64_t longest =
+        job_longest_limit(example) > 0 ? job_longest_limit(example) : SECONDS_PER_YEAR;
     Slots slots = {0};
     for (size_t i = 0; fit != NULL && i < fit->count && fit->items[i].after < longest; i++) {
         Resources size = fit->items[i].bound;
         resources_lower_to(&size, ceiling);
-        Shape slot = {partition_counted(like->partition, size), longest};
+        Shape slot = {partition_counted(example->partition, size), longest};
         if (i + 1 < fit->count) {
             slot.time_limit = amount_min(fit->items[i + 1].after, longest);
         }
@@ -38,14 +39,14 @@ Slots slots_of_anybody(const Engine *engine, Planner *planner, const SlotQuery *
     plan_begin(planner, &engine->site, query->partition, PLAN_OFFERS);
     while (plan_next(planner, &decision)) {
     }
-    Job like = {.partition = query->partition, .job_class = query->job_class};
+    Job example = {.partition = query->partition, .job_class = query->job_class};
     Resources ceiling = partition_available(query->partition);
-    return slots_within(plan_fit(planner, NULL), &like, &ceiling);
+    return slots_from_fit(plan_fit(planner, NULL), &example, &ceiling);
 }
 
 /* The slots that are free when the plan reaches the probe, a trial job of 1 core and 1 second.
  * Fails if the probe is blocked. */
-static bool find_candidates(const Trial *trial, Slots *candidates, Error *error)
+static bool find_candidate_slots(const Trial *trial, Slots *candidates, Error *error)
 {
     Planner *planner = trial->planner;
     const Job *probe = trial->job;
@@ -57,13 +58,13 @@ static bool find_candidates(const Trial *trial, Slots *candidates, Error *error)
     Resources ceiling = partition_available(probe->partition);
     limit_check_lower_to_totals(probe->membership, probe->job_class, &planner->planned, &ceiling);
     limit_check_lower_to_job_size(probe, &ceiling);
-    *candidates = slots_within(plan_fit(planner, probe->membership), probe, &ceiling);
+    *candidates = slots_from_fit(plan_fit(planner, probe->membership), probe, &ceiling);
     plan_next(planner, &decision);
     return decision.action != ACTION_BLOCKED ||
            FAIL(error, ERROR_FAILED_PRECONDITION, "%s", reason_describe(&decision).text);
 }
 
-static Remedy remedy_of(const Shape *shape)
+static Remedy remedy_for_shape(const Shape *shape)
 {
     Remedy remedy = {.edit.time_limit = amount_given(shape->time_limit)};
     for (int i = 0; i < RESOURCE_COUNT; i++) {
@@ -72,23 +73,23 @@ static Remedy remedy_of(const Shape *shape)
     return remedy;
 }
 
-/* Tries the slot with the probe. Where the order goes by length or value, a larger job comes later
- * in the queue than the probe did. The slot then shrinks, to no less than `shortest`. */
-static bool confirm(Trial *trial, Shape *slot, int64_t shortest)
+/* Tries the slot with the probe. If jobs are sorted by length or value, a larger job comes later in
+ * the queue than the probe did. The slot then shrinks, to no less than `shortest`. */
+static bool verify_slot(Trial *trial, Shape *slot, int64_t shortest)
 {
-    Remedy remedy = remedy_of(slot);
+    Remedy remedy = remedy_for_shape(slot);
     if (trial_starts(trial, &remedy)) {
         return true;
     }
-    remedy = remedy_of(&(Shape){.size.of[RESOURCE_CORES] = 1, .time_limit = shortest});
+    remedy = remedy_for_shape(&(Shape){.size.of[RESOURCE_CORES] = 1, .time_limit = shortest});
     if (!trial_starts(trial, &remedy)) {
         return false;
     }
     for (int i = 0; i < RESOURCE_COUNT; i++) {
-        trial_stretch(trial, &remedy, &remedy.edit.size[i], slot->size.of[i]);
+        trial_move_towards(trial, &remedy, &remedy.edit.size[i], slot->size.of[i]);
         slot->size.of[i] = remedy.edit.size[i].value;
     }
-    trial_stretch(trial, &remedy, &remedy.edit.time_limit, slot->time_limit);
+    trial_move_towards(trial, &remedy, &remedy.edit.time_limit, slot->time_limit);
     slot->time_limit = remedy.edit.time_limit.value;
     return true;
 }
@@ -112,10 +113,10 @@ bool slots_of_member(Engine *engine, Planner *planner, const SlotQuery *query, S
     }
     Trial trial = trial_begin(engine, planner, probe);
     Slots candidates;
-    bool is_eligible = find_candidates(&trial, &candidates, error);
+    bool is_eligible = find_candidate_slots(&trial, &candidates, error);
     for (size_t i = 0; is_eligible && i < candidates.count; i++) {
         int64_t shortest = slots->count > 0 ? slots->items[slots->count - 1].time_limit + 1 : 1;
-        if (confirm(&trial, &candidates.items[i], shortest)) {
+        if (verify_slot(&trial, &candidates.items[i], shortest)) {
             add_slot(slots, candidates.items[i]);
         }
     }

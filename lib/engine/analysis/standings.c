@@ -5,7 +5,7 @@
 typedef struct {
     int64_t usage;
     JobCounts jobs;
-} LiveTotals;
+} LiveJobTotals;
 
 typedef struct {
     const Site *site;
@@ -14,16 +14,16 @@ typedef struct {
     ShareReader reader;
     int64_t next_change; /* of rates */
     const ShareNode *top;
-    LiveTotals *live; /* by node id */
+    LiveJobTotals *live; /* by node id */
     Standings result;
 } Listing;
 
-static void add_partition(Listing *listing, const Partition *partition)
+static void add_jobs_of_partition(Listing *listing, const Partition *partition)
 {
     for (const Run *run = partition->runs; run != NULL; run = run->next) {
         int64_t usage = run_usage(run, listing->site->now);
         for (size_t i = 0; i < run->lineage.count; i++) {
-            LiveTotals *totals = &listing->live[run->lineage.accounts[i]->node->entity.id];
+            LiveJobTotals *totals = &listing->live[run->lineage.accounts[i]->node->entity.id];
             totals->usage = amount_add(totals->usage, usage);
             totals->jobs.running++;
         }
@@ -39,7 +39,7 @@ static void add_partition(Listing *listing, const Partition *partition)
 static Standing standing_of(const Listing *listing, const ShareNode *node, Usage siblings_usage)
 {
     const Account *account = share_node_account(node, listing->domain);
-    const LiveTotals *live = &listing->live[node->entity.id];
+    const LiveJobTotals *live = &listing->live[node->entity.id];
     int64_t now = listing->site->now;
 
     Value value = account_value(account, now);
@@ -47,7 +47,7 @@ static Standing standing_of(const Listing *listing, const ShareNode *node, Usage
     share.deficit = value_deficit(&value, now);
     share.goes_last = shares_put_last(account);
     double actual_share = share_state_actual_share(&share, siblings_usage);
-    const Policy *measure = listing->policy->factor != NULL ? listing->policy : &relative_policy;
+    const Policy *formula = listing->policy->factor != NULL ? listing->policy : &relative_policy;
     int64_t to_full = value_seconds_to_full(&value, now);
     int64_t horizon = rates_outlook(rates_horizon(account, now, listing->next_change),
                                     amount_add(now, to_full), now);
@@ -58,7 +58,7 @@ static Standing standing_of(const Listing *listing, const ShareNode *node, Usage
         .decayed_usage = (double)share.usage,
         .target_share = (double)share.target,
         .actual_share = actual_share,
-        .factor = measure->factor((double)share.target, actual_share),
+        .factor = formula->factor((double)share.target, actual_share),
         .value = listing->domain->settings.recovery_maximum - share.deficit,
         .usage = amount_add(account->usage, live->usage),
         .seconds_to_full = to_full <= to_horizon ? to_full : TIME_NEVER,
@@ -116,10 +116,10 @@ static Listing listing_begin(Site *site, const Domain *domain, const Policy *pol
     rates_derive(site);
     Listing listing = {site, domain, policy, .reader = share_reader_begin(domain, site->now, true)};
     listing.next_change = rates_next_change(site, domain);
-    listing.live = memory_new(site->share_nodes.all.count + 1, sizeof(LiveTotals));
+    listing.live = memory_new(site->share_nodes.all.count + 1, sizeof(LiveJobTotals));
     REGISTRY_FOREACH(Partition, at, &site->partitions) {
         if (at->domain == domain) {
-            add_partition(&listing, at);
+            add_jobs_of_partition(&listing, at);
         }
     }
     return listing;

@@ -16,7 +16,7 @@ typedef struct {
     double decayed_usage;
     double target_share;
     double actual_share;
-    double factor; /* the policy's F, or else that of `relative` */
+    double factor; /* the policy's fairshare factor; if it has none, that of `relative` */
     int64_t value;
     int64_t usage;              /* running jobs included, up to now */
     int64_t seconds_to_full;    /* TIME_NEVER if beyond the horizon */

@@ -6,9 +6,9 @@
 enum {
     PLANS_MAX = 2000,
     SLOW_PLANS_MIN = 8,
-    SLOW_JOBS_MAX = 3000000, /* looked at by all of a trial's plans together */
-    MOVES_MAX = 3,           /* pieces of advice that name another partition; likewise a class */
-    TIME_LIMIT = RESOURCE_COUNT, /* a dimension of a job is a resource, or this */
+    SLOW_JOBS_MAX = 3000000,     /* looked at by all of a trial's plans together */
+    ALTERNATIVES_MAX = 3,        /* the most partitions, and the most classes, to suggest */
+    TIME_LIMIT = RESOURCE_COUNT, /* a job's dimensions are its resources and its time limit */
     DIMENSION_COUNT,
 };
 
@@ -64,9 +64,9 @@ bool trial_starts(Trial *trial, const Remedy *remedy)
     return starts;
 }
 
-/* Under llv a job may start at one size and not at a smaller one. Bisection then need not find the
- * largest size that starts, but its result has still been tried. */
-void trial_stretch(Trial *trial, Remedy *remedy, OptionalAmount *field, int64_t goal)
+/* Under llv a job may start at one size and not at a smaller one. Bisection may then miss the
+ * largest size that starts, but the job does start with the result. */
+void trial_move_towards(Trial *trial, Remedy *remedy, OptionalAmount *field, int64_t goal)
 {
     int64_t good = field->value;
     field->value = goal;
@@ -104,7 +104,7 @@ Job *trial_submit(Engine *engine, JobEvent submission, Error *error)
 
 typedef struct {
     Trial trial;
-    Remedy unblocking; /* lifts a hold and a not-before time; part of all advice */
+    Remedy unblocking; /* clears a hold and a not-before time; part of all advice */
     AdviceList found;
 } AdviceSearch;
 
@@ -113,98 +113,99 @@ static OptionalAmount *field_of(Remedy *remedy, int dimension)
     return dimension == TIME_LIMIT ? &remedy->edit.time_limit : &remedy->edit.size[dimension];
 }
 
-static int64_t asked_of(const Job *job, int dimension)
+static int64_t requested(const Job *job, int dimension)
 {
     return dimension == TIME_LIMIT ? job->shape.time_limit : job->shape.size.of[dimension];
 }
 
 /* `remedy` must be the latest one that started the job. */
-static void keep(AdviceSearch *search, Remedy remedy)
+static void add_advice(AdviceSearch *search, Remedy remedy)
 {
     OptionalAmount limit = remedy.edit.time_limit;
     bool shrinks = limit.given && limit.value != job_longest_limit(search->trial.job);
     ARRAY_PUSH(search->found, ((Advice){remedy, search->trial.charge, shrinks}));
 }
 
-static bool keep_if_it_starts(AdviceSearch *search, Remedy remedy)
+static bool advise_if_job_starts(AdviceSearch *search, Remedy remedy)
 {
     bool starts = trial_starts(&search->trial, &remedy);
     if (starts) {
-        keep(search, remedy);
+        add_advice(search, remedy);
     }
     return starts;
 }
 
-/* Grows one dimension of the remedy towards what the job asked for. If it gets there, the remedy
- * leaves that dimension out. */
-static void stretch(AdviceSearch *search, Remedy *remedy, int dimension)
+/* Grows one dimension of the remedy towards what the job asked for. If the job starts with the full
+ * amount, the dimension is removed from the remedy. */
+static void grow_dimension(AdviceSearch *search, Remedy *remedy, int dimension)
 {
     OptionalAmount *field = field_of(remedy, dimension);
-    int64_t asked = asked_of(search->trial.job, dimension);
+    int64_t asked = requested(search->trial.job, dimension);
     if (field->given) {
-        trial_stretch(&search->trial, remedy, field, asked);
+        trial_move_towards(&search->trial, remedy, field, asked);
     }
     if (!field->given || field->value == asked) {
         *field = (OptionalAmount){0};
     }
 }
 
-static void cut_one(AdviceSearch *search, int dimension)
+static void reduce_one_dimension(AdviceSearch *search, int dimension)
 {
     Remedy remedy = search->unblocking;
     *field_of(&remedy, dimension) = amount_given(1);
-    if (asked_of(search->trial.job, dimension) > 1 && trial_starts(&search->trial, &remedy)) {
-        stretch(search, &remedy, dimension);
-        keep(search, remedy);
+    if (requested(search->trial.job, dimension) > 1 && trial_starts(&search->trial, &remedy)) {
+        grow_dimension(search, &remedy, dimension);
+        add_advice(search, remedy);
     }
 }
 
 /* Begins with the smallest job, and grows one dimension after the other, beginning with `first`. A
- * job that asks for GPUs is of no use without any, so nothing is cut below 1. */
-static void cut_several(AdviceSearch *search, int first)
+ * job that asks for GPUs cannot run without any, so no amount goes below 1. */
+static void reduce_dimensions(AdviceSearch *search, int first)
 {
     Remedy remedy = search->unblocking;
     for (int i = 0; i < DIMENSION_COUNT; i++) {
         *field_of(&remedy, i) =
-            (OptionalAmount){.given = asked_of(search->trial.job, i) > 1, .value = 1};
+            (OptionalAmount){.given = requested(search->trial.job, i) > 1, .value = 1};
     }
     if (!trial_starts(&search->trial, &remedy)) {
         return;
     }
     for (int i = 0; i < DIMENSION_COUNT; i++) {
-        stretch(search, &remedy, (first + i) % DIMENSION_COUNT);
+        grow_dimension(search, &remedy, (first + i) % DIMENSION_COUNT);
     }
     bool is_new = search->found.count == 0;
     for (int i = 0; i < DIMENSION_COUNT && !is_new; i++) {
         is_new = field_of(&remedy, i)->value != field_of(&search->found.items[0].remedy, i)->value;
     }
     if (is_new) {
-        keep(search, remedy);
+        add_advice(search, remedy);
     }
 }
 
-static void find_cuts(AdviceSearch *search)
+static void try_smaller_jobs(AdviceSearch *search)
 {
     for (int i = 0; i < DIMENSION_COUNT; i++) {
-        cut_one(search, (TIME_LIMIT + i) % DIMENSION_COUNT);
+        reduce_one_dimension(search, (TIME_LIMIT + i) % DIMENSION_COUNT);
     }
     if (search->found.count == 0) {
-        cut_several(search, RESOURCE_CORES);
-        cut_several(search, TIME_LIMIT);
+        reduce_dimensions(search, RESOURCE_CORES);
+        reduce_dimensions(search, TIME_LIMIT);
     }
 }
 
-static void find_priority(AdviceSearch *search)
+static void try_higher_priority(AdviceSearch *search)
 {
     Remedy remedy = search->unblocking;
     remedy.edit.priority = amount_given(PRIORITY_MAX);
     if (trial_starts(&search->trial, &remedy)) {
-        trial_stretch(&search->trial, &remedy, &remedy.edit.priority, search->trial.job->priority);
-        keep(search, remedy);
+        trial_move_towards(&search->trial, &remedy, &remedy.edit.priority,
+                           search->trial.job->priority);
+        add_advice(search, remedy);
     }
 }
 
-static void find_partitions(AdviceSearch *search)
+static void try_other_partitions(AdviceSearch *search)
 {
     const Site *site = &search->trial.engine->site;
     const Job *job = search->trial.job;
@@ -212,22 +213,22 @@ static void find_partitions(AdviceSearch *search)
     REGISTRY_FOREACH(Partition, at, &site->partitions) {
         Remedy remedy = search->unblocking;
         remedy.edit.partition = at->entity.name;
-        if (kept < MOVES_MAX && at != job->partition && at->cluster == job->cluster) {
-            kept += keep_if_it_starts(search, remedy);
+        if (kept < ALTERNATIVES_MAX && at != job->partition && at->cluster == job->cluster) {
+            kept += advise_if_job_starts(search, remedy);
         }
     }
 }
 
-static void find_classes(AdviceSearch *search)
+static void try_other_classes(AdviceSearch *search)
 {
     const Registry *classes = &search->trial.engine->site.classes;
     int kept = 0;
-    for (size_t i = 0; i < classes->all.count && kept < MOVES_MAX; i++) {
+    for (size_t i = 0; i < classes->all.count && kept < ALTERNATIVES_MAX; i++) {
         const Entity *job_class = classes->all.items[i];
         Remedy remedy = search->unblocking;
         remedy.edit.job_class = job_class->name;
         if (!job_class->removed && job_class != &search->trial.job->job_class->entity) {
-            kept += keep_if_it_starts(search, remedy);
+            kept += advise_if_job_starts(search, remedy);
         }
     }
 }
@@ -236,11 +237,11 @@ AdviceList trial_find_advice(Engine *engine, Planner *planner, Job *job)
 {
     AdviceSearch search = {trial_begin(engine, planner, job), .unblocking.releases = job->held};
     search.unblocking.edit.not_before.given = job->not_before > engine->site.now;
-    if (!keep_if_it_starts(&search, search.unblocking)) {
-        find_cuts(&search);
-        find_priority(&search);
-        find_partitions(&search);
-        find_classes(&search);
+    if (!advise_if_job_starts(&search, search.unblocking)) {
+        try_smaller_jobs(&search);
+        try_higher_priority(&search);
+        try_other_partitions(&search);
+        try_other_classes(&search);
     }
     return search.found;
 }

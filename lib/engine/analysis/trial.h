@@ -1,8 +1,8 @@
 /* Asks the planner whether a pending job would start now if it were changed. Private to analysis/.
  *
- * Call engine_refresh and trial_begin, then trial_starts and trial_stretch as often as needed. Each
- * applies the change as an event, plans, and undoes the change; explanation.h says what that leaves
- * behind. A trial has a budget of plans, and once that is spent no change starts the job. */
+ * Call engine_refresh and trial_begin, then trial_starts and trial_move_towards as often as needed.
+ * Each applies the change as an event, plans, and undoes the change, which adds to the change set.
+ * After a limited number of plans, trial_starts always returns false. */
 #pragma once
 
 #include "lib/engine/analysis/explanation.h"
@@ -24,8 +24,8 @@ bool trial_starts(Trial *trial, const Remedy *remedy);
 
 /* The job must start with `remedy`. Moves `field`, a part of `remedy`, as far towards `goal` as the
  * job still starts. */
-void trial_stretch(Trial *trial, Remedy *remedy, OptionalAmount *field, int64_t goal);
+void trial_move_towards(Trial *trial, Remedy *remedy, OptionalAmount *field, int64_t goal);
 
 /* Tries a smaller or shorter job, a higher priority, and other partitions and classes. Several
- * amounts are cut together only if no single cut is enough. The caller frees the array. */
+ * amounts are reduced together only if reducing one is not enough. The caller frees the array. */
 AdviceList trial_find_advice(Engine *engine, Planner *planner, Job *job);

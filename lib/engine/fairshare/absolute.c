@@ -1,5 +1,5 @@
-/* Absolute share: the node that is furthest below its target goes first. So share that is left
- * unused goes to the active siblings in equal parts. The fairshare factor is
+/* Absolute share: the node that is furthest below its target goes first. So an unused share goes to
+ * the active siblings in equal parts. The fairshare factor is
  *
  *     F = target - actual, and -1 for a target of 0 */
 #include "lib/engine/fairshare/policy.h"

@@ -20,7 +20,7 @@
  * function may be called with a time before `since`. */
 typedef struct {
     int64_t deficit; /* 0 or more */
-    int64_t carried; /* less than rate.denominator */
+    int64_t carried; /* the remainder of the division above: less than rate.denominator */
     int64_t since;
     Fraction rate;
 } Value;
@@ -44,7 +44,7 @@ typedef struct {
     int64_t era;
 } Decayed;
 
-/* One second, as an era and the weight that usage in that second has within the era. */
+/* A point in time: its era of 64 half-lives (see decay.c), and the weight of usage at that time. */
 typedef struct {
     int64_t era;
     long double weight;
@@ -64,7 +64,7 @@ typedef struct FairshareAccount {
     Value value;
     Fraction rate;                   /* of recovery */
     Fraction share;                  /* among its siblings */
-    OptionalAmount effective_shares; /* in its siblings' unit; not given where it has their mean */
+    OptionalAmount effective_shares; /* in the siblings' unit; not given if it is their mean */
     Decayed decayed;                 /* of settled runs and manual charges */
     Wide running_charge;             /* the whole charges of the running jobs */
     int64_t reset_time;
@@ -77,8 +77,8 @@ Value account_value(const Account *account, int64_t now);
 /* Lowers every value by `charge` and adds `usage`, now. Either may be negative; both saturate. */
 void lineage_charge(Site *site, const Lineage *lineage, int64_t charge, int64_t usage);
 
-/* Whether the node has 0 shares, and no rate or award of its own. Under recovery it then goes after
- * its siblings, whatever its value. */
+/* Whether the node has 0 shares, and no rate or award of its own. Under the recovery policy it then
+ * goes after its siblings, whatever its value. */
 static inline bool shares_put_last(const Account *account)
 {
     const AccountSpec *spec = &account->spec;
@@ -89,18 +89,18 @@ static inline bool shares_put_last(const Account *account)
 /* What settled runs and manual charges have decayed to, plus the running jobs' whole charges. */
 Usage decayed_usage_of(const Account *account, Instant now);
 
-/* Adds `amount` of what a settled run used up to `until`, from the latest second backward. A
- * negative amount takes that out again. A run that ended by an account's latest reset does not
- * count, and neither does its refund. The caller enters the accounts in the change set. */
+/* Adds `amount` of what a settled run used up to `until`, counted from the latest second backward.
+ * A negative amount subtracts. A run that ended by an account's latest reset does not count, and
+ * neither does its refund. The caller enters the accounts in the change set. */
 void decayed_usage_add_run(const Run *run, int64_t until, int64_t amount);
 
 /* The same for a manual charge that is dated `time`. */
 void decayed_usage_add_charge(const Lineage *lineage, int64_t time, int64_t amount);
 
-/* Enters a started job's charge, or with `is_running` false takes it out. */
+/* Adds a started job's charge to its accounts' running_charge, or subtracts it. */
 void decayed_usage_set_running(const Job *job, bool is_running);
 
-/* Usage has decayed by the `old` half-life until now, and goes on by the domain's present one. */
+/* Usage decays with the `old` half-life up to now, and with the domain's setting afterwards. */
 void decayed_usage_change_half_life(Site *site, const Domain *domain, int64_t old);
 
 /* Reads the accounts of one domain at one instant. */

@@ -1,10 +1,10 @@
 /* Decayed usage, which the policies `relative` and `absolute` rank by. It halves with each
  * usage.half_life, as if every second of a run had been recorded in that second.
  *
- * Nothing is ever multiplied by a decay factor. Later usage is weighed more instead, counted from
- * the start of an era of 64 half-lives, and the sum moves to a new era by a power of two, which is
- * exact. So no error builds up with time, a reading changes nothing, and taking back an amount
- * leaves what was there before. */
+ * Nothing is ever multiplied by a decay factor. Instead, later usage gets a larger weight, which
+ * doubles with each half-life since the start of its era. An era lasts 64 half-lives. Moving a sum
+ * to another era multiplies it by a power of two, which is exact. So no error builds up with time,
+ * reading changes nothing, and subtracting an amount restores the earlier sum. */
 #include <float.h>
 #include <math.h>
 
@@ -63,11 +63,11 @@ Usage decayed_read(const Decayed *decayed, Instant now)
 static Usage settled_usage(const Account *account, Instant now)
 {
     Usage usage = decayed_read(&account->fairshare->decayed, now);
-    /* Policies rank by doubles, so a smaller usage would count for F but not for the rank. */
+    /* Rank keys are doubles, so a smaller usage would change the factor but not the rank. */
     if (usage < DBL_MIN) {
         return 0;
     }
-    /* While a run's end is dated after now, the sum would exceed the undecayed usage. */
+    /* If a run's reported end is in the future, the sum can exceed the undecayed usage. */
     Usage most = amount_max(account->usage, 0);
     return usage < most ? usage : most;
 }
@@ -77,7 +77,7 @@ Usage decayed_usage_of(const Account *account, Instant now)
     return settled_usage(account, now) + (Usage)account->fairshare->running_charge;
 }
 
-/* `end` is that of the run or the charge that the span is part of. */
+/* `end` is when the whole run or charge ended. An account that was reset since then is skipped. */
 static void add_span(const Lineage *lineage, Span span, Usage per_second, int64_t end)
 {
     if (span.from == span.until || per_second == 0) {
@@ -99,7 +99,7 @@ static void add_span(const Lineage *lineage, Span span, Usage per_second, int64_
     }
 }
 
-/* More can be taken back than is there, if the half-life has changed since it was added. */
+/* A sum can become negative if the half-life changed between adding and subtracting an amount. */
 static void clamp_to_zero(const Lineage *lineage)
 {
     for (size_t i = 0; i < lineage->count; i++) {
@@ -110,27 +110,26 @@ static void clamp_to_zero(const Lineage *lineage)
     }
 }
 
-/* `sign` is 1 or -1. */
-static void add_to_run(const Run *run, Span span, Wide millionths_per_second, int sign)
+static void add_run_span(const Run *run, Span span, Wide millionths_per_second, int sign)
 {
     add_span(&run->lineage, span, sign * (Usage)millionths_per_second / MILLIONTHS, run->end_time);
 }
 
-/* Takes `millionths` out of an active span, from `until` backward. What stays may weigh far less
- * than the rounding error of what goes. So the whole span is taken out exactly as it was added, and
- * the parts that stay are added again. */
-static void take_from_span(const Run *run, Span whole, int64_t until, Wide millionths)
+/* Subtracts `millionths` from an active span, from `until` backward. The older usage that remains
+ * may be smaller than the rounding error of that subtraction. So the whole span is subtracted
+ * exactly as it was added, and the remaining parts are added again. */
+static void subtract_from_span(const Run *run, Span whole, int64_t until, Wide millionths)
 {
     Wide width = run->width.millionths;
     int64_t from = until - (int64_t)(millionths / width);
-    Wide odd = millionths % width;
-    add_to_run(run, whole, width, -1);
-    add_to_run(run, (Span){until, whole.until}, width, 1);
-    if (odd > 0) {
+    Wide partial_second = millionths % width;
+    add_run_span(run, whole, width, -1);
+    add_run_span(run, (Span){until, whole.until}, width, 1);
+    if (partial_second > 0) {
         from--;
-        add_to_run(run, (Span){from, from + 1}, width - odd, 1);
+        add_run_span(run, (Span){from, from + 1}, width - partial_second, 1);
     }
-    add_to_run(run, (Span){whole.from, from}, width, 1);
+    add_run_span(run, (Span){whole.from, from}, width, 1);
 }
 
 void decayed_usage_add_run(const Run *run, int64_t until, int64_t amount)
@@ -142,14 +141,15 @@ void decayed_usage_add_run(const Run *run, int64_t until, int64_t amount)
         Wide used = width * (uint64_t)(active.until - active.from);
         Wide part = left < used ? left : used;
         if (amount > 0) {
-            add_to_run(run, (Span){active.until - (int64_t)(part / width), active.until}, width, 1);
+            add_run_span(run, (Span){active.until - (int64_t)(part / width), active.until}, width,
+                         1);
         } else if (part > 0) {
-            take_from_span(run, run_active_span(run, i - 1, run->end_time), active.until, part);
+            subtract_from_span(run, run_active_span(run, i - 1, run->end_time), active.until, part);
         }
         left -= part;
     }
-    /* A refunded run is taken out only to be corrected. The negative sum is then its refund, which
-     * must last until the run is added again. */
+    /* A refunded run is subtracted only when it is being corrected. The negative sum is then its
+     * refund, and must be kept until the corrected run is added. */
     if (amount > 0 || !run->is_refunded) {
         clamp_to_zero(&run->lineage);
     }

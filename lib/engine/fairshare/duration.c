@@ -4,7 +4,7 @@
 
 #include "lib/engine/fairshare/policy.h"
 
-/* The next three are of the standard normal Z: its density, P(Z > z) and E[max(Z - z, 0)]. */
+/* For a standard normal Z, the next three give the density, P(Z > z) and E[max(Z - z, 0)]. */
 static double normal_density(double z)
 {
     return exp(-z * z / 2) * (M_2_SQRTPI * M_SQRT1_2 / 2);
@@ -98,7 +98,6 @@ static void set_continuous(Remaining *remaining, const Job *job, int64_t most)
     remaining->bins[1] = (Bin){most, at_limit};
 }
 
-/* Returns the number of bins. */
 static size_t list_durations(const Job *job, Bin bins[HISTOGRAM_BINS_MAX])
 {
     size_t count = 0;
@@ -152,8 +151,8 @@ int64_t job_expected_seconds(const Job *job)
     Remaining remaining;
     remaining_of(job, &remaining);
     /* A rounding error must not push a whole mean up to the next second. */
-    static const double slack = 1e-6;
-    return (int64_t)ceil((double)remaining_mean(&remaining) - slack);
+    static const double rounding_margin = 1e-6;
+    return (int64_t)ceil((double)remaining_mean(&remaining) - rounding_margin);
 }
 
 double continuous_part_above(const ContinuousPart *part, double time)

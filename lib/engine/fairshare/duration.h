@@ -1,9 +1,9 @@
 /* The mathematics of a job's duration D, and of the time R that a pending job has still to run.
  * Least Lost Value (llv.c) and start forecasts use it.
  *
- * D is the job's own; else, with durations.learn, what its membership's runs suggest; else its time
- * limit. D is cut to the limit, and R is what exceeds the work done, or 0. Call remaining_of, and
- * then read R's bins and its continuous part. */
+ * D is the duration that the job states; else, with durations.learn, an estimate from its
+ * membership's recent runs; else its time limit. R = max(min(D, limit) - work done, 0). Call
+ * remaining_of, and then read R's bins and its continuous part. */
 #pragma once
 
 #include "lib/engine/model/job.h"
@@ -14,7 +14,7 @@ double continuous_density(const Distribution *distribution, double time);
 double continuous_survival(const Distribution *distribution, double time);
 double continuous_mean_up_to(const Distribution *distribution, double time);
 
-/* A continuous D gives R two bins, at 0 and at the most, and this part between them. */
+/* A continuous D gives R two bins, at 0 and at its maximum `most`, and this part between them. */
 typedef struct {
     const Distribution *distribution; /* NULL if R has no continuous part */
     double work_done;

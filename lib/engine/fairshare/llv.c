@@ -1,4 +1,4 @@
-/* Least Lost Value: a job goes first if its run costs the other jobs least, for what it gains.
+/* Least Lost Value: the first job is the one with the lowest net lost value, net(i).
  *
  * With p the time that a job is expected to run, and loss(k, x) what job k loses by waiting x:
  *
@@ -6,8 +6,8 @@
  *     gained(i) = loss(i, q), where q is the mean or the maximum of the others' p (llv.horizon)
  *     net(i)    = lost(i) - gained(i)
  *
- * lost(i) is what all jobs lose less what i does, so no pair of jobs is ever looked at. The file
- * works out one job's loss (JobLoss), then the sum over all jobs (QueueLoss), then the appraisals.
+ * lost(i) is the loss of all jobs minus that of i, so there is no loop over pairs of jobs. The file
+ * computes one job's loss (JobLoss), then the sum over all jobs (QueueLoss), then the appraisals.
  *
  * A "fall" is one drop of a job's value curve. A job's "progress" through a fall is the part of
  * that drop which it is expected to have lost after some delay. */
@@ -16,30 +16,29 @@
 #include "lib/engine/fairshare/duration.h"
 #include "lib/engine/fairshare/policy.h"
 
-/* As a part of the largest net value. The documented bound is twice this. */
+/* As a fraction of the largest net value. The documented bound is twice this. */
 #define ERROR_ALLOWED 0.0005
-/* Below this part of a job's own loss, what the others lose is a rounding error. */
+/* Below this fraction of a job's own loss, what the others lose is a rounding error. */
 #define SUM_NOISE 0x1p-54L
 /* A mean this near to a whole number of seconds differs from it only by rounding. */
 #define MEAN_NOISE_SECONDS 1e-9L
-#define MEAN_NOISE_PART 1e-13L
-/* Below this part of a drop, differences are the rounding of the distributions' formulas. */
+#define MEAN_NOISE_RELATIVE 1e-13L
+/* Below this fraction of a drop, differences are rounding errors in the distributions' formulas. */
 #define PROGRESS_NOISE 1e-13
 
 enum {
     EXACT_WORK_MAX = 20000 /* continuous falls x delays, below which nothing is approximated */
 };
 
-/* What one job's loss is worked out from. It borrows from the job and the default curve. */
 typedef struct {
     const ValueCurve *curve;
-    double scale; /* for the cap of its class */
+    double scale; /* applies the max_value of the job's class */
     int64_t age;
     Remaining remaining;
 } JobLoss;
 
-/* The progress of a job that would end at `age` if it started now. It comes from the overlap, and
- * not from a difference of two values, so that jobs on one slope lose exactly the same. */
+/* The progress of a job that would end at `age` if it started now. Using the overlap of delay and
+ * fall, not a difference of values, makes jobs on one slope lose exactly the same. */
 static long double progress_between(const Fall *fall, int64_t age, double delay)
 {
     double from = (double)(fall->from - age);
@@ -101,14 +100,13 @@ static long double job_loss_at(const JobLoss *job_loss, double delay)
     return loss * job_loss->scale / remaining->total_weight;
 }
 
-/* For all delays from one on, the loss grows by `offset` + `slope` x delay. */
+/* One linear piece of the loss: `offset` + `slope` x delay. */
 typedef struct {
     long double offset;
     long double slope;
 } LossLine;
 
-/* The error allowed for one fall of one job: `part` of what it loses at the longest delay, plus
- * `amount`. */
+/* The error allowed for one fall of one job: `part` x its loss at the longest delay + `amount`. */
 typedef struct {
     double part;
     double amount;
@@ -116,15 +114,15 @@ typedef struct {
 
 /* What all jobs together lose, at each of many delays.
  *
- * That sum is piecewise linear in the delay. Each piece is noted at the first delay that it
- * reaches, and a prefix sum then adds them up. So the cost is that of sorting the delays, and not
- * jobs times delays. The smooth loss of a continuous duration is replaced by chords between the
- * delays, which are halved until a bound on their error is within the tolerance. */
+ * That sum is piecewise linear in the delay. Each piece is stored at the first delay that it
+ * applies to, and a prefix sum then adds the pieces up. So the cost is that of sorting the delays,
+ * and not jobs times delays. The smooth loss of a continuous duration is replaced by chords between
+ * the delays, which are halved until a bound on their error is within the tolerance. */
 typedef struct {
-    double *delays; /* rising from 0, each once */
+    double *delays; /* sorted and distinct; the first is 0 */
     size_t count;
     LossLine *lines;
-    size_t *cells; /* the first delay in each of `count` equal stretches, for quick searches */
+    size_t *cells; /* the first delay in each of `count` equal intervals, for quick searches */
     double cells_per_second;
 } QueueLoss;
 
@@ -169,7 +167,7 @@ static QueueLoss queue_loss_create(const double *delays, size_t count)
 }
 
 /* The position of the first delay above `time`, which is 0 or more. */
-static size_t first_above(const QueueLoss *loss, double time)
+static size_t first_delay_above(const QueueLoss *loss, double time)
 {
     if (time >= longest_delay(loss)) {
         return loss->count;
@@ -188,7 +186,7 @@ static size_t first_above(const QueueLoss *loss, double time)
 }
 
 /* From `time` on the loss grows by `slope` more each second. */
-static void bend(LossLine *line, double time, long double slope)
+static void add_slope_from(LossLine *line, double time, long double slope)
 {
     line->slope += slope;
     line->offset -= slope * time;
@@ -203,16 +201,16 @@ static void add_fall(QueueLoss *loss, const Fall *fall, int64_t age, long double
         return;
     }
     if (from == until) {
-        loss->lines[first_above(loss, from)].offset += drop;
+        loss->lines[first_delay_above(loss, from)].offset += drop;
     } else if (until > 0) {
         long double slope = drop / (until - from);
         from = from > 0 ? from : 0;
-        bend(&loss->lines[first_above(loss, from)], from, slope);
-        bend(&loss->lines[first_above(loss, until)], until, -slope);
+        add_slope_from(&loss->lines[first_delay_above(loss, from)], from, slope);
+        add_slope_from(&loss->lines[first_delay_above(loss, until)], until, -slope);
     }
 }
 
-/* One fall of one job, with the continuous part of the job's remaining time. */
+/* One fall of a job whose remaining time has a continuous part. */
 typedef struct {
     QueueLoss *loss;
     const JobLoss *job_loss;
@@ -239,8 +237,8 @@ static void add_chords(const SmoothFall *smooth, Knot low, Knot high)
     double from = loss->delays[low.position];
     double until = loss->delays[high.position];
     double rise = high.progress - low.progress;
-    /* The slope has one peak, so between the knots it is at least the lower of theirs. Only the
-     * rest of the rise can lie off the chord. */
+    /* The slope has one peak, so between two knots it is at least the lower of their slopes. Only
+     * the rise beyond what that slope gives can deviate from the chord. */
     double error_bound = rise - fmin(low.slope, high.slope) * (until - from);
     if (high.position - low.position > 1 && error_bound > smooth->allowed_error) {
         Knot middle = knot_at(smooth, (low.position + high.position) / 2);
@@ -252,8 +250,8 @@ static void add_chords(const SmoothFall *smooth, Knot low, Knot high)
     if (high.position - low.position == 1) {
         loss->lines[high.position].offset += gain;
     } else {
-        bend(&loss->lines[low.position + 1], from, gain / (until - from));
-        bend(&loss->lines[high.position + 1], until, -gain / (until - from));
+        add_slope_from(&loss->lines[low.position + 1], from, gain / (until - from));
+        add_slope_from(&loss->lines[high.position + 1], until, -gain / (until - from));
     }
 }
 
@@ -311,10 +309,10 @@ static void job_loss_of(const JobSet *set, size_t position, JobLoss *job_loss)
 
 /* Removes rounding noise from a mean that is nearly whole. Ages are whole, so the last bit of a
  * delay could otherwise decide whether another job misses a deadline. */
-static double as_delay(long double mean)
+static double snap_to_whole_second(long double mean)
 {
     long double whole = rintl(mean);
-    long double noise = MEAN_NOISE_SECONDS + MEAN_NOISE_PART * mean;
+    long double noise = MEAN_NOISE_SECONDS + MEAN_NOISE_RELATIVE * mean;
     return (double)(fabsl(mean - whole) < noise ? whole : mean);
 }
 
@@ -323,7 +321,7 @@ static void find_run_times(JobSet *set)
     JobLoss job_loss;
     for (size_t i = 0; i < set->count; i++) {
         job_loss_of(set, i, &job_loss);
-        double run_time = as_delay(remaining_mean(&job_loss.remaining));
+        double run_time = snap_to_whole_second(remaining_mean(&job_loss.remaining));
         set->run_times[i] = run_time;
         set->total_run_time += run_time;
         if (i > 0) {
@@ -342,7 +340,8 @@ static double horizon_of(const JobSet *set, size_t position)
     if (set->horizon_is_max) {
         return position == set->longest ? set->second_longest_time : set->run_times[set->longest];
     }
-    return as_delay((set->total_run_time - set->run_times[position]) / (set->count - 1));
+    return snap_to_whole_second((set->total_run_time - set->run_times[position]) /
+                                (set->count - 1));
 }
 
 /* lost(i) by its definition, which looks at every job. */
@@ -358,8 +357,8 @@ static long double loss_of_others(const JobSet *set, size_t position)
 }
 
 /* The error allowed depends on the largest net value, which is not known yet. Any job's net value
- * is a lower bound, and the best bets are the longest job and the one that gains most. Half the
- * error goes to the falls by their sizes, and half evenly. */
+ * is a lower bound, so the two likeliest to be large are tried: the longest job and the job that
+ * gains most. Half the error is shared among the falls by size, and half evenly. */
 static Tolerance choose_tolerance(const JobSet *set, const Appraisal *appraisals,
                                   long double loss_of_longest)
 {
@@ -405,7 +404,7 @@ static void appraise_set(const JobSet *set, Appraisal *appraisals)
     }
 
     for (size_t i = 0; i < set->count; i++) {
-        const LossLine *line = &loss.lines[first_above(&loss, set->run_times[i]) - 1];
+        const LossLine *line = &loss.lines[first_delay_above(&loss, set->run_times[i]) - 1];
         long double lost = line->offset + line->slope * set->run_times[i] - own_losses[i];
         appraisals[i].lost = lost > own_losses[i] * SUM_NOISE ? (double)lost : 0;
     }

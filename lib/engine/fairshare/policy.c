@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#define POLICY_ADDRESS(name, joint) &name##_policy,
+#define POLICY_ADDRESS(name, separator) &name##_policy,
 
 const Policy *const all_policies[] = {POLICY_LIST(POLICY_ADDRESS) NULL};
 
@@ -43,7 +43,7 @@ const Policy *policy_find_ranking(const char *name, Error *error)
     return NULL;
 }
 
-/* A double is a sign and a magnitude, and magnitudes order as their bits do. */
+/* A double is a sign bit and a magnitude. Read as integers, magnitudes keep their order. */
 int64_t rank_key_of_number(double number)
 {
     int64_t bits = 0;

@@ -1,4 +1,4 @@
-/* The policies, which order the jobs that exhaustion, tiers and order.max_wait leave tied.
+/* The policies, which order the jobs that are equal in exhaustion, tier and order.max_wait.
  *
  * A policy is a few pure functions, in a file of its name: recovery.c, relative.c (the order of
  * Slurm's Fair Tree), absolute.c, llv.c and fifo.c. Jobs are compared in four steps:
@@ -15,7 +15,7 @@
 #include "lib/engine/model/job.h"
 #include "lib/engine/model/share_node.h"
 
-/* Core-seconds, with more bits than a double, so that what is derived rounds as if exact. */
+/* Core-seconds. With more bits than a double, results that are rounded to double are accurate. */
 typedef long double Usage;
 
 /* What a policy knows of a node at one instant. A plan charges its own copy. */
@@ -67,16 +67,16 @@ typedef struct Policy {
     void (*appraise)(const Job *const *jobs, size_t count, int64_t now, Appraisal *appraisals);
 } Policy;
 
-/* Every policy, with what goes before its name in a sentence. Each is NAME_policy, in NAME.c. */
+/* Every policy, and the separator before its name in POLICY_NAMES. See NAME_policy in NAME.c. */
 #define POLICY_LIST(X)                                                                             \
     X(recovery, "") X(relative, ", ") X(absolute, ", ") X(llv, ", ") X(fifo, " or ")
 
-#define POLICY_DECLARATION(name, joint) extern const Policy name##_policy;
+#define POLICY_DECLARATION(name, separator) extern const Policy name##_policy;
 POLICY_LIST(POLICY_DECLARATION)
 
-/* A string literal that names them all. */
+/* The string literal "recovery, relative, ... or fifo". */
 #define POLICY_NAMES POLICY_LIST(POLICY_NAME)
-#define POLICY_NAME(name, joint) joint #name
+#define POLICY_NAME(name, separator) separator #name
 
 /* In the order of POLICY_LIST, ended by NULL. */
 extern const Policy *const all_policies[];
@@ -84,7 +84,7 @@ extern const Policy *const all_policies[];
 /* NULL, with the choices in `error`, for an unknown name. */
 const Policy *policy_find(const char *name, Error *error);
 
-/* The same, but only a policy that ranks nodes will do. */
+/* As policy_find, but also refuses a policy that does not rank nodes. */
 const Policy *policy_find_ranking(const char *name, Error *error);
 
 static inline bool policy_ranks_nodes(const Policy *policy)
@@ -123,7 +123,7 @@ static inline int64_t policy_rank_key_among_siblings(const Policy *policy, const
 /* Whether plans work out the jobs' net values. */
 bool settings_appraise_jobs(const Settings *settings);
 
-/* Whether the lengths that backfill goes by are fixed, so that the queue can index them. */
+/* Whether the lengths that backfill sorts by are fixed, so that the queue can index them. */
 bool settings_index_lengths(const Settings *settings);
 
 /* The seconds that a pending job is expected still to run, rounded up; see duration.h. */

@@ -13,11 +13,11 @@
 
 typedef struct {
     Fraction sum;      /* of the projects' rates */
-    bool has_own_rate; /* on one of them, or beneath */
-} Siblings;
+    bool has_own_rate; /* one of the projects, or a project beneath them, has one */
+} SiblingRates;
 
-static Siblings derive_projects(const ShareNodeList *siblings, const Domain *domain,
-                                Fraction capacity, const Fraction *inherited);
+static SiblingRates derive_projects(const ShareNodeList *siblings, const Domain *domain,
+                                    Fraction capacity, const Fraction *inherited);
 
 static const Fraction *own_rate(const Account *account)
 {
@@ -33,7 +33,7 @@ static bool derive_project(const ShareNode *project, const Domain *domain, Fract
 {
     Account *account = share_node_account(project, domain);
     const Fraction *set_rate = own_rate(account) != NULL ? own_rate(account) : inherited;
-    Siblings beneath = derive_projects(&project->children, domain, capacity, set_rate);
+    SiblingRates beneath = derive_projects(&project->children, domain, capacity, set_rate);
     if (set_rate != NULL) {
         account->fairshare->rate = *set_rate;
     } else {
@@ -48,10 +48,10 @@ static bool derive_project(const ShareNode *project, const Domain *domain, Fract
     return own_rate(account) != NULL || beneath.has_own_rate;
 }
 
-static Siblings derive_projects(const ShareNodeList *siblings, const Domain *domain,
-                                Fraction capacity, const Fraction *inherited)
+static SiblingRates derive_projects(const ShareNodeList *siblings, const Domain *domain,
+                                    Fraction capacity, const Fraction *inherited)
 {
-    Siblings result = {.sum = FRACTION_ZERO};
+    SiblingRates result = {.sum = FRACTION_ZERO};
     shares_divide(siblings, domain, capacity);
     for (size_t i = 0; i < siblings->count; i++) {
         const ShareNode *node = siblings->items[i];
@@ -169,7 +169,7 @@ void values_reset(Site *site, const Domain *domain, const bool *chosen)
     free(running);
 }
 
-static void turn_year(Site *site, const Domain *domain, int64_t year)
+static void begin_year(Site *site, const Domain *domain, int64_t year)
 {
     if (domain->settings.resets_at_year_start) {
         bool *chosen = memory_new(site->share_nodes.all.count + 1, sizeof(*chosen));
@@ -204,7 +204,7 @@ void award_rates_apply_due(Site *site)
         const Domain *domain = (const Domain *)site->domains.all.items[i];
         int64_t year = calendar_year(&domain->calendar, site->now);
         if (calendar_year_span(&domain->calendar, year).from == site->now) {
-            turn_year(site, domain, year);
+            begin_year(site, domain, year);
         } else {
             apply_entries_due(site, domain);
         }
@@ -226,8 +226,8 @@ int64_t rates_next_change(const Site *site, const Domain *domain)
     return next;
 }
 
-/* Whether an operator has set the rate, on the node or above it. A rate that is set further up does
- * not count if an award that is yet to begin will replace it. */
+/* Whether an operator has set the rate, on the node or above it. A rate set on an ancestor does not
+ * count if a future award will replace it. */
 static bool has_fixed_rate(const ShareNode *node, const Domain *domain, int64_t now)
 {
     if (!share_node_is_project(node) && domain->settings.has_user_rate) {
@@ -242,8 +242,8 @@ static bool has_fixed_rate(const ShareNode *node, const Domain *domain, int64_t 
     return false;
 }
 
-/* A value is reset when a year turns, if the node or one above it has an award. Awards can be
- * entered years ahead, so the first one that is due decides. */
+/* A value is reset at the start of a year, if the node or one above it has an award. Awards can be
+ * entered years ahead, so a future award counts too. */
 static int64_t next_reset(const ShareNode *node, const Domain *domain, int64_t now)
 {
     int64_t next = TIME_NEVER;
@@ -271,6 +271,6 @@ int64_t rates_horizon(const Account *account, int64_t now, int64_t next_change)
 
 int64_t rates_outlook(int64_t horizon, int64_t time, int64_t now)
 {
-    bool is_endless = horizon == TIME_NEVER && (time == TIME_NEVER || time <= now + OUTLOOK_MAX);
-    return is_endless ? TIME_NEVER : amount_min(horizon, now + OUTLOOK_MAX);
+    bool is_unlimited = horizon == TIME_NEVER && (time == TIME_NEVER || time <= now + OUTLOOK_MAX);
+    return is_unlimited ? TIME_NEVER : amount_min(horizon, now + OUTLOOK_MAX);
 }

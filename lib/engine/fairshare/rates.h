@@ -14,7 +14,7 @@ typedef struct RatesState {
 
 void rates_invalidate(Site *site);
 
-/* Changes no value. */
+/* Computes each account's `rate` and `share`. No fairshare value changes yet. */
 void rates_derive(Site *site);
 
 /* Makes every value recover at its account's rate from now on. */
@@ -30,7 +30,7 @@ void award_rates_update(Site *site, Account *const *accounts, size_t count);
 /* The same for all of a domain's accounts with entries, after a closing, an import or a reset. */
 void award_rates_update_all(Site *site, const Domain *domain);
 
-/* Applies the entries, or the turn of the year, that fall due at Site.ledger_due, which is now. */
+/* Applies the entries, or the start of a year, that are due now (at Site.ledger_due). */
 void award_rates_apply_due(Site *site);
 
 /* Puts the values of the chosen nodes and all beneath them back at the maximum, and clears their
@@ -38,13 +38,13 @@ void award_rates_apply_due(Site *site);
 void values_reset(Site *site, const Domain *domain, const bool *chosen);
 
 /* When the ledger may next change rates in the domain: as an entry takes effect, or as the month
- * ends and is closed. TIME_NEVER if there are no awards, now or ahead. */
+ * ends and is closed. TIME_NEVER if there are no awards, now or in the future. */
 int64_t rates_next_change(const Site *site, const Domain *domain);
 
 /* When the account's value is next reset, or its rate may change; or TIME_NEVER. Nothing can be
  * extrapolated from the value beyond that. `next_change` is the domain's rates_next_change. */
 int64_t rates_horizon(const Account *account, int64_t now, int64_t next_change);
 
-/* The horizon to show with a prediction that recovery does something at `time`: at most OUTLOOK_MAX
- * ahead. It stays TIME_NEVER if that cuts nothing off, so that the caller can still say "never". */
+/* Limits `horizon` to OUTLOOK_MAX from now, for showing a prediction about `time`. A horizon of
+ * TIME_NEVER is kept if `time` is within that limit or is TIME_NEVER too. */
 int64_t rates_outlook(int64_t horizon, int64_t time, int64_t now);

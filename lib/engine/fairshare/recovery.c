@@ -11,11 +11,11 @@ static Value value_recovered_to(const Value *value, int64_t now)
 {
     Value result = {.since = now, .rate = value->rate};
     Wide denominator = (Wide)value->rate.denominator;
-    Wide earned = (Wide)value->carried + (Wide)value->rate.numerator * (Wide)(now - value->since);
-    if (earned < (Wide)value->deficit * denominator) {
-        Wide whole = earned / denominator;
+    Wide gained = (Wide)value->carried + (Wide)value->rate.numerator * (Wide)(now - value->since);
+    if (gained < (Wide)value->deficit * denominator) {
+        Wide whole = gained / denominator;
         result.deficit = value->deficit - (int64_t)whole;
-        result.carried = (int64_t)(earned - whole * denominator);
+        result.carried = (int64_t)(gained - whole * denominator);
     }
     return result;
 }

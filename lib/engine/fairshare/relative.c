@@ -1,6 +1,6 @@
-/* Relative share, which orders nodes as Slurm's Fair Tree does: the node that has used the least
- * for its shares goes first. So share that is left unused goes to the active siblings in proportion
- * to their own. The fairshare factor is
+/* Relative share, which orders nodes as Slurm's Fair Tree does: the node with the least usage per
+ * share goes first. So the active siblings split an unused share in proportion to their shares. The
+ * fairshare factor is
  *
  *     F = (target - actual) / the larger of the two, and -1 for a target of 0 */
 #include <math.h>

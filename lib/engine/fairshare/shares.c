@@ -1,12 +1,13 @@
 /* A node's target share: its fraction of the shares among its siblings.
  *
- * A node with no shares set has its allocation in core-hours; else the allocations beneath it; else
- * the mean of its siblings that have shares in one of these ways, unless that is 0; else 1. When
- * the total is 0, every fraction is 0.
+ * A node's weight is its shares; else its allocation in core-hours; else the allocations beneath
+ * it; else the mean of its siblings' weights, unless that mean is 0; else 1. When the total is 0,
+ * every fraction is 0.
  *
- * Shares and core-hours are never compared as numbers. Where siblings have both, one that goes by
- * allocations gets the part of the parent's capacity that delivers them in their time. Together
- * these get at most nine tenths, and the other siblings split the rest by their shares. */
+ * Shares and core-hours are never compared as numbers. Where siblings have both, a node that is
+ * weighted by allocations gets the fraction of the parent's capacity that delivers them by the end
+ * of the year. Such nodes together get at most 90%, and the other siblings split the rest by their
+ * shares. */
 #include "lib/engine/fairshare/rates.h"
 
 #define AWARDED_PART_MAX ((Fraction){9, 10})
@@ -18,7 +19,6 @@ typedef enum {
 
 } Basis;
 
-/* What a node's fraction is worked out from. */
 typedef struct {
     Basis basis;
     Wide amount; /* in 3,600ths of a share, or in core-seconds */
@@ -75,8 +75,8 @@ static OptionalAmount as_whole_shares(Weight weight)
     return (OptionalAmount){.given = weight.basis != BASIS_MEAN, .value = shares};
 }
 
-/* An award's time is from its first grant to the end of the year, and at least a day. */
-static int64_t seconds_of_award(const Account *account)
+/* An award's period is from its first grant to the end of the year, and at least a day. */
+static int64_t award_period_seconds(const Account *account)
 {
     const Funding *funding = account->funding;
     int64_t end = calendar_year_span(&account->domain->calendar, funding->year).until;
@@ -90,13 +90,13 @@ static int64_t seconds_of_award(const Account *account)
     return seconds;
 }
 
-/* The width that delivers the allocations on or beneath the node in their time. */
+/* The usage per second that delivers the allocations on or beneath the node in their periods. */
 static Fraction awarded_width(const ShareNode *node, const Domain *domain)
 {
     const Account *account = share_node_account(node, domain);
     if (account->funding->has_award) {
         return fraction_make((uint64_t)amount_max(account->funding->allocation, 0),
-                             (uint64_t)seconds_of_award(account));
+                             (uint64_t)award_period_seconds(account));
     }
     Fraction width = FRACTION_ZERO;
     for (size_t i = 0; i < node->children.count; i++) {
@@ -107,7 +107,7 @@ static Fraction awarded_width(const ShareNode *node, const Domain *domain)
     return width;
 }
 
-/* `b` is above 0, unless `a` is 0 too. */
+/* `b` may be 0 only if `a` is 0. */
 static Fraction quotient(Fraction a, Fraction b)
 {
     return a.numerator > 0 ? fraction_multiply(a, (Fraction){b.denominator, b.numerator}) : a;
@@ -126,9 +126,9 @@ static Weight equivalent_weight(const Group *group, Fraction fraction)
     return (Weight){BASIS_SHARES, (Wide)amount};
 }
 
-/* For siblings of which some go by allocations, and the `others` by shares. */
-static void divide_beside_awards(const ShareNodeList *siblings, const Domain *domain,
-                                 const Group *others, Fraction capacity)
+/* Some siblings are weighted by allocations, and the `others` by shares. */
+static void divide_between_awards_and_shares(const ShareNodeList *siblings, const Domain *domain,
+                                             const Group *others, Fraction capacity)
 {
     Fraction awarded = FRACTION_ZERO;
     for (size_t i = 0; i < siblings->count; i++) {
@@ -166,7 +166,7 @@ void shares_divide(const ShareNodeList *siblings, const Domain *domain, Fraction
     }
     /* Siblings whose shares are all 0 could not use the capacity that the awards leave. */
     if (by_shares.sum > 0 && by_allocations.known_count > 0) {
-        divide_beside_awards(siblings, domain, &by_shares, capacity);
+        divide_between_awards_and_shares(siblings, domain, &by_shares, capacity);
         return;
     }
     Group all = by_shares;

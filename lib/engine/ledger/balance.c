@@ -45,7 +45,7 @@ void posting_add(Site *site, const Lineage *lineage, MonthUsage ran)
     ARRAY_PUSH(site->changes.postings, ((Posting){*lineage, .usage = ran}));
 }
 
-/* Begins with the earliest month posted, since a corrected start may be later than that. */
+/* Begins with the earliest month posted, because a corrected start may be in a later month. */
 static void post_months(Site *site, Run *run, Month last, int64_t time)
 {
     const Calendar *calendar = &run->lineage.accounts[0]->domain->calendar;
@@ -94,7 +94,7 @@ void posting_take_back(Site *site, const Run *run)
 }
 
 /* `sign` is 1, or -1 converted to the unsigned type. */
-static void accrue(const Run *run, Wide sign)
+static void update_accruals(const Run *run, Wide sign)
 {
     Wide posted = (Wide)month_usages_sum(&run->posted, 0, INT64_MAX);
     Wide width = (uint64_t)width_rounded_up(run->width);
@@ -109,16 +109,16 @@ static void accrue(const Run *run, Wide sign)
 void accrual_add(Run *run, int64_t now)
 {
     run->accrual_origin = amount_min(run->start_time, now);
-    accrue(run, 1);
+    update_accruals(run, 1);
 }
 
 void accrual_remove(const Run *run)
 {
-    accrue(run, (Wide)-1);
+    update_accruals(run, (Wide)-1);
 }
 
-static void add_running(RunningTotals *by_node, const Run *run, int64_t now, Span so_far,
-                        Month first_month)
+static void add_to_running_totals(RunningTotals *by_node, const Run *run, int64_t now, Span so_far,
+                                  Month first_month)
 {
     int64_t usage = run_usage(run, now);
     int64_t charge = job_running_charge(run->job);
@@ -140,7 +140,7 @@ RunningTotals *running_totals(const Site *site, const Domain *domain, int64_t ye
     so_far.until = amount_min(so_far.until, site->now);
     Month first_month = calendar_nth_month(&domain->calendar, year, 1);
     OPEN_RUN_FOREACH(run, site, domain) {
-        add_running(by_node, run, site->now, so_far, first_month);
+        add_to_running_totals(by_node, run, site->now, so_far, first_month);
     }
     return by_node;
 }
@@ -177,8 +177,8 @@ Balance balance_of(const Account *account, const RunningTotals *running)
     return result;
 }
 
-/* Running jobs have used at least nothing, and at most their width since their starts. Usually both
- * bounds give the same answer. Then this returns true, and the runs need not be visited. */
+/* The usage of running jobs is between 0 and their width times the seconds since their starts. If
+ * both bounds give the same answer, returns true, and the runs need not be visited. */
 static bool bounds_decide_exhaustion(const Funding *funding, int64_t now, bool *is_exhausted)
 {
     if (!funding->has_award) {
@@ -192,7 +192,7 @@ static bool bounds_decide_exhaustion(const Funding *funding, int64_t now, bool *
     return *is_exhausted || left > most_used;
 }
 
-static void refresh_domain(const Site *site, const Domain *domain, ShareNodeList *changed)
+static void refresh_exhaustion(const Site *site, const Domain *domain, ShareNodeList *changed)
 {
     RunningTotals *running = NULL;
     for (size_t i = 0; i < domain->ledger->holders.count; i++) {
@@ -215,7 +215,7 @@ ShareNodeList exhaustion_refresh(const Site *site)
 {
     ShareNodeList changed = {0};
     for (size_t i = 0; i < site->domains.all.count; i++) {
-        refresh_domain(site, (const Domain *)site->domains.all.items[i], &changed);
+        refresh_exhaustion(site, (const Domain *)site->domains.all.items[i], &changed);
     }
     return changed;
 }

@@ -6,7 +6,7 @@
  *   penalized  if A is above the ceiling; the excess goes to the pool.
  *   rewarded   if not penalized, u > 0, B > 0, and u is at least 110% of B / (13 - m).
  *
- * The rewarded share the pool in proportion to usage. Month 12 moves nothing: all expires. */
+ * Rewarded projects share the pool in proportion to usage. In month 12 all balances expire. */
 #include "lib/engine/ledger/closing.h"
 
 #include "lib/engine/ledger/ledger.h"
@@ -16,6 +16,8 @@ enum {
     COMMON_DENOMINATOR = 27720
 };
 
+/* The project must have a grant. The ceiling is the floor of the sum, over months k <= month, of
+ *     (granted + refunded in k) x min(1, (12 + grace_months - month) / (13 - k)) */
 static int64_t penalty_ceiling(const WorksheetProject *project, int month, int64_t grace_months)
 {
     int first_grant = 1;
@@ -47,7 +49,7 @@ static int64_t reward_threshold_of(int64_t to_spend, int month, const Settings *
     return amount_divide_up((Wide)to_spend * 11, (Wide)months * 10);
 }
 
-static ClosingProject sum_up(const WorksheetProject *project, int month)
+static ClosingProject totals_up_to(const WorksheetProject *project, int month)
 {
     ClosingProject result = {
         .account = project->account,
@@ -71,7 +73,7 @@ static ClosingProject sum_up(const WorksheetProject *project, int month)
 int64_t closing_ceiling(const Worksheet *sheet, const WorksheetProject *project, int month)
 {
     const Settings *settings = &sheet->domain->settings;
-    int64_t grants = sum_up(project, month).grants;
+    int64_t grants = totals_up_to(project, month).grants;
     if (grants == 0 || month < sheet->year.first_month) {
         return CLOSING_NO_BOUND;
     }
@@ -126,8 +128,8 @@ typedef struct {
     Wide remainder;
 } Claim;
 
-/* The projects are in order of name, so their addresses are too. */
-static int compare_claims(const void *left, const void *right)
+/* The projects are stored in order of name, so comparing addresses breaks ties by name. */
+static int compare_by_remainder(const void *left, const void *right)
 {
     const Claim *a = left;
     const Claim *b = right;
@@ -137,9 +139,9 @@ static int compare_claims(const void *left, const void *right)
     return a->project < b->project ? -1 : 1;
 }
 
-/* Shares the pool among the rewarded, by the largest remainder method. Returns what is left: all of
- * the pool if nobody is rewarded, or else 0. */
-static int64_t share_pool(const Closing *closing, const Settings *settings)
+/* Shares the pool among the rewarded projects, by the largest remainder method. Returns what is
+ * left: all of the pool if nobody is rewarded, or else 0. */
+static int64_t distribute_pool(const Closing *closing, const Settings *settings)
 {
     ARRAY(Claim) claims = {0};
     Wide total = 0;
@@ -159,7 +161,7 @@ static int64_t share_pool(const Closing *closing, const Settings *settings)
         claim->project->after = amount_add(claim->project->after, part);
         left -= part;
     }
-    ARRAY_SORT(claims, compare_claims);
+    ARRAY_SORT(claims, compare_by_remainder);
     for (size_t i = 0; left > 0 && i < claims.count; i++, left--) {
         claims.items[i].project->after = amount_add(claims.items[i].project->after, 1);
     }
@@ -180,7 +182,7 @@ Closing closing_work_out(const Worksheet *sheet)
     release_reserve(&closing, &sheet->year, settings);
     closing.pool = amount_add(closing.carried_in, closing.released);
     for (size_t i = 0; i < sheet->projects.count; i++) {
-        ClosingProject result = sum_up(&sheet->projects.items[i], month);
+        ClosingProject result = totals_up_to(&sheet->projects.items[i], month);
         if (result.grants == 0) {
             continue;
         }
@@ -191,7 +193,7 @@ Closing closing_work_out(const Worksheet *sheet)
         }
         ARRAY_PUSH(closing.projects, result);
     }
-    closing.carried = month < MONTHS_PER_YEAR ? share_pool(&closing, settings) : 0;
+    closing.carried = month < MONTHS_PER_YEAR ? distribute_pool(&closing, settings) : 0;
     return closing;
 }
 
@@ -208,8 +210,8 @@ void closing_enter_on_sheet(const Closing *closing, Worksheet *sheet)
     sheet->year.released += closing->released;
 }
 
-/* NULL for a month of another year. */
-static WorksheetMonth *month_of(const Worksheet *sheet, WorksheetProject *project, Month month)
+/* NULL if the month is not in the sheet's year. */
+static WorksheetMonth *sheet_month(const Worksheet *sheet, WorksheetProject *project, Month month)
 {
     const Calendar *calendar = &sheet->domain->calendar;
     if (calendar_year_of_month(calendar, month) != sheet->year.year) {
@@ -218,7 +220,7 @@ static WorksheetMonth *month_of(const Worksheet *sheet, WorksheetProject *projec
     return &project->months[calendar_month_number(calendar, month)];
 }
 
-static void fill_project(const Worksheet *sheet, WorksheetProject *project)
+static void add_entries_and_postings(const Worksheet *sheet, WorksheetProject *project)
 {
     const Funding *funding = project->account->funding;
     for (size_t i = 0; i < funding->entries.count; i++) {
@@ -227,7 +229,7 @@ static void fill_project(const Worksheet *sheet, WorksheetProject *project)
         /* An update of the time zone may have moved the year's start past the entry. */
         Month dated = amount_max(calendar_month(calendar, entry->effective_time),
                                  calendar_nth_month(calendar, entry->year, 1));
-        WorksheetMonth *month = month_of(sheet, project, dated);
+        WorksheetMonth *month = sheet_month(sheet, project, dated);
         if (month != NULL && entry_counts(entry)) {
             int64_t *sum = entry_is_grant(entry) ? &month->granted : &month->adjusted;
             *sum = amount_add(*sum, entry->amount);
@@ -235,7 +237,7 @@ static void fill_project(const Worksheet *sheet, WorksheetProject *project)
     }
     for (size_t i = 0; i < funding->posted.count; i++) {
         const MonthUsage *posted = &funding->posted.items[i];
-        WorksheetMonth *month = month_of(sheet, project, posted->month);
+        WorksheetMonth *month = sheet_month(sheet, project, posted->month);
         if (month != NULL) {
             month->usage = posted->usage;
             month->refunded = posted->refunded;
@@ -243,7 +245,8 @@ static void fill_project(const Worksheet *sheet, WorksheetProject *project)
     }
 }
 
-static void add_run(const Worksheet *sheet, WorksheetProject *project, const Run *run, int64_t now)
+static void add_open_run(const Worksheet *sheet, WorksheetProject *project, const Run *run,
+                         int64_t now)
 {
     const Calendar *calendar = &sheet->domain->calendar;
     Month first = calendar_nth_month(calendar, sheet->year.year, 1);
@@ -259,13 +262,14 @@ static void add_run(const Worksheet *sheet, WorksheetProject *project, const Run
 }
 
 /* `by_node` gives each node's project on the sheet, or NULL. */
-static void add_runs(const Site *site, const Worksheet *sheet, WorksheetProject *const *by_node)
+static void add_open_runs(const Site *site, const Worksheet *sheet,
+                          WorksheetProject *const *by_node)
 {
     OPEN_RUN_FOREACH(run, site, sheet->domain) {
         for (size_t i = 0; i < run->lineage.count; i++) {
             WorksheetProject *project = by_node[run->lineage.accounts[i]->node->entity.id];
             if (project != NULL) {
-                add_run(sheet, project, run, site->now);
+                add_open_run(sheet, project, run, site->now);
             }
         }
     }
@@ -277,7 +281,7 @@ static void add_waivers(const Worksheet *sheet, WorksheetProject *const *by_node
     for (size_t i = 0; i < ledger->waivers.count; i++) {
         const Waiver *waiver = &ledger->waivers.items[i];
         WorksheetProject *project = by_node[waiver->account->node->entity.id];
-        WorksheetMonth *month = project != NULL ? month_of(sheet, project, waiver->month) : NULL;
+        WorksheetMonth *month = project != NULL ? sheet_month(sheet, project, waiver->month) : NULL;
         if (month != NULL) {
             month->is_waived = true;
         }
@@ -309,9 +313,9 @@ Worksheet worksheet_of(const Site *site, const Domain *domain, int64_t year)
     for (size_t i = 0; i < sheet.projects.count; i++) {
         WorksheetProject *project = &sheet.projects.items[i];
         by_node[project->account->node->entity.id] = project;
-        fill_project(&sheet, project);
+        add_entries_and_postings(&sheet, project);
     }
-    add_runs(site, &sheet, by_node);
+    add_open_runs(site, &sheet, by_node);
     add_waivers(&sheet, by_node);
     free(by_node);
     return sheet;

@@ -86,13 +86,13 @@ LedgerEntry *ledger_restore(Site *site, LedgerEntry entry)
     return stored;
 }
 
-/* Closings begin with the month of the first award. A past year has only its expiry left. */
+/* Closings begin with the month of the year's first entry. For a past year, they begin at 12. */
 static void open_year(Site *site, Domain *domain, int64_t year)
 {
     const Calendar *calendar = &domain->calendar;
-    int64_t months_gone =
+    int64_t months_elapsed =
         calendar_month(calendar, site->now) - calendar_nth_month(calendar, year, 1);
-    int first_month = (int)amount_min(amount_max(months_gone + 1, 1), MONTHS_PER_YEAR);
+    int first_month = (int)amount_min(amount_max(months_elapsed + 1, 1), MONTHS_PER_YEAR);
     ledger_add_year(domain->ledger, (LedgerYear){.year = year, .first_month = first_month});
     changes_note_entity(&site->changes, &domain->entity);
 }

@@ -16,7 +16,7 @@ typedef struct Ledger {
     ARRAY(Waiver) waivers;
 } Ledger;
 
-/* Sums over the running jobs beneath a project, which bound their usage without visiting them. */
+/* Sums over the running jobs beneath a project, which give bounds on their usage without a loop. */
 typedef struct {
     Wide width;           /* each rounded up */
     Wide width_by_origin; /* each width times its Run.accrual_origin */
@@ -31,7 +31,7 @@ typedef struct Funding {
     bool has_rate;
     Fraction rate; /* the recovery rate that delivers the award; see fairshare/rates.h */
 
-    /* The rest follows from the fields above and the time. */
+    /* The remaining fields are derived from those above and the time. */
     int64_t year;       /* the present one, if the account has entries */
     bool has_award;     /* a grant of that year has taken effect */
     bool had_award;     /* in an earlier year */
@@ -49,7 +49,7 @@ void ledger_free(Ledger *ledger);
 /* 0 if no month has been closed. */
 Month ledger_last_closed_month(const Domain *domain);
 
-/* The project's award for the year, or NULL. */
+/* NULL if the project has no award for the year. */
 const LedgerEntry *ledger_find_award(const Account *account, int64_t year);
 
 /* Fails unless the project has entries of its own in the year. The error names the project above
@@ -67,8 +67,8 @@ bool holds_award(const Account *account, int64_t year, int64_t time);
 int64_t next_entry_time(const Account *account, int64_t time);
 
 /* Usage is posted against allocations in the month in which it ran. But a closing never changes, so
- * usage of a closed month goes to the first open month of that year. This moves `*month` there, and
- * returns false if the whole year is closed: such usage is not posted. */
+ * usage of a closed month goes to the first open month of that year. posting_month sets `*month` to
+ * that month. It returns false if the whole year is closed: such usage is not posted. */
 bool posting_month(const Ledger *ledger, const Calendar *calendar, Month *month);
 
 /* What a run has used up to `time` in that month, and is not yet posted. It may be negative. */
@@ -80,7 +80,7 @@ int64_t posted_in_year(const Account *account, int64_t year);
 /* Sums over the running and suspended jobs beneath a node. */
 typedef struct {
     int64_t unposted;  /* their usage in the year so far that is not yet posted */
-    int64_t unspent;   /* what they may still take before their limits */
+    int64_t unspent;   /* what they may still use before their time limits */
     int64_t charged;   /* width x limit */
     int64_t committed; /* their charges, or their usage if more, less what is posted in the year */
 } RunningTotals;

@@ -1,8 +1,8 @@
-/* What changes a ledger or enforces it. Private to the engine.
+/* The functions that change a ledger or enforce it. Private to the engine.
  *
  * To add an entry, check an award with nesting_check_award, call ledger_append, and then
  * award_rates_update (fairshare/rates.h), which refreshes the Funding. A run is in the accruals
- * while it goes on, and is posted when it ends. exhaustion_refresh runs before plans are made. */
+ * while it runs, and is posted when it ends. exhaustion_refresh runs before plans are made. */
 #pragma once
 
 #include "lib/engine/ledger/ledger.h"
@@ -29,8 +29,8 @@ void funding_restore(Site *site);
 /* Sets Site.ledger_due. Call it when an entry has been added, and when one has taken effect. */
 void funding_find_next_due(Site *site);
 
-/* An award covers all usage beneath its project, so awards of one year must not nest. This checks
- * that the project may have one. */
+/* An award covers all usage beneath its project, so awards of one year must not nest. Fails if a
+ * project above or beneath has an award for the year. */
 bool nesting_check_award(const Account *account, int64_t year, Error *error);
 
 /* The same for a project that is yet to be added beneath `parent`. */
@@ -41,7 +41,7 @@ bool nesting_check_above(const char *project, const ShareNode *parent, const Dom
 bool nesting_check_parent(const Site *site, const ShareNode *project, const ShareNode *parent,
                           Error *error);
 
-/* The same for just these two projects, whatever is above and beneath them now. */
+/* As nesting_check_parent, for only these two projects, whatever is above and beneath them now. */
 bool nesting_check_pair(const Site *site, const ShareNode *upper, const ShareNode *lower,
                         Error *error);
 
@@ -57,15 +57,15 @@ void posting_close_month(Site *site, Run *run, Month month);
 /* Posts the rest of a run that has ended. */
 void posting_settle(Site *site, Run *run);
 
-/* Posts the opposite of all that a settled run has used. */
+/* Cancels all that a settled run has posted, by posting negative usage. */
 void posting_take_back(Site *site, const Run *run);
 
 /* Enters a run in its projects' accruals, or takes it out. The run must not change meanwhile. */
 void accrual_add(Run *run, int64_t now);
 void accrual_remove(const Run *run);
 
-/* Returns the projects whose allocations have run out or are back in credit since the last call.
- * It changes nothing that is stored. The caller moves their pending jobs, and frees the list. */
+/* Returns the projects whose allocations have run out or been restored since the last call. It
+ * changes nothing that is stored. The caller moves their pending jobs, and frees the list. */
 ShareNodeList exhaustion_refresh(const Site *site);
 
 /* Whether the membership is under an allocation that is used up or has expired, as of the last

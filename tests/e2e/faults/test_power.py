@@ -94,10 +94,10 @@ def test_a_fault_at_each_operation(new_trial, seed, stage, tally):
     elif stage == "recovery":
         before.live(SITE_MADE - 1)
         before.live(SITE_MADE, before.at_first_commit())
-    rehearsal = before.branch()
-    rehearsal.live(last)
-    targets = list(enumerate(rehearsal.operations(), 1))
-    assert re.search(LANDMARKS[stage], summary(rehearsal))
+    fault_free = before.branch()
+    fault_free.live(last)
+    targets = list(enumerate(fault_free.operations(), 1))
+    assert re.search(LANDMARKS[stage], summary(fault_free))
     for kind in FAULTS:
         random = Random(f"{seed} {stage} {kind}")
         for number, operation in targets if IS_LONG else sample(targets, random):

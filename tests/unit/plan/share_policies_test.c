@@ -5,7 +5,7 @@
 static const char *const share_policies[] = {"relative", "absolute"};
 
 /* A top project with the user "u", who has one job of the project's name. */
-static void add_contender(TestSite *site, const char *name, int64_t shares, int64_t usage)
+static void add_competing_project(TestSite *site, const char *name, int64_t shares, int64_t usage)
 {
     ShortText owner = units_format("%s/u", name);
     add_project(site, name, NULL, NULL);
@@ -31,9 +31,9 @@ static void assert_factors(TestSite *site, const Policy *policy, const double ex
 START_TEST(worked_example_gives_its_factors)
 {
     TestSite *site = site_create_empty(1);
-    add_contender(site, "b", 20, 40);
-    add_contender(site, "c", 30, 35);
-    add_contender(site, "a", 50, 25);
+    add_competing_project(site, "b", 20, 40);
+    add_competing_project(site, "c", 30, 35);
+    add_competing_project(site, "a", 50, 25);
     assert_factors(site, &relative_policy, (double[]){0.5, -1.0 / 7, -0.5});
     assert_factors(site, &absolute_policy, (double[]){0.25, -0.05, -0.2});
     set_setting(site, "order.policy", "relative");
@@ -83,10 +83,10 @@ START_TEST(equal_jobs_keep_their_order_of_arrival)
 START_TEST(ten_idle_years_leave_finite_factors_and_the_same_order)
 {
     TestSite *site = site_create_empty(1);
-    add_contender(site, "unshared", 0, 0);
-    add_contender(site, "heavy", 1, 3000);
-    add_contender(site, "light", 1, 1000);
-    add_contender(site, "unused", 1, 0);
+    add_competing_project(site, "unshared", 0, 0);
+    add_competing_project(site, "heavy", 1, 3000);
+    add_competing_project(site, "light", 1, 1000);
+    add_competing_project(site, "unused", 1, 0);
     advance_to(site, 10 * SECONDS_PER_YEAR);
     /* Blocked jobs are not charged, so the listing shows the order as it stands. */
     change_partition(site, (PartitionEdit){.available[RESOURCE_CORES] = amount_given(0)});
@@ -112,10 +112,10 @@ START_TEST(relative_parts_siblings_whose_factors_round_alike)
     TestSite *site = site_create_empty(1);
     set_setting(site, "order.policy", "relative");
     set_setting(site, "usage.half_life", "1");
-    add_contender(site, "more", 1, 2);
-    add_contender(site, "less", 1, 1);
+    add_competing_project(site, "more", 1, 2);
+    add_competing_project(site, "less", 1, 1);
     advance_to(site, 100);
-    add_contender(site, "recent", 1, 1000);
+    add_competing_project(site, "recent", 1, 1000);
     ck_assert_double_eq(standing_of(site, "more").factor, standing_of(site, "less").factor);
     ASSERT_PROJECTED(site, "less more recent");
     site_free(site);

@@ -105,7 +105,7 @@ static void follow_advice(Case *test, const Job *job, Remedy remedy)
 
 static void check_leads(const Case *test, const Explanation *explanation)
 {
-    const Decision *decision = &explanation->turn.decision;
+    const Decision *decision = &explanation->planned.decision;
     int64_t ahead = explanation->blocked_ahead;
     for (size_t i = 0; i < explanation->leads.count; i++) {
         const Lead *lead = &explanation->leads.items[i];
@@ -118,12 +118,12 @@ static void check_leads(const Case *test, const Explanation *explanation)
         REQUIRE(test, lead->key != KEY_VALUE || lead->rival.is_padding ||
                           lead->margin == lead->own.share.deficit - lead->rival.share.deficit);
     }
-    REQUIRE(test, decision->action == ACTION_BLOCKED || ahead == explanation->turn.position - 1);
+    REQUIRE(test, decision->action == ACTION_BLOCKED || ahead == explanation->planned.position - 1);
 }
 
 static void check_obstacle(const Case *test, const Explanation *explanation)
 {
-    const Decision *decision = &explanation->turn.decision;
+    const Decision *decision = &explanation->planned.decision;
     const Decision *obstacle = &explanation->obstacle.decision;
     if (decision->reason == REASON_RESERVATION) {
         REQUIRE(test, obstacle->action == ACTION_RESERVED);
@@ -146,7 +146,7 @@ static void explain(Case *test, Job *job)
     for (size_t i = 0; i < explanation.advice.count; i++) {
         follow_advice(test, job, explanation.advice.items[i].remedy);
     }
-    if (explanation.advice.count == 0 && !action_starts(explanation.turn.decision.action)) {
+    if (explanation.advice.count == 0 && !action_starts(explanation.planned.decision.action)) {
         Remedy least = {.edit.time_limit = amount_given(1), .releases = job->held};
         least.edit.size[RESOURCE_CORES] = amount_given(1);
         REQUIRE(test, !starts_after(test, job, &least));

@@ -36,11 +36,11 @@ NaiveOrder naive_order_begin(const Engine *engine, const Partition *partition)
 }
 
 /* For durations that are histograms with whole weights. */
-static int64_t length_of(const Contender *contender)
+static int64_t length_of(const NaiveJob *candidate)
 {
-    const Job *job = contender->job;
+    const Job *job = candidate->job;
     const Partition *partition = job->partition;
-    Bin guessed[LEARNED_BINS_MAX] = {{contender->limit, 1}};
+    Bin guessed[LEARNED_BINS_MAX] = {{candidate->limit, 1}};
     const Bin *bins = guessed;
     size_t count = 1;
     if (job->duration != NULL) {
@@ -54,7 +54,7 @@ static int64_t length_of(const Contender *contender)
     int64_t sum = 0;
     int64_t weight = 0;
     for (size_t i = 0; i < count; i++) {
-        int64_t left = amount_min(bins[i].seconds, contender->limit) - job->work_done;
+        int64_t left = amount_min(bins[i].seconds, candidate->limit) - job->work_done;
         sum += (int64_t)bins[i].weight * amount_max(left, 0);
         weight += (int64_t)bins[i].weight;
     }
@@ -67,78 +67,79 @@ static int64_t length_of(const Contender *contender)
     return seconds;
 }
 
-/* Those of one membership, or with NULL all. */
-static void appraise(const NaiveOrder *order, Contenders *queue, const ShareNode *membership)
+/* Sets the net values of one membership's jobs, or of all jobs if `membership` is NULL. */
+static void appraise(const NaiveOrder *order, NaiveQueue *queue, const ShareNode *membership)
 {
     const Job **jobs = memory_new(queue->count + 1, sizeof(*jobs));
-    size_t *places = memory_new(queue->count + 1, sizeof(*places));
+    size_t *positions = memory_new(queue->count + 1, sizeof(*positions));
     Appraisal *appraisals = memory_new(queue->count + 1, sizeof(*appraisals));
     size_t count = 0;
     for (size_t i = 0; i < queue->count; i++) {
         const Job *job = queue->items[i].job;
         if (!queue->items[i].blocked && (membership == NULL || job->membership == membership)) {
-            places[count] = i;
+            positions[count] = i;
             jobs[count++] = job;
         }
     }
     llv_policy.appraise(jobs, count, engine_now(order->engine), appraisals);
     for (size_t i = 0; i < count; i++) {
-        queue->items[places[i]].net_value = appraisals[i].lost - appraisals[i].gained;
+        queue->items[positions[i]].net_value = appraisals[i].lost - appraisals[i].gained;
     }
     free(appraisals);
-    free(places);
+    free(positions);
     free(jobs);
 }
 
-static bool is_earlier(Turn a, Turn b)
+static bool is_earlier(SubmissionKey a, SubmissionKey b)
 {
     return a.submit_time != b.submit_time ? a.submit_time < b.submit_time : a.serial < b.serial;
 }
 
-static bool may_trade(const Contender *a, const Contender *b)
+static bool may_swap(const NaiveJob *a, const NaiveJob *b)
 {
     return a->job->membership == b->job->membership && !a->blocked && !b->blocked && !a->overdue &&
            !b->overdue && !a->job->expedited && !b->job->expedited &&
            a->job->job_class->spec.tier == b->job->job_class->spec.tier;
 }
 
-static Turn own_turn(const Contender *contender)
+static SubmissionKey own_submission(const NaiveJob *candidate)
 {
-    return (Turn){contender->job->submit_time, contender->job->serial};
+    return (SubmissionKey){candidate->job->submit_time, candidate->job->serial};
 }
 
-static bool is_worth_more(const Contender *a, const Contender *b)
+static bool has_lower_net_value(const NaiveJob *a, const NaiveJob *b)
 {
     return a->net_value != b->net_value ? a->net_value < b->net_value
-                                        : is_earlier(own_turn(a), own_turn(b));
+                                        : is_earlier(own_submission(a), own_submission(b));
 }
 
-/* Two jobs swap turns whenever the better has the later one. */
-static void trade_turns(Contenders *queue)
+/* Two jobs swap submission keys whenever the job with the lower net value has the later key. */
+static void swap_submission_keys(NaiveQueue *queue)
 {
-    for (bool traded = true; traded;) {
-        traded = false;
-        for (Contender *a = queue->items; a < queue->items + queue->count; a++) {
-            for (Contender *b = queue->items; b < a; b++) {
-                if (may_trade(a, b) && is_worth_more(a, b) != is_earlier(a->turn, b->turn)) {
-                    Turn turn = a->turn;
-                    a->turn = b->turn;
-                    b->turn = turn;
-                    traded = true;
+    for (bool swapped = true; swapped;) {
+        swapped = false;
+        for (NaiveJob *a = queue->items; a < queue->items + queue->count; a++) {
+            for (NaiveJob *b = queue->items; b < a; b++) {
+                if (may_swap(a, b) &&
+                    has_lower_net_value(a, b) != is_earlier(a->submission, b->submission)) {
+                    SubmissionKey submission = a->submission;
+                    a->submission = b->submission;
+                    b->submission = submission;
+                    swapped = true;
                 }
             }
         }
     }
 }
 
-void naive_prepare(const NaiveOrder *order, Contenders *queue)
+void naive_prepare(const NaiveOrder *order, NaiveQueue *queue)
 {
     const Settings *settings = &order->partition->settings;
     for (size_t i = 0; i < queue->count; i++) {
-        Contender *contender = &queue->items[i];
-        contender->length = contender->job->expedited ? 0 : length_of(contender);
-        contender->turn = own_turn(contender);
-        contender->net_value = INFINITY;
+        NaiveJob *candidate = &queue->items[i];
+        candidate->length = candidate->job->expedited ? 0 : length_of(candidate);
+        candidate->submission = own_submission(candidate);
+        candidate->net_value = INFINITY;
     }
     if (settings->policy == &llv_policy) {
         appraise(order, queue, NULL);
@@ -148,53 +149,53 @@ void naive_prepare(const NaiveOrder *order, Contenders *queue)
                 appraise(order, queue, queue->items[i].job->membership);
             }
         }
-        trade_turns(queue);
+        swap_submission_keys(queue);
     }
 }
 
-static int64_t parent_at(const Contender *contender, size_t level)
+static int64_t parent_at(const NaiveJob *candidate, size_t level)
 {
-    return level > 0 ? contender->path[level - 1] : 0;
+    return level > 0 ? candidate->path[level - 1] : 0;
 }
 
 /* The larger goes first. */
-static double merit_at(const NaiveOrder *order, const Contender *contender, size_t level,
-                       bool among_siblings)
+static double rank_value_at(const NaiveOrder *order, const NaiveJob *candidate, size_t level,
+                            bool among_siblings)
 {
     const Policy *policy = order->partition->settings.policy;
-    if (level >= contender->depth) {
+    if (level >= candidate->depth) {
         return policy == &recovery_policy
                    ? (double)order->partition->domain->settings.recovery_maximum
                    : 0;
     }
-    const NaiveNode *node = &order->nodes[contender->path[level]];
+    const NaiveNode *node = &order->nodes[candidate->path[level]];
     if (policy == &recovery_policy) {
         return (double)node->value;
     }
     if (policy == &relative_policy && among_siblings) {
-        /* F's own order, before rounding makes ties. */
+        /* The order of the fairshare factor, without the ties that rounding it would make. */
         return node->target > 0 ? -(double)(node->usage / node->target) : -INFINITY;
     }
-    long double total = order->nodes[parent_at(contender, level)].children_usage;
+    long double total = order->nodes[parent_at(candidate, level)].children_usage;
     double target = (double)node->target;
-    double state = total > 0 ? (double)(node->usage / total) : 0;
+    double actual = total > 0 ? (double)(node->usage / total) : 0;
     if (target == 0) {
         return -1;
     }
     if (policy == &absolute_policy) {
-        return target - state;
+        return target - actual;
     }
-    return (target - state) / (state < target ? target : state);
+    return (target - actual) / (actual < target ? target : actual);
 }
 
-static bool goes_last_at(const NaiveOrder *order, const Contender *contender, size_t level)
+static bool goes_last_at(const NaiveOrder *order, const NaiveJob *candidate, size_t level)
 {
-    return order->partition->settings.policy == &recovery_policy && level < contender->depth &&
-           order->nodes[contender->path[level]].goes_last;
+    return order->partition->settings.policy == &recovery_policy && level < candidate->depth &&
+           order->nodes[candidate->path[level]].goes_last;
 }
 
 /* Positive if `a` goes first, and 0 for a tie. */
-static int lead_by_policy(const NaiveOrder *order, const Contender *a, const Contender *b)
+static int compare_by_policy(const NaiveOrder *order, const NaiveJob *a, const NaiveJob *b)
 {
     const Settings *settings = &order->partition->settings;
     if (settings->policy == &fifo_policy) {
@@ -203,15 +204,15 @@ static int lead_by_policy(const NaiveOrder *order, const Contender *a, const Con
     if (settings->policy == &llv_policy) {
         return (a->net_value < b->net_value) - (a->net_value > b->net_value);
     }
-    bool share_path = a->job->membership == b->job->membership;
-    for (size_t level = 0; !share_path && (level < a->depth || level < b->depth); level++) {
+    bool is_same_path = a->job->membership == b->job->membership;
+    for (size_t level = 0; !is_same_path && (level < a->depth || level < b->depth); level++) {
         if (goes_last_at(order, a, level) != goes_last_at(order, b, level)) {
             return goes_last_at(order, b, level) ? 1 : -1;
         }
         bool are_siblings =
             level < a->depth && level < b->depth && parent_at(a, level) == parent_at(b, level);
-        double of_a = merit_at(order, a, level, are_siblings);
-        double of_b = merit_at(order, b, level, are_siblings);
+        double of_a = rank_value_at(order, a, level, are_siblings);
+        double of_b = rank_value_at(order, b, level, are_siblings);
         if (of_a != of_b) {
             return of_a > of_b ? 1 : -1;
         }
@@ -219,7 +220,7 @@ static int lead_by_policy(const NaiveOrder *order, const Contender *a, const Con
     return settings->within_user == NULL ? a->job->priority - b->job->priority : 0;
 }
 
-static bool goes_before(const NaiveOrder *order, const Contender *a, const Contender *b,
+static bool goes_before(const NaiveOrder *order, const NaiveJob *a, const NaiveJob *b,
                         bool by_length)
 {
     if (by_length && a->length != b->length) {
@@ -229,7 +230,7 @@ static bool goes_before(const NaiveOrder *order, const Contender *a, const Conte
         return a->job->expedited;
     }
     if (a->job->expedited) {
-        return is_earlier(own_turn(a), own_turn(b));
+        return is_earlier(own_submission(a), own_submission(b));
     }
     if (a->exhausted != b->exhausted) {
         return b->exhausted;
@@ -240,46 +241,47 @@ static bool goes_before(const NaiveOrder *order, const Contender *a, const Conte
     if (a->overdue != b->overdue) {
         return a->overdue;
     }
-    int lead = a->overdue ? 0 : lead_by_policy(order, a, b);
-    return lead != 0 ? lead > 0 : is_earlier(a->turn, b->turn);
+    int by_policy = a->overdue ? 0 : compare_by_policy(order, a, b);
+    return by_policy != 0 ? by_policy > 0 : is_earlier(a->submission, b->submission);
 }
 
-static void challenge(NaiveOrder *order, int64_t id, Contender *contender, bool by_length)
+static void keep_if_best(NaiveOrder *order, int64_t id, NaiveJob *candidate, bool by_length)
 {
-    Contender **best = &order->nodes[id].best;
-    if (contender != NULL && (*best == NULL || goes_before(order, contender, *best, by_length))) {
-        *best = contender;
+    NaiveJob **best = &order->nodes[id].best;
+    if (candidate != NULL && (*best == NULL || goes_before(order, candidate, *best, by_length))) {
+        *best = candidate;
     }
 }
 
-static void promote(NaiveOrder *order, int64_t parent, const ShareNodeList *children,
-                    bool by_length)
+static void find_best_beneath(NaiveOrder *order, int64_t parent, const ShareNodeList *children,
+                              bool by_length)
 {
     for (size_t i = 0; i < children->count; i++) {
         int64_t id = children->items[i]->entity.id;
-        promote(order, id, &children->items[i]->children, by_length);
-        challenge(order, parent, order->nodes[id].best, by_length);
+        find_best_beneath(order, id, &children->items[i]->children, by_length);
+        keep_if_best(order, parent, order->nodes[id].best, by_length);
         order->nodes[id].best = NULL;
     }
 }
 
-/* Siblings meet first, since usage can part two whose F rounds to the same. */
-Contender *naive_best(NaiveOrder *order, const Contenders *queue, bool by_length)
+/* Siblings are compared first, because usage can separate two whose factors round to the same. */
+NaiveJob *naive_best(NaiveOrder *order, const NaiveQueue *queue, bool by_length)
 {
     for (size_t i = 0; i < queue->count; i++) {
-        challenge(order, queue->items[i].job->membership->entity.id, &queue->items[i], by_length);
+        keep_if_best(order, queue->items[i].job->membership->entity.id, &queue->items[i],
+                     by_length);
     }
     order->nodes[0].best = NULL;
-    promote(order, 0, &engine_site(order->engine)->top_projects, by_length);
+    find_best_beneath(order, 0, &engine_site(order->engine)->top_projects, by_length);
     return order->nodes[0].best;
 }
 
-void naive_charge(NaiveOrder *order, const Contender *contender)
+void naive_charge(NaiveOrder *order, const NaiveJob *candidate)
 {
-    int64_t charge = width_usage(job_width(contender->job), contender->limit);
-    for (size_t level = 0; level < contender->depth; level++) {
-        order->nodes[contender->path[level]].value -= charge;
-        order->nodes[contender->path[level]].usage += charge;
-        order->nodes[parent_at(contender, level)].children_usage += charge;
+    int64_t charge = width_usage(job_width(candidate->job), candidate->limit);
+    for (size_t level = 0; level < candidate->depth; level++) {
+        order->nodes[candidate->path[level]].value -= charge;
+        order->nodes[candidate->path[level]].usage += charge;
+        order->nodes[parent_at(candidate, level)].children_usage += charge;
     }
 }

@@ -1,7 +1,7 @@
 /* The rules of order, as one comparison of two jobs, for the naive planner.
  *
- * Shares, decayed usage, net values and learned guesses have references of their own. Here they are
- * the engine's, since a second arithmetic would round ties another way. */
+ * Shares, decayed usage, net values and learned guesses are checked by other tests. This model
+ * takes them from the engine, because separate arithmetic would round ties differently. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
@@ -10,7 +10,7 @@
 typedef struct {
     int64_t submit_time;
     int64_t serial;
-} Turn;
+} SubmissionKey;
 
 typedef struct {
     const Job *job;
@@ -23,10 +23,10 @@ typedef struct {
 
     int64_t length; /* this and the rest come from naive_prepare */
     double net_value;
-    Turn turn;
-} Contender;
+    SubmissionKey submission;
+} NaiveJob;
 
-typedef ARRAY(Contender) Contenders;
+typedef ARRAY(NaiveJob) NaiveQueue;
 
 typedef struct {
     int64_t value;
@@ -34,7 +34,7 @@ typedef struct {
     long double target;
     long double usage;
     long double children_usage;
-    Contender *best; /* beneath it */
+    NaiveJob *best; /* beneath it */
 } NaiveNode;
 
 typedef struct {
@@ -46,9 +46,9 @@ typedef struct {
 NaiveOrder naive_order_begin(const Engine *engine, const Partition *partition);
 
 /* For the whole queue, before any job is taken. */
-void naive_prepare(const NaiveOrder *order, Contenders *queue);
+void naive_prepare(const NaiveOrder *order, NaiveQueue *queue);
 
-/* Of a queue that is not empty. */
-Contender *naive_best(NaiveOrder *order, const Contenders *queue, bool by_length);
+/* The job that goes first. The queue must not be empty. */
+NaiveJob *naive_best(NaiveOrder *order, const NaiveQueue *queue, bool by_length);
 
-void naive_charge(NaiveOrder *order, const Contender *contender);
+void naive_charge(NaiveOrder *order, const NaiveJob *candidate);

@@ -13,7 +13,7 @@ typedef struct {
     const Settings *settings;
     int64_t now;
     NaiveOrder order;
-    Contenders queue;
+    NaiveQueue queue;
     Intervals taken;
     StartedJobs starts;
     int64_t reservations_made;
@@ -32,7 +32,7 @@ static int64_t longest_allowed(const Job *job)
 static void add_pending(Naive *naive, const Job *job, int64_t waited, bool exhausted)
 {
     int64_t max_wait = naive->settings->max_wait;
-    Contender candidate = {
+    NaiveJob candidate = {
         .job = job,
         .limit = job->has_own_limit ? job->shape.time_limit
                                     : amount_min(longest_allowed(job),
@@ -63,14 +63,14 @@ static void add_started(Naive *naive, const Job *job, int64_t ran)
     ARRAY_PUSH(naive->taken, held);
 }
 
-static Contender take_best(Naive *naive, bool projected)
+static NaiveJob take_best(Naive *naive, bool projected)
 {
     const Settings *settings = naive->settings;
     bool by_length = !projected && settings->backfill_enabled &&
                      settings->backfill_order != BACKFILL_BY_POLICY &&
                      naive->reservations_made == settings->reservations;
-    Contender *best = naive_best(&naive->order, &naive->queue, by_length);
-    Contender taken = *best;
+    NaiveJob *best = naive_best(&naive->order, &naive->queue, by_length);
+    NaiveJob taken = *best;
     *best = naive->queue.items[--naive->queue.count];
     return taken;
 }
@@ -80,7 +80,7 @@ static bool is_counted(const PartitionSpec *spec, int resource)
     return spec->capacity.of[resource] > 0 || resource == RESOURCE_GPUS;
 }
 
-static unsigned blocking_reasons(const Naive *naive, const Contender *candidate)
+static unsigned blocking_reasons(const Naive *naive, const NaiveJob *candidate)
 {
     const Job *job = candidate->job;
     const PartitionSpec *spec = &naive->partition->spec;
@@ -144,7 +144,7 @@ static int64_t change_time(const Naive *naive, size_t index)
     return index % 2 == 0 ? span.from : span.until;
 }
 
-static bool fits_from(const Naive *naive, const Contender *candidate, int64_t start,
+static bool fits_from(const Naive *naive, const NaiveJob *candidate, int64_t start,
                       bool with_bookings)
 {
     /* Without bookings, no end can take anything away. */
@@ -159,7 +159,7 @@ static bool fits_from(const Naive *naive, const Contender *candidate, int64_t st
     return fits;
 }
 
-static int64_t earliest_start(const Naive *naive, const Contender *candidate, int64_t not_before)
+static int64_t earliest_start(const Naive *naive, const NaiveJob *candidate, int64_t not_before)
 {
     int64_t earliest = fits_from(naive, candidate, not_before, true) ? not_before : TIME_NEVER;
     for (size_t i = 0; i < change_count(naive); i++) {
@@ -171,14 +171,14 @@ static int64_t earliest_start(const Naive *naive, const Contender *candidate, in
     return earliest;
 }
 
-static void occupy(Naive *naive, const Contender *candidate, int64_t start)
+static void occupy(Naive *naive, const NaiveJob *candidate, int64_t start)
 {
     Interval interval = {start, start + candidate->limit, candidate->job->shape.size,
                          candidate->job->membership};
     ARRAY_PUSH(naive->taken, interval);
 }
 
-static NaiveDecision place(Naive *naive, const Contender *candidate)
+static NaiveDecision start_or_reserve(Naive *naive, const NaiveJob *candidate)
 {
     const Job *job = candidate->job;
     bool backfills = naive->settings->backfill_enabled;
@@ -209,7 +209,7 @@ static NaiveDecision place(Naive *naive, const Contender *candidate)
     return (NaiveDecision){job, ACTION_RESERVED, start, 1U << reason};
 }
 
-static NaiveDecision decide(Naive *naive, const Contender *candidate, bool projected)
+static NaiveDecision decide(Naive *naive, const NaiveJob *candidate, bool projected)
 {
     unsigned reasons = blocking_reasons(naive, candidate);
     if (reasons != 0) {
@@ -220,7 +220,7 @@ static NaiveDecision decide(Naive *naive, const Contender *candidate, bool proje
         naive_charge(&naive->order, candidate);
         return (NaiveDecision){candidate->job, ACTION_NONE, 0, 1U << REASON_NONE};
     }
-    return place(naive, candidate);
+    return start_or_reserve(naive, candidate);
 }
 
 NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Stopwatch *stopwatches,
@@ -248,7 +248,7 @@ NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Sto
     naive_prepare(&naive.order, &naive.queue);
     NaivePlan plan = {0};
     while (naive.queue.count > 0) {
-        Contender best = take_best(&naive, projected);
+        NaiveJob best = take_best(&naive, projected);
         ARRAY_PUSH(plan, decide(&naive, &best, projected));
         free(best.path);
     }

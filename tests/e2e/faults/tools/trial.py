@@ -96,14 +96,14 @@ class Trial:
 
     def at_first_commit(self, **details):
         """A fault at the sync of the next write, in the next life."""
-        rehearsal = self.branch()
-        assert rehearsal.start()
-        rehearsal.records = read_trace(rehearsal.trace)
-        at_start = len(rehearsal.operations())
-        assert rehearsal.write_up_to(self.answered + 1)
-        rehearsal.kill()
+        fault_free = self.branch()
+        assert fault_free.start()
+        fault_free.records = read_trace(fault_free.trace)
+        at_start = len(fault_free.operations())
+        assert fault_free.write_up_to(self.answered + 1)
+        fault_free.kill()
         # The sync of the log's header, if there is one, follows a write at offset 0.
-        pairs = enumerate(itertools.pairwise(rehearsal.operations()[at_start:]), at_start + 2)
+        pairs = enumerate(itertools.pairwise(fault_free.operations()[at_start:]), at_start + 2)
         number = next(n for n, (one, other) in pairs if one.offset and other.letter == "s")
         return Fault(number, **details)
 
