@@ -40,7 +40,7 @@ static void bind_wanted(Query *query, const int64_t *values, size_t count)
 }
 
 /* The caller binds any further parameters, from ?4 on. */
-static Query begin(const Rewind *rewind, const char *sql)
+static Query begin_statement(const Rewind *rewind, const char *sql)
 {
     const Rewound *rewound = rewind->rewound;
     Query query = query_begin(rewind->database, sql);
@@ -51,7 +51,7 @@ static Query begin(const Rewind *rewind, const char *sql)
 
 static int64_t run_statement(const Rewind *rewind, const char *sql)
 {
-    Query query = begin(rewind, sql);
+    Query query = begin_statement(rewind, sql);
     return query_only_integer(&query);
 }
 
@@ -124,7 +124,7 @@ static void move_to_present_year(const Rewind *rewind, const Domain *domain)
         domain->settings.resets_at_year_start ? year_start : 0,
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        Query query = begin(rewind, statements[i]);
+        Query query = begin_statement(rewind, statements[i]);
         bind_wanted(&query, values, COUNT_OF(values));
         rewind->rewound->awards += query_only_integer(&query);
     }

@@ -10,15 +10,16 @@
 
 #include "lib/common/error.h"
 
+/* Runs once, in the daemon. It may take from `output`, which is whole if `failure` is NULL. */
+typedef void TaskDelivery(void *context, struct evbuffer *output, const Error *failure);
+
 typedef struct {
     /* Runs before task_run returns, or in the child. It must touch nothing but memory. */
     void (*produce)(const void *input, struct evbuffer *output);
     const void *input;
     bool is_slow;
     bool is_for_guest; /* its child has a low priority, and counts against the guests' limit */
-
-    /* Runs once, in the daemon. It may take from `output`, which is whole if `failure` is NULL. */
-    void (*deliver)(void *context, struct evbuffer *output, const Error *failure);
+    TaskDelivery *deliver;
     void *context;
 
     /* Optional. Runs in the daemon whenever more of a child's output has come, and may take it. */

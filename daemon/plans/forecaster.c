@@ -48,14 +48,14 @@ static void deliver_forecasts(void *context, struct evbuffer *output, const Erro
     StartForecasts *forecasts = &forecaster->forecasts;
     ForecastOrigin origin = forecaster->in_progress;
     forecaster->in_progress = (ForecastOrigin){0};
-    forecaster->origin = origin;
     forecaster->seconds_taken = (clock_monotonic_us() - origin.began_us) / 1000000;
     drop_forecasts(forecaster);
+    forecaster->origin = origin;
     if (failure != NULL) {
+        forecaster->origin.last_serial = 0;
         return;
     }
-    forecaster->origin.last_serial = origin.last_serial;
-    forecasts->time = forecaster->origin.time;
+    forecasts->time = origin.time;
     evbuffer_remove(output, &forecasts->horizon, sizeof(forecasts->horizon));
     size_t count = evbuffer_get_length(output) / sizeof(StartForecast);
     ARRAY_RESERVE(forecasts->jobs, count);

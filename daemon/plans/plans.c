@@ -16,17 +16,6 @@ typedef struct {
     uint64_t checksum;            /* of its jobs, actions and reserved times */
 } PackedPlan;
 
-/* Exactly one of `plan` and `failure` is NULL. Both last only for the call. */
-typedef void PlanReceiver(void *context, const PackedPlan *plan, const Error *failure);
-
-typedef struct {
-    Plans *plans;
-    const Partition *partition; /* valid only until the task has been started */
-    PlanReceiver *receive;
-    void *context;
-    int64_t began_us;
-} PlanRequest;
-
 typedef struct {
     ReplyAddress address;
     int64_t first_sequence; /* the watcher gets no plan from before this write */
@@ -62,6 +51,14 @@ struct Plans {
 };
 
 /* --- One plan --- */
+
+typedef struct {
+    Plans *plans;
+    const Partition *partition; /* valid only until the task has been started */
+    DeferredReply deferred;     /* for GetPlan */
+    Feed *feed;                 /* for watches */
+    int64_t began_us;
+} PlanRequest;
 
 /* The start time of a job that is to start now moves with the clock, so it is left out. */
 static uint64_t checksum_add_decision(uint64_t checksum, const Decision *decision)
@@ -108,16 +105,16 @@ static void produce_plan(const void *context, struct evbuffer *output)
     arena_free(&arena);
 }
 
-static void deliver_plan(void *context, struct evbuffer *output, const Error *failure)
+/* Frees the request. The plan borrows from `output`. */
+static PackedPlan finish_request(PlanRequest *request, struct evbuffer *output)
 {
-    PlanRequest *request = context;
     histogram_add_since(request->plans->durations, request->began_us);
+    free(request);
     PackedPlan plan = {0};
     evbuffer_remove(output, &plan.checksum, sizeof(plan.checksum));
     plan.response.len = evbuffer_get_length(output);
     plan.response.data = evbuffer_pullup(output, -1);
-    request->receive(request->context, failure == NULL ? &plan : NULL, failure);
-    free(request);
+    return plan;
 }
 
 bool plans_are_slow(const Partition *partition)
@@ -125,32 +122,30 @@ bool plans_are_slow(const Partition *partition)
     return plan_is_slow(partition, PLAN_OFFERS, 0);
 }
 
-/* Plans the partition as it stands. It calls `receive` once: at once, or later if that is slow. */
-static void request_plan(Plans *plans, const Partition *partition, bool is_for_guest,
-                         PlanReceiver *receive, void *context)
+/* Plans the partition as it stands. `deliver` is given a PlanRequest: at once, or later if planning
+ * is slow. */
+static void request_plan(PlanRequest wanted, bool is_for_guest, TaskDelivery *deliver)
 {
     PlanRequest *request = memory_new(1, sizeof(*request));
-    *request = (PlanRequest){plans, partition, receive, context, clock_monotonic_us()};
-    task_run(plans->tasks, &(Task){produce_plan, request, plans_are_slow(partition), is_for_guest,
-                                   deliver_plan, .context = request, .is_plan = true});
+    *request = wanted;
+    request->began_us = clock_monotonic_us();
+    task_run(wanted.plans->tasks,
+             &(Task){produce_plan, request, plans_are_slow(wanted.partition), is_for_guest, deliver,
+                     .context = request, .is_plan = true});
 }
 
-static void send_plan(void *deferred, const PackedPlan *plan, const Error *failure)
+static void send_plan(void *request, struct evbuffer *output, const Error *failure)
 {
-    Reply reply = {.error = failure};
-    if (plan != NULL) {
-        reply.body = plan->response;
-    }
-    deferred_reply_send(deferred, &reply);
-    free(deferred);
+    DeferredReply deferred = ((PlanRequest *)request)->deferred;
+    PackedPlan plan = finish_request(request, output);
+    deferred_reply_send(&deferred, &(Reply){failure, .body = plan.response});
 }
 
 void plans_answer(Plans *plans, Call *call, const Partition *partition)
 {
     if (!plans_are_slow(partition) || scan_find_room(plans->tasks, call)) {
-        DeferredReply *deferred = memory_new(1, sizeof(*deferred));
-        *deferred = call_defer(call);
-        request_plan(plans, partition, call->is_guest, send_plan, deferred);
+        request_plan((PlanRequest){plans, partition, .deferred = call_defer(call)}, call->is_guest,
+                     send_plan);
     }
 }
 
@@ -210,18 +205,19 @@ static void push_latest(Feed *feed)
     }
 }
 
-static void receive_plan(void *context, const PackedPlan *plan, const Error *failure)
+static void receive_plan(void *request, struct evbuffer *output, const Error *failure)
 {
-    Feed *feed = context;
+    Feed *feed = ((PlanRequest *)request)->feed;
+    PackedPlan plan = finish_request(request, output);
     feed->is_planning = false;
     if (failure != NULL) {
         feed->moment = (Moment){0}; /* the next tick tries again */
         return;
     }
     free(feed->latest.response.data);
-    feed->latest = *plan;
+    feed->latest = plan;
     feed->latest.response.data =
-        memcpy(memory_new(plan->response.len, 1), plan->response.data, plan->response.len);
+        memcpy(memory_new(plan.response.len, 1), plan.response.data, plan.response.len);
     push_latest(feed);
     if (!is_current(feed)) {
         plans_schedule_round(feed->plans);
@@ -272,7 +268,7 @@ static void refresh_feed(Feed *feed)
     } else if (any_is_ready) {
         feed->moment = present_moment(plans);
         feed->is_planning = true;
-        request_plan(plans, partition, false, receive_plan, feed);
+        request_plan((PlanRequest){plans, partition, .feed = feed}, false, receive_plan);
     } else {
         plans_schedule_round(plans);
     }
