@@ -104,7 +104,7 @@ static void say_exceeded_limit(TextBuffer *text, const Fairshare__V1__Excess *ex
     }
     text_append(text, "It is blocked by the limit of %s %s for %s",
                 describe_amount(kind, excess->most).text,
-                kind < LIMIT_TOTAL_COUNT ? "at a time" : "per job", excess->scope);
+                kind < LIMIT_KINDS_ON_TOTALS ? "at a time" : "per job", excess->scope);
     if (excess->asked > excess->most) {
         text_append(text, ", since it asks for %s." WILL_NEVER_START,
                     describe_amount(kind, excess->asked).text);

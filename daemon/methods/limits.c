@@ -94,7 +94,7 @@ static Fairshare__V1__Limits *limits_to_message(Arena *arena, const Limits *limi
         if (limits->most[kind].given) {
             limit_amounts_set(message->most, kind, limits->most[kind].value);
         }
-        if (kind < LIMIT_TOTAL_COUNT) {
+        if (kind < LIMIT_KINDS_ON_TOTALS) {
             limit_amounts_set(message->used, kind, limits_largest_total(limits, user, kind));
         }
     }

@@ -114,7 +114,7 @@ static bool find_marks(Numeral *numeral)
     return *at == '\0';
 }
 
-static bool take_apart(const char *text, Numeral *numeral)
+static bool split_numeral(const char *text, Numeral *numeral)
 {
     *numeral = (Numeral){0};
     if (!scan_figures(&text, &numeral->figures)) {
@@ -131,7 +131,7 @@ static bool take_apart(const char *text, Numeral *numeral)
 void number_style_learn(NumberStyle *style, const char *text)
 {
     Numeral numeral;
-    if (take_apart(text, &numeral) && !numeral.is_ambiguous) {
+    if (split_numeral(text, &numeral) && !numeral.is_ambiguous) {
         style->commas_group |= numeral.group_mark == ',';
         style->dots_group |= numeral.group_mark == '.';
         style->commas_are_decimal |= numeral.decimal_mark == ',';
@@ -142,8 +142,8 @@ void number_style_learn(NumberStyle *style, const char *text)
 /* A file that uses a mark in both ways proves nothing. */
 static bool is_proven_to_group(NumberStyle style, const Numeral *numeral)
 {
-    /* Spreadsheets write no suffixes. So a person typed 1,500M, and the separator is no evidence.
-     */
+    /* Spreadsheets write no suffixes. A number such as 1,500M was typed by a person, so the
+     * separator of the cells says nothing about its comma. */
     bool commas_group = style.commas_group || (style.commas_separate && numeral->exponent == 0);
     if (numeral->group_mark == ',') {
         return commas_group && !style.dots_group && !style.commas_are_decimal;
@@ -170,7 +170,7 @@ static ShortText plain_figures(const Numeral *numeral)
 bool number_parse(const char *text, NumberStyle style, Fraction *number, Error *error)
 {
     Numeral numeral;
-    if (!take_apart(text, &numeral)) {
+    if (!split_numeral(text, &numeral)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "'%s' is not a number of 0 or more; write it like 1500, 0.5, 500k or 12M",
                     text);

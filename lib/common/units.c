@@ -203,10 +203,7 @@ static bool scan_date(const char **at, int64_t *midnight)
     int64_t day = 0;
     if (!scan_digits(at, &year) || year < 1970 || year > 9999 || !scan_character(at, '-') ||
         !scan_two_digits(at, 12, &month) || !scan_character(at, '-') ||
-        !scan_two_digits(at, 31, &day)) {
-        return false;
-    }
-    if (month == 0) {
+        !scan_two_digits(at, 31, &day) || month == 0) {
         return false;
     }
     int64_t number = date_to_day((CivilDate){year, (int)month, (int)day});

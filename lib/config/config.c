@@ -5,7 +5,6 @@
 
 #include "lib/common/file.h"
 #include "lib/common/ini_text.h"
-#include "lib/common/name.h"
 #include "lib/common/zone_file.h"
 
 enum {
@@ -16,20 +15,6 @@ SettingDefinition config_definition(size_t position)
 {
     return position < SETTING_COUNT ? setting_definitions[position]
                                     : host_setting_definitions[position - SETTING_COUNT];
-}
-
-static bool find_setting(const char *key, size_t *position, Error *error)
-{
-    Suggestion suggestion = {.typed = key};
-    for (*position = 0; *position < CONFIG_SETTING_COUNT; (*position)++) {
-        if (strcasecmp(key, config_definition(*position).key) == 0) {
-            return true;
-        }
-        suggestion_consider(&suggestion, config_definition(*position).key);
-    }
-    error_set(error, ERROR_INVALID_ARGUMENT, "unknown setting '%s'", key);
-    suggestion_explain(&suggestion, "fairshared --help lists the settings", error);
-    return false;
 }
 
 static const char *given_text(const Config *config, size_t position)
@@ -48,7 +33,7 @@ const char *config_text(const Config *config, size_t position)
 static bool apply_edit(Config *config, const SettingEdit *edit, Error *error)
 {
     size_t position = 0;
-    if (!find_setting(edit->key, &position, error)) {
+    if (!setting_find(edit->key, host_setting_definitions, HOST_SETTING_COUNT, &position, error)) {
         return false;
     }
     if (position < SETTING_COUNT) {
@@ -82,7 +67,7 @@ bool config_assign(Config *config, const char *assignment, Error *error)
 static bool handle_line(void *config, const char *key, const char *value, Error *error)
 {
     size_t position = 0;
-    if (!find_setting(key, &position, error)) {
+    if (!setting_find(key, host_setting_definitions, HOST_SETTING_COUNT, &position, error)) {
         return false;
     }
     if (given_text(config, position) != NULL) {

@@ -13,7 +13,7 @@ bool job_edit_affects_bill(const JobEdit *edit)
            text_is_given(edit->job_class);
 }
 
-JobChange job_change_to(const Job *job)
+JobChange job_change_with_all_terms(const Job *job)
 {
     JobChange change = {job->serial, .partition = job->partition, .job_class = job->job_class,
                         .sets_rate = true, .rate = job_billing_rate(job)};
@@ -42,10 +42,10 @@ static void apply_change(JobChange *state, const JobChange *change)
     }
 }
 
-/* Whether the change came before the run started. The times decide, because run numbers may have
- * been counted and not given. The numbers decide only where the times cannot: when the two are
- * within seconds of each other, or one is not stated. */
-static bool counts_for(const JobChange *change, const Run *run)
+/* Whether the change came before the run started. The times decide, because the run's number may be
+ * a guess: an import made it up, or the start event gave none. The numbers decide only where the
+ * times cannot: when the two are within seconds of each other, or an event gave no time. */
+static bool applies_to_run(const JobChange *change, const Run *run)
 {
     if (run_is_only_imported(run) || change->run_number == run->number) {
         return change->time <= run->start_time;
@@ -60,13 +60,13 @@ static bool counts_for(const JobChange *change, const Run *run)
     return run_assumes(run, ASSUMED_START) || change->time <= run->start_time + CLOCK_SKEW_MAX;
 }
 
-/* The job's terms after the changes that count for `run`, or after all changes if `run` is NULL. */
+/* The job's terms after the changes that apply to `run`, or after all changes if `run` is NULL. */
 static BillingTerms terms_after_changes(const JobChanges *changes, const Job *job, const Run *run)
 {
-    JobChange state = job_change_to(job);
+    JobChange state = job_change_with_all_terms(job);
     for (size_t i = 0; i < changes->count; i++) {
         const JobChange *change = &changes->items[i];
-        if (change->serial == job->serial && (run == NULL || counts_for(change, run))) {
+        if (change->serial == job->serial && (run == NULL || applies_to_run(change, run))) {
             apply_change(&state, change);
         }
     }
@@ -198,7 +198,7 @@ bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *ed
         }
     }
     if (before.count == 0) {
-        store_change(history, job_change_to(job));
+        store_change(history, job_change_with_all_terms(job));
     }
     store_change(history, change);
 

@@ -1,7 +1,10 @@
 /* Billing terms: the partition, class, size and rate that a job is billed by, and how they changed.
  *
  * A run is billed by the terms that its job had when the run started. Changes are kept with their
- * times, so the bill is the same even if a change or a start is reported late. */
+ * times, so the bill is the same even if a change or a start is reported late.
+ *
+ * A report may also state terms for the run itself. The bits of Run.assumed say which terms were
+ * instead taken from the job, and only those follow its changes. */
 #pragma once
 
 #include "lib/engine/model/job_history.h"
@@ -17,7 +20,7 @@ typedef struct {
 bool job_edit_affects_bill(const JobEdit *edit);
 
 /* A change that sets all terms to the job's present ones, dated at the job's submission. */
-JobChange job_change_to(const Job *job);
+JobChange job_change_with_all_terms(const Job *job);
 
 /* Records the change, and bills again the runs that started after it. Then sets the terms in
  * `edited` to what all known changes give. Returns whether a bill changed. */

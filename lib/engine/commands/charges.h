@@ -4,7 +4,7 @@
 
 #include "lib/engine/commands/engine.h"
 
-/* This fills in the charge's lineage. It changes nothing when it fails. */
+/* Leave the charge's lineage empty. A failure changes nothing. */
 bool manual_charge_add(Engine *engine, const ShareNode *membership, const Domain *domain,
                        ManualCharge charge, Error *error);
 

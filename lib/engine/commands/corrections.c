@@ -112,7 +112,7 @@ void job_history_merge_away(JobHistory *history, Run *run)
     draft->outcome = OUTCOME_MERGED;
     draft->end_time = draft->start_time;
     draft->suspensions.count = 0;
-    draft->assumed = ASSUMED_NUMBER;
+    draft->assumed = ASSUMED_NUMBER_BY_IMPORT;
     job_history_revise(history, &run, draft);
 }
 
@@ -191,7 +191,7 @@ bool job_history_insert_number(JobHistory *history, Job *job, int64_t number)
     int64_t free_number = job_history_free_number(history, job, number);
     for (int64_t at = number; at < free_number; at++) {
         if (!run_assumes(find_open_or_settled(history, job, at),
-                         ASSUMED_NO_EARLIER_RUN | ASSUMED_NUMBER)) {
+                         ASSUMED_NO_EARLIER_RUN | ASSUMED_NUMBER_BY_IMPORT)) {
             return false;
         }
     }

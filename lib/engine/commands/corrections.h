@@ -26,8 +26,8 @@ void job_history_note_id(JobHistory *history, const Job *job, const char *id);
 /* Settles a new run, and takes it over. */
 void job_history_enter(JobHistory *history, Run *run);
 
-/* Replaces `*run` with `draft`, an edited copy that this takes over, and points `*run` to the
- * result. Returns whether the bill changed. If it did not, only the run's description is stored
+/* Replaces `*run` with `draft`, an edited copy that this function takes over, and points `*run` to
+ * the result. Returns whether the bill changed. If it did not, only the run's description is stored
  * again. */
 bool job_history_revise(JobHistory *history, Run **run, Run *draft);
 

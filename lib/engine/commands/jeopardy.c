@@ -116,8 +116,8 @@ static void enter_outcome(Site *site, const Closing *closing, const ClosingProje
 
 /* Enters a closing in the ledger. The running jobs are posted first, while their month is still
  * open. `sheet` has the closing entered already. */
-static void enter_closing(Site *site, Domain *domain, const Closing *closing,
-                          const Worksheet *sheet, const char *author)
+static void enter_in_ledger(Site *site, Domain *domain, const Closing *closing,
+                            const Worksheet *sheet, const char *author)
 {
     OPEN_RUN_FOREACH(run, site, domain) {
         posting_close_month(site, run, closing->month);
@@ -167,7 +167,7 @@ static void close_year(Site *site, Domain *domain, int64_t year, const JeopardyR
         add_explanations(site, &closing, run->author);
         closing_enter_on_sheet(&closing, &sheet);
         if (!run->is_dry_run) {
-            enter_closing(site, domain, &closing, &sheet, run->author);
+            enter_in_ledger(site, domain, &closing, &sheet, run->author);
         }
         ARRAY_PUSH(*closings, closing);
     }

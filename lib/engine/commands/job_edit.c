@@ -75,7 +75,7 @@ static bool edit_time_limit(Job *draft, OptionalAmount time_limit, Error *error)
     return true;
 }
 
-static bool edit_expectations(Job *draft, const JobEdit *edit, Error *error)
+static bool edit_estimates(Job *draft, const JobEdit *edit, Error *error)
 {
     draft->value = edit->sets_value ? edit->value : draft->value;
     draft->duration = edit->sets_duration ? edit->duration : draft->duration;
@@ -103,7 +103,7 @@ bool job_edit_apply(const Site *site, Job *draft, const JobEdit *edit, Error *er
     return edit_partition(site, draft, edit->partition, error) &&
            edit_class(site, draft, edit->job_class, error) && edit_size(draft, edit, error) &&
            edit_ordering(draft, edit, error) && edit_time_limit(draft, edit->time_limit, error) &&
-           edit_expectations(draft, edit, error) && check_charge(draft, error);
+           edit_estimates(draft, edit, error) && check_charge(draft, error);
 }
 
 void job_edit_copy(Job *job, const Job *edited)

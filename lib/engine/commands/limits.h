@@ -1,6 +1,6 @@
 /* The command that sets limits, a project's dates and suspensions.
  *
- * model/limits.h says what limits are, and queue/limit_check.h holds jobs to them. */
+ * model/limits.h says what limits are, and queue/limit_check.h checks jobs against them. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"

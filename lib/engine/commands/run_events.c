@@ -5,8 +5,9 @@
  * assumed. If two events state different times, the earlier time is kept, so the order of the
  * events does not matter.
  *
- * Each of the three sections is best read from its run_event_ function. An event is "dated" if it
- * gives its time, and "numbered" if it gives a run number that can be trusted. */
+ * Read the sections on starts, ends and suspensions from their run_event_ functions, which come
+ * last. An event is "dated" if it gives its time, and "numbered" if it gives a run number that can
+ * be trusted. */
 #include <inttypes.h>
 
 #include "lib/engine/commands/billing_terms.h"
@@ -80,7 +81,7 @@ static Run *adopt_imported(Transition *step, ZoneShift found)
         step->changed = true;
     }
     Run *draft = run_copy(run);
-    run_set_assumed(draft, ASSUMED_NUMBER | ASSUMED_ZONE | ASSUMED_ID, false);
+    run_set_assumed(draft, ASSUMED_NUMBER_BY_IMPORT | ASSUMED_ZONE | ASSUMED_ID, false);
     run_set_assumed(draft, ASSUMED_NO_EARLIER_RUN, !step->is_numbered);
     draft->utc_offset = (OptionalAmount){0};
     if (!run->is_refunded) {
@@ -398,7 +399,7 @@ static bool enter_started_run(Transition *step, Run *run, bool is_latest, bool h
     bool is_displaced =
         step->is_dated && successor_time != TIME_NEVER && step->time <= successor_time;
     bool is_over = !is_latest || has_end || is_overtaken || (is_displaced && job_has_ended(job));
-    if (!is_over && job_has_ended(job) && !job_check_may_revive(job, step->error)) {
+    if (!is_over && job_has_ended(job) && !job_check_may_live_again(job, step->error)) {
         return false;
     }
     if (step->is_dated) {
@@ -583,7 +584,7 @@ static void end_settled_run(Transition *step, Run *run, Outcome outcome)
     const Run *last = job_history_last_run(step->history, job);
     if (was_lost && job->state == JOB_REQUEUED &&
         job_history_next_start(step->history, last) == TIME_NEVER &&
-        transition_successor_time(step) == TIME_NEVER && job_check_may_revive(job, &unused)) {
+        transition_successor_time(step) == TIME_NEVER && job_check_may_live_again(job, &unused)) {
         job_history_skip_to_run(step->history, job, job->run_number, step->time);
     }
 }

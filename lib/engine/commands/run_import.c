@@ -34,7 +34,7 @@ static Run *run_of_record(const PastRun *record, const RunLocation *location)
         .start_time = record->start_time,
         .end_time = record->end_time,
         .outcome = record->outcome,
-        .assumed = ASSUMED_NUMBER | ASSUMED_UNCUT_START | ASSUMED_UNCUT_END,
+        .assumed = ASSUMED_NUMBER_BY_IMPORT | ASSUMED_UNCUT_START | ASSUMED_UNCUT_END,
         .stated = location->stated,
         .partition = location->partition,
         .job_class = location->job_class,

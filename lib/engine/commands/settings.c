@@ -251,14 +251,18 @@ bool setting_parse(const SettingDefinition *definition, const char *text, void *
            FAIL_IN(error, "%s", definition->key);
 }
 
-static bool find_setting(const char *key, size_t *position, Error *error)
+bool setting_find(const char *key, const SettingDefinition *more, size_t more_count,
+                  size_t *position, Error *error)
 {
     Suggestion suggestion = {.typed = key};
-    for (*position = 0; *position < SETTING_COUNT; (*position)++) {
-        if (strcasecmp(key, setting_definitions[*position].key) == 0) {
+    for (size_t i = 0; i < SETTING_COUNT + more_count; i++) {
+        const char *known =
+            i < SETTING_COUNT ? setting_definitions[i].key : more[i - SETTING_COUNT].key;
+        if (is_word(key, known)) {
+            *position = i;
             return true;
         }
-        suggestion_consider(&suggestion, setting_definitions[*position].key);
+        suggestion_consider(&suggestion, known);
     }
     error_set(error, ERROR_INVALID_ARGUMENT, "unknown setting '%s'", key);
     suggestion_explain(&suggestion, "fairshared --help lists the settings", error);
@@ -272,7 +276,7 @@ static bool check_edit(SettingScope scope, const SettingEdit *edit, size_t *posi
         [SCOPE_DOMAIN] = "a domain, or in the config file",
         [SCOPE_PARTITION] = "a partition, or in the config file",
     };
-    if (!find_setting(edit->key, position, error)) {
+    if (!setting_find(edit->key, NULL, 0, position, error)) {
         return false;
     }
     const SettingDefinition *definition = &setting_definitions[*position];
@@ -337,7 +341,7 @@ const char *setting_text_by_key(const Overrides *site, const char *key)
 {
     size_t position = 0;
     Error unused;
-    return find_setting(key, &position, &unused) ? setting_text(site, NULL, position) : "";
+    return setting_find(key, NULL, 0, &position, &unused) ? setting_text(site, NULL, position) : "";
 }
 
 Settings settings_resolve(const Overrides *site, const Overrides *own)

@@ -25,6 +25,11 @@ typedef struct {
 
 extern const SettingDefinition setting_definitions[SETTING_COUNT];
 
+/* Finds the key in any letter case, first in the table and then in `more`, whose positions follow
+ * the table's. An error suggests a close key. */
+bool setting_find(const char *key, const SettingDefinition *more, size_t more_count,
+                  size_t *position, Error *error);
+
 /* Applies all of the edits, or none if one is invalid or not for this scope. */
 bool overrides_edit(Overrides *overrides, SettingScope scope, const SettingEdit *edits,
                     size_t count, Error *error);

@@ -41,13 +41,7 @@ static void count_refund(Site *site, const Run *run, int64_t sign, RefundChange 
     ARRAY_PUSH(site->changes.refunds, refund);
 }
 
-static void take_out(Site *site, const Run *run)
-{
-    decayed_usage_add_run(run, run->end_time, -run_total_usage(run));
-    posting_take_back(site, run);
-}
-
-static void put_in(Site *site, Run *run)
+static void count_usage(Site *site, Run *run)
 {
     decayed_usage_add_run(run, run->end_time, run_total_usage(run));
     posting_settle(site, run);
@@ -77,11 +71,12 @@ static void exchange(Site *site, const Run *before, Run *after, bool moves_value
         count_refund(site, before, -1, after == NULL ? REFUND_DELETED : REFUND_MOVED);
     }
     if (before != NULL) {
-        take_out(site, before);
+        decayed_usage_add_run(before, before->end_time, -run_total_usage(before));
+        posting_take_back(site, before);
     }
     charge_difference(site, before, after, moves_values);
     if (after != NULL) {
-        put_in(site, after);
+        count_usage(site, after);
         if (moves_refund) {
             count_refund(site, after, 1, REFUND_MOVED);
         }
@@ -101,7 +96,7 @@ static int64_t learn_from(const Run *run)
     return recent_runs_add(&run->lineage.accounts[0]->recent_runs, recent);
 }
 
-static void record(Site *site, Settlement settlement)
+static void note_settlement(Site *site, Settlement settlement)
 {
     const Run *replaced = settlement.replaced;
     bool was_finished = replaced != NULL && replaced->outcome == OUTCOME_FINISHED;
@@ -117,8 +112,8 @@ void settlement_close(Site *site, Run *run, int64_t paid)
     bool had_postings = run->posted.count > 0;
     int64_t usage = run_total_usage(run);
     lineage_charge(site, &run->lineage, usage - paid, usage);
-    put_in(site, run);
-    record(site, (Settlement){.run = run, .had_postings = had_postings});
+    count_usage(site, run);
+    note_settlement(site, (Settlement){.run = run, .had_postings = had_postings});
 }
 
 void settlement_replace(Site *site, const Run *replaced, Run *run)
@@ -126,7 +121,7 @@ void settlement_replace(Site *site, const Run *replaced, Run *run)
     run->revision = replaced != NULL ? replaced->revision + 1 : 0;
     run->posted.count = 0;
     exchange(site, replaced, run, run->import_id == 0);
-    record(site, (Settlement){.run = run, .replaced = replaced});
+    note_settlement(site, (Settlement){.run = run, .replaced = replaced});
 }
 
 void settlement_undo(Site *site, const Run *undone, Run *restored)

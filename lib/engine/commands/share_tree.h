@@ -55,8 +55,8 @@ void project_merge(Engine *engine, ShareNode *project, ShareNode *target,
                    const ManualCharges *usage);
 
 /* The project that a job or a run with this name belongs to, removed or not; or NULL. Usually it is
- * the one that name_find gives. If that was merged, it is the project that it was merged into. If
- * that has no award and a duplicate has one, it is the duplicate. */
+ * the one that name_find gives. A merged project gives way to the project that it was merged into.
+ * A project without an award gives way to a duplicate that has one. */
 ShareNode *project_to_charge(const Engine *engine, const char *name);
 
 typedef ARRAY(Error) NameWarnings;

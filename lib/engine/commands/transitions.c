@@ -76,16 +76,16 @@ static int64_t number_by_time(const Transition *step)
     return is_earlier ? run_number_after_previous(step, job->run_number) : job->run_number;
 }
 
-/* Whether a run whose number was only counted contradicts the number that a dated event gives. */
-static bool contradicts_number(const Transition *step, const Run *counted, int64_t number)
+/* Whether a run whose number is a guess contradicts the number that a dated event gives. */
+static bool contradicts_number(const Transition *step, const Run *guessed, int64_t number)
 {
-    if (counted->number >= number) {
-        return counted->number == number || counted->start_time <= step->time + CLOCK_SKEW_MAX;
+    if (guessed->number >= number) {
+        return guessed->number == number || guessed->start_time <= step->time + CLOCK_SKEW_MAX;
     }
     /* A finish or a requeue has to wait until the runs between have been reported. The other events
      * can be moved to their runs when that happens. */
     EventKind kind = step->event->kind;
-    return counted->start_time >= step->time - CLOCK_SKEW_MAX || kind == EVENT_CANCEL ||
+    return guessed->start_time >= step->time - CLOCK_SKEW_MAX || kind == EVENT_CANCEL ||
            kind == EVENT_SUSPEND || kind == EVENT_RESUME;
 }
 
@@ -106,9 +106,9 @@ static bool can_use_number(const Transition *step, int64_t number)
 }
 
 /* Sets the step's run_number and is_numbered. An event may give the run's number. A start without
- * one gets the next that is free, so the number of such a run is only counted, and is too low if
+ * one gets the next that is free, so the number of such a run is a guess, and is too low if
  * earlier runs have not been reported yet. A dated event goes by its time if it gives no number, or
- * if a counted number contradicts its own. */
+ * if a guessed number contradicts its own. */
 static void choose_run_number(Transition *step)
 {
     OptionalAmount given = step->event->run_number;
@@ -120,7 +120,7 @@ static void choose_run_number(Transition *step)
 
 /* Holds, releases and changes */
 
-bool job_check_may_revive(const Job *job, Error *error)
+bool job_check_may_live_again(const Job *job, Error *error)
 {
     const Entity *needed[] = {&job->membership->entity, &job->partition->entity,
                               &job->job_class->entity};
@@ -154,9 +154,9 @@ int64_t transition_successor_time(const Transition *step)
     return time;
 }
 
-/* Whether something is known to have happened after the event, which then says nothing of the
- * present. */
-static bool is_past(const Transition *step)
+/* Whether something is known to have happened after the event. Such an event must not move the job
+ * on to a later run. */
+static bool is_outdated(const Transition *step)
 {
     if (!step->is_dated) {
         return false;
@@ -209,7 +209,7 @@ static int64_t last_change_time(const JobChanges *changes, const Job *job)
 
 /* The change that the event makes. `draft` is a copy of the job with the edit applied. A change
  * without a time goes after all known changes, and does not count for a run that has begun. */
-static JobChange change_of_event(const Transition *step, const Job *draft)
+static JobChange change_from_event(const Transition *step, const Job *draft)
 {
     const JobEdit *edit = &step->event->edit;
     JobChange change = {
@@ -247,7 +247,7 @@ static bool apply_change(Transition *step)
     }
     Job edited = is_current(step) ? draft : *step->job;
     if (is_recorded &&
-        job_changes_record(step->history, step->job, change_of_event(step, &draft), &edited)) {
+        job_changes_record(step->history, step->job, change_from_event(step, &draft), &edited)) {
         step->changed = true;
     }
     if (!job_edit_is_same(&edited, step->job)) {
@@ -262,7 +262,7 @@ static bool skip_to_later_run(Transition *step)
 {
     Job draft = *step->job;
     draft.state = JOB_PENDING;
-    if ((job_has_ended(step->job) && !job_check_may_revive(step->job, step->error)) ||
+    if ((job_has_ended(step->job) && !job_check_may_live_again(step->job, step->error)) ||
         (step->event->kind == EVENT_CHANGE && !check_change(step, &draft))) {
         return false;
     }
@@ -274,7 +274,8 @@ static bool skip_to_later_run(Transition *step)
 static bool apply_to_job(Transition *step)
 {
     EventKind kind = step->event->kind;
-    if (step->run_number > step->job->run_number && !is_past(step) && !skip_to_later_run(step)) {
+    if (step->run_number > step->job->run_number && !is_outdated(step) &&
+        !skip_to_later_run(step)) {
         return false;
     }
     if (kind == EVENT_CHANGE) {
@@ -354,7 +355,7 @@ static bool take_over_imported(JobHistory *history, const JobEvent *event, Job *
     if (!job_edit_apply(history->site, &draft, &event->edit, error)) {
         return false;
     }
-    result->changed = job_changes_record(history, job, job_change_to(&draft), &draft);
+    result->changed = job_changes_record(history, job, job_change_with_all_terms(&draft), &draft);
     job->is_imported = false;
     lifecycle_change(history->site, job, &draft, job->submit_time);
     return true;
@@ -368,7 +369,8 @@ static bool apply_repeat(JobHistory *history, const JobEvent *event, Job *job, E
     bool takes_over = job->is_imported && strcmp(event->user, job_user(job)) == 0;
     bool names_later_run = amount_or(event->run_number, 1) > job->run_number;
     /* Checked first, so that a refusal leaves the job as it was. */
-    if (takes_over && names_later_run && job_has_ended(job) && !job_check_may_revive(job, error)) {
+    if (takes_over && names_later_run && job_has_ended(job) &&
+        !job_check_may_live_again(job, error)) {
         return false;
     }
     if (takes_over && !take_over_imported(history, event, job, result, error)) {

@@ -272,7 +272,8 @@ static void apply(const Importer *importer)
         }
     }
     for (size_t depth = 1; depth <= PROJECT_DEPTH_MAX; depth++) {
-        REGISTRY_FOREACH(const ImportedNode, project, projects) {
+        for (size_t i = 0; i < projects->all.count; i++) {
+            const ImportedNode *project = (const ImportedNode *)projects->all.items[i];
             if (project->depth == depth) {
                 apply_node(importer, project);
             }

@@ -106,14 +106,23 @@ int64_t job_waited(const Job *job, int64_t time)
     return job->waited + (job->held ? 0 : amount_max(time - eligible_since, 0));
 }
 
-int64_t job_overdue_time(const Job *job)
+int64_t job_max_wait_time(const Job *job)
 {
     int64_t max_wait = job->partition->settings.max_wait;
-    if (job->held || max_wait == SETTING_OFF || job_is_overdue_or_expedited(job) ||
-        job->position.exhausted) {
+    if (max_wait == SETTING_OFF) {
         return TIME_NEVER;
     }
-    return amount_max(job->waiting_since, job->not_before) + max_wait - job->waited;
+    if (job->waited >= max_wait) {
+        return 0;
+    }
+    int64_t eligible_since = amount_max(job->waiting_since, job->not_before);
+    return job->held ? TIME_NEVER : eligible_since + max_wait - job->waited;
+}
+
+int64_t job_overdue_time(const Job *job)
+{
+    return job_is_overdue_or_expedited(job) || job->position.exhausted ? TIME_NEVER
+                                                                       : job_max_wait_time(job);
 }
 
 const char *job_state_name(JobState state)

@@ -193,7 +193,11 @@ bool job_is_blocked_by_bookings(const Job *job, int64_t now);
 /* Seconds that a pending job has been eligible and not held, up to `time`. */
 int64_t job_waited(const Job *job, int64_t time);
 
-/* When order.max_wait will move a pending job to the front; TIME_NEVER if it will not, or has. */
+/* The rule of order.max_wait: the time from which a pending job has waited that long, or
+ * TIME_NEVER. It is 0 if the job had done so before its waiting_since. */
+int64_t job_max_wait_time(const Job *job);
+
+/* When that rule will move a queued job to the front; TIME_NEVER if it will not, or has. */
 int64_t job_overdue_time(const Job *job);
 
 /* What a submission or a change asks for. A name that is NULL or empty, or an amount that is not

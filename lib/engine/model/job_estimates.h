@@ -1,4 +1,5 @@
-/* The two estimates that a job may give for the llv policy, and their text forms.
+/* What is estimated of a job before it runs. A job may give a value curve and a duration for the
+ * llv policy. A duration can also be learned from the recent runs of its membership.
  *
  * A value curve says what the job's result is worth, by the job's age at completion. Its text is
  * one or more curves joined by '+', each with an optional WEIGHT* before it:
@@ -23,12 +24,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "lib/common/error.h"
+#include "lib/engine/model/resources.h"
+
+struct JobClass;
+struct Partition;
 
 enum {
     ESTIMATE_TEXT_MAX = 8192,
     CURVE_POINTS_MAX = 128, /* in all of a job's curves */
     HISTOGRAM_BINS_MAX = 128,
+    RECENT_RUNS_MAX = 16,
+    LEARNED_BINS_MAX = 2,
 };
 
 /* A stretch of ages over which a curve falls. A step has `from` equal to `until`, and at exactly
@@ -86,3 +92,43 @@ bool distribution_parse(const char *text, Distribution **distribution, Error *er
 /* For a NULL distribution, both return NULL. The text is the one that was parsed. */
 Distribution *distribution_copy(const Distribution *distribution);
 const char *distribution_text(const Distribution *distribution);
+
+typedef struct {
+    Shape shape;
+    int64_t duration; /* the time run, plus the work that was done before */
+    int64_t submit_time;
+    struct Partition *partition;
+    struct JobClass *job_class;
+} RecentRun;
+
+/* The latest finished runs of a membership. Plans learn from them how long its jobs run, and start
+ * forecasts also learn what it submits. They are kept even while durations.learn is off, so that
+ * learning works as soon as it is on. Empty when zeroed. Release it by freeing `ring`. */
+typedef struct {
+    RecentRun *ring; /* run number n is at n % RECENT_RUNS_MAX */
+    int64_t count;   /* of all the runs that were ever added */
+} RecentRuns;
+
+/* Returns the run's number, from 0. */
+int64_t recent_runs_add(RecentRuns *runs, RecentRun run);
+
+static inline int64_t recent_runs_kept(const RecentRuns *runs)
+{
+    return amount_min(runs->count, RECENT_RUNS_MAX);
+}
+
+/* The latest run for an `n` of 0, the one before for 1, and so on. `n` is less than the number
+ * kept. */
+static inline const RecentRun *recent_runs_latest(const RecentRuns *runs, int64_t n)
+{
+    return &runs->ring[(runs->count - 1 - n) % RECENT_RUNS_MAX];
+}
+
+/* How long a job with `time_limit` runs, if it uses the same fraction of its limit as this run
+ * did. */
+int64_t recent_run_scaled(const RecentRun *run, int64_t time_limit);
+
+/* Guesses a job's duration from the latest runs with the same cores and limit. If there are none,
+ * it scales the latest runs to the job's limit. Returns the number of bins, or 0 if there are no
+ * runs. */
+size_t recent_runs_guess(const RecentRuns *runs, const Shape *shape, Bin bins[LEARNED_BINS_MAX]);

@@ -75,8 +75,8 @@ int64_t job_history_free_number(const JobHistory *history, const Job *job, int64
 bool run_precedes(const Run *a, const Run *b)
 {
     unsigned assumed = a->assumed | b->assumed;
-    bool are_numbered = a->job == b->job && (assumed & ASSUMED_NUMBER) == 0;
-    /* Start times that events stated are more reliable than run numbers that were only counted. */
+    bool are_numbered = a->job == b->job && (assumed & ASSUMED_NUMBER_BY_IMPORT) == 0;
+    /* Start times that events stated are more reliable than run numbers that were guessed. */
     bool go_by_time = (assumed & ASSUMED_NO_EARLIER_RUN) != 0 && (assumed & ASSUMED_START) == 0 &&
                       a->start_time != b->start_time;
     if (are_numbered && !go_by_time) {

@@ -1,7 +1,7 @@
 /* Limits: what a site allows the jobs in one scope. A scope is a project's subtree, a user, a
  * class, or a combination of these. A project's dates and a suspension are kept with its limits.
  *
- * commands/limits.h sets them, and queue/limit_check.h holds jobs to them. */
+ * commands/limits.h sets them, and queue/limit_check.h checks jobs against them. */
 #pragma once
 
 #include "lib/common/calendar.h"
@@ -24,7 +24,7 @@ typedef enum {
     LIMIT_JOB_NODES,
     LIMIT_JOB_TIME,
     LIMIT_KIND_COUNT,
-    LIMIT_TOTAL_COUNT = LIMIT_JOB_CORES,
+    LIMIT_KINDS_ON_TOTALS = LIMIT_JOB_CORES, /* the number of kinds in the first group */
 } LimitKind;
 
 /* Such as "running-jobs". */

@@ -35,22 +35,22 @@ const char *outcome_name(Outcome outcome);
 /* What was assumed about a run, so that a later report may correct just that. These are bits, and
  * the database stores their numbers. */
 typedef enum {
-    ASSUMED_START = 1,    /* the start event had no time, so the time of its arrival was taken */
-    ASSUMED_END = 2,      /* the same for the end event */
-    ASSUMED_NUMBER = 4,   /* it was imported, and no event has named it */
-    ASSUMED_ZONE = 8,     /* its times were imported as local ones */
-    ASSUMED_SIZE = 16,    /* its size and partition were taken from its job */
-    ASSUMED_CLASS = 32,   /* its class was taken from its job, or is the default */
-    ASSUMED_RATE = 64,    /* no billing rate was stated for the run itself */
-    ASSUMED_FACTOR = 128, /* no usage factor was stated for the run itself */
-    ASSUMED_ID = 256,     /* only its raw id is known, so it may be an array task */
+    ASSUMED_START = 1, /* the start event had no time, so the time of its arrival was taken */
+    ASSUMED_END = 2,   /* the same for the end event */
+    ASSUMED_NUMBER_BY_IMPORT = 4, /* it was imported, and no event has named it */
+    ASSUMED_ZONE = 8,             /* its times were imported as local ones */
+    ASSUMED_SIZE = 16,            /* its size and partition were taken from its job */
+    ASSUMED_CLASS = 32,           /* its class was taken from its job, or is the default */
+    ASSUMED_RATE = 64,            /* no billing rate was stated for the run itself */
+    ASSUMED_FACTOR = 128,         /* no usage factor was stated for the run itself */
+    ASSUMED_ID = 256,             /* only its raw id is known, so it may be an array task */
     ASSUMED_RAW_ID = 512, /* it is an array task or a component, and its raw id is not known */
 
     ASSUMED_UNCUT_END = 1024,   /* its end is from a file, which may have cut the run off there */
     ASSUMED_DATE = 2048,        /* the daemon's clock was wrong, so its times may be days off */
     ASSUMED_UNCUT_START = 4096, /* its start is from a file, which may lack the first part */
 
-    ASSUMED_NO_EARLIER_RUN = 8192, /* its start gave no run number, so the number was counted */
+    ASSUMED_NO_EARLIER_RUN = 8192, /* its start gave no run number, so that is a guess */
     ASSUMED_NO_LATER_RUN = 16384,  /* its end or a suspension gave no run number */
     ASSUMED_NO_OTHER_RUN = ASSUMED_NO_EARLIER_RUN | ASSUMED_NO_LATER_RUN,
 } Assumption;
@@ -119,7 +119,7 @@ static inline bool run_assumes(const Run *run, Assumption what)
 /* Whether the run comes from an import, and no event has named it since. */
 static inline bool run_is_only_imported(const Run *run)
 {
-    return (run->assumed & ASSUMED_NUMBER) != 0;
+    return (run->assumed & ASSUMED_NUMBER_BY_IMPORT) != 0;
 }
 
 static inline void run_set_assumed(Run *run, Assumption what, bool is_assumed)

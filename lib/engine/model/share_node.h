@@ -4,8 +4,8 @@
  * job belongs to one. A node has one account in each domain. */
 #pragma once
 
+#include "lib/engine/model/job_estimates.h"
 #include "lib/engine/model/partition.h"
-#include "lib/engine/model/recent_runs.h"
 
 struct AppliedLimitsList;
 struct FairshareAccount;

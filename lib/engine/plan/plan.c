@@ -19,21 +19,25 @@ void plan_begin(Planner *planner, const Site *site, const Partition *partition, 
     profile_begin(&planner->profile, partition, now);
 }
 
-static bool is_closed_to_starts(const Planner *planner)
+/* A job that starts after another has been passed over is a backfill. */
+static bool backfill_is_forbidden(const Planner *planner)
 {
     return planner->passed_over && !planner->settings->backfill_enabled;
 }
 
 /* Without backfill, no job may overtake one that waits. The exception is a project whose booking
  * holds now: a job that waits for the booking to end must not keep the project out of it. */
-static bool is_closed_to(const Planner *planner, const ShareNode *membership)
+static bool backfill_is_forbidden_for(const Planner *planner, const ShareNode *membership)
 {
-    return is_closed_to_starts(planner) && !profile_has_booking_for(&planner->profile, membership);
+    return backfill_is_forbidden(planner) &&
+           !profile_has_booking_for(&planner->profile, membership);
 }
 
 const Fit *plan_fit(Planner *planner, const ShareNode *membership)
 {
-    return is_closed_to(planner, membership) ? NULL : profile_fit(&planner->profile, membership);
+    return backfill_is_forbidden_for(planner, membership)
+               ? NULL
+               : profile_fit(&planner->profile, membership);
 }
 
 /* Once the reservations are made, only jobs that fit now can still be offered, so the index is
@@ -46,8 +50,8 @@ static bool prepare_order(Planner *planner)
     }
     bool only_fitting = planner->kind == PLAN_OFFERS && planner->passed_over;
     bool is_full = profile_free_now(&planner->profile)->of[RESOURCE_CORES] <= 0;
-    bool is_closed = is_closed_to_starts(planner) && !planner->profile.booked.any_is_in_force;
-    if (only_fitting && (is_full || is_closed)) {
+    bool is_forbidden = backfill_is_forbidden(planner) && !planner->profile.booked.any_is_in_force;
+    if (only_fitting && (is_full || is_forbidden)) {
         return false;
     }
     if (only_fitting && planner->filter.profile == NULL) {
@@ -78,7 +82,7 @@ static void explain_wait(Planner *planner, Decision *decision)
     decision->lacking = resources_lacking(&job->shape.size, profile_free_now(profile));
     if (decision->lacking != RESOURCE_COUNT) {
         decision->reason = REASON_RESOURCES;
-    } else if (is_closed_to(planner, job->membership)) {
+    } else if (backfill_is_forbidden_for(planner, job->membership)) {
         decision->reason = REASON_BACKFILL_OFF;
     } else if (!fit_admits(&profile->fit, &job->shape)) {
         decision->reason = REASON_RESERVATION;
@@ -130,6 +134,7 @@ static bool decide(Planner *planner, Decision *decision)
     if (planner->kind == PLAN_PROJECTED) {
         return true;
     }
+    /* The rule for starts and backfills alike: the job must not delay a reservation. */
     const Fit *fit = plan_fit(planner, job->membership);
     if (fit == NULL || !fit_admits(fit, &job->shape)) {
         decide_to_pass_over(planner, decision);

@@ -2,8 +2,9 @@
  *
  * It takes the best job not yet taken, again and again. A job starts if it fits now for its whole
  * time limit without delaying a reservation, and the plan then charges it. The first few jobs that
- * do not fit are reserved at the earliest time at which they do. A plan changes nothing in the
- * engine.
+ * do not fit are reserved at the earliest time at which they do. A job that starts after another
+ * has been passed over is a backfill, which backfill.enabled may forbid. A plan changes nothing in
+ * the engine.
  *
  * Call engine_refresh, then plan_begin, then plan_next until it returns false or you have
  * enough. */

@@ -33,12 +33,11 @@ static Sentence describe_limit(const Job *job, const LimitCheck *check)
     LimitKind kind = check->kind;
     ScopeText scope = limit_scope_describe(&check->limits->scope);
     ShortText most = limit_format_amount(kind, check->limits->most[kind].value);
-    if (kind < LIMIT_TOTAL_COUNT) {
+    if (kind < LIMIT_KINDS_ON_TOTALS) {
         return sentence_format("%s: %s of %s used (limit of %s)", limit_kind_name(kind),
                                units_format_count(check->used).text, most.text, scope.text);
     }
-    int64_t asked =
-        kind == LIMIT_JOB_TIME ? job->shape.time_limit : job->shape.size.of[kind - LIMIT_JOB_CORES];
+    int64_t asked = limit_check_asked(job, kind);
     return sentence_format("%s: %s is over %s (limit of %s)", limit_kind_name(kind),
                            limit_format_amount(kind, asked).text, most.text, scope.text);
 }

@@ -21,7 +21,7 @@ static LimitTotals running_totals_of(const Job *job)
 
 static void add_totals(LimitTotals *sum, LimitTotals term, int64_t sign)
 {
-    for (int kind = 0; kind < LIMIT_TOTAL_COUNT; kind++) {
+    for (int kind = 0; kind < LIMIT_KINDS_ON_TOTALS; kind++) {
         sum->of[kind] += sign * term.of[kind];
     }
 }
@@ -37,7 +37,7 @@ void applied_limits_count_job(const AppliedLimits *entry, const Job *job, int64_
 
 int64_t limit_check_asked(const Job *job, LimitKind kind)
 {
-    if (kind < LIMIT_TOTAL_COUNT) {
+    if (kind < LIMIT_KINDS_ON_TOTALS) {
         return running_totals_of(job).of[kind];
     }
     return kind == LIMIT_JOB_TIME ? job_effective_limit(job)
@@ -120,7 +120,7 @@ LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned)
         const AppliedLimits *entry = &applied->items[i];
         LimitTotals needed =
             applies_to(entry->limits, job->job_class) ? running_totals_of(job) : (LimitTotals){0};
-        for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_TOTAL_COUNT; kind++) {
+        for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_KINDS_ON_TOTALS; kind++) {
             if (needed.of[kind] > amount_max(headroom_of(entry, planned, kind), 0)) {
                 return (LimitCheck){REASON_LIMIT, entry->limits, kind,
                                     used_of(entry, planned, kind)};

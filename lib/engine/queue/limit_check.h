@@ -1,4 +1,4 @@
-/* Holds jobs to their limits, and says what keeps a job out of plans.
+/* Checks jobs against their limits, and says what keeps a job out of plans.
  *
  * Each membership has a list of the limits that apply to it, so a job is never checked against the
  * limits of others. Each item points to a counter of the live jobs in that scope, which live_jobs.h
@@ -27,7 +27,7 @@ typedef enum {
 } Reason;
 
 typedef struct {
-    int64_t of[LIMIT_TOTAL_COUNT];
+    int64_t of[LIMIT_KINDS_ON_TOTALS];
 } LimitTotals;
 
 /* The totals of a scope's live jobs. A scope that counts each user has one counter for each. */

@@ -51,8 +51,7 @@ static QueuePosition choose_position(const Job *job, int64_t now)
     position.length = position.by_length ? queue_length(job) : 0;
     if (job->expedited) {
         position.precedence = PRECEDENCE_EXPEDITED;
-    } else if (!position.exhausted && settings->max_wait != SETTING_OFF &&
-               job_waited(job, now) >= settings->max_wait) {
+    } else if (!position.exhausted && job_max_wait_time(job) <= now) {
         position.precedence = PRECEDENCE_OVERDUE;
     }
     return position;

@@ -30,9 +30,10 @@ static void try_limits(Scenario *scenario)
                            ? scenario_duration(scenario, 60)
                            : random_between(random, 0, kind == LIMIT_RUNNING_JOBS ? 4 : 16);
         edit.clears[kind] = true;
-        edit.most[kind] = (OptionalAmount){
-            kind != LIMIT_SUBMITTED_JOBS && random_one_in(random, kind < LIMIT_TOTAL_COUNT ? 3 : 8),
-            most};
+        edit.most[kind] =
+            (OptionalAmount){kind != LIMIT_SUBMITTED_JOBS &&
+                                 random_one_in(random, kind < LIMIT_KINDS_ON_TOTALS ? 3 : 8),
+                             most};
     }
     if (random_one_in(random, 4)) {
         edit.start_time = amount_given(engine_now(site->engine) + scenario_duration(scenario, 10));
