@@ -25,6 +25,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/enum_cases.cmake)
 include(cmake/messages.cmake)
 
 include_directories(${PROJECT_SOURCE_DIR})

@@ -68,11 +68,8 @@ static void run_read(Daemon *daemon, Call *call, const Method *method)
     call->site = engine_site(call->engine);
     call->sequence = commit_sequence(daemon->committer);
     call->rights = rights_of(store_roles(daemon->store), &call->peer->caller);
-    bool is_answered =
-        authorize(daemon, call, method->guard) &&
-        (method->kind == METHOD_SCANS
-             ? scan_answer(daemon->parts.analysis.tasks, call, method->handler, method->part)
-             : method->handler(call, method->part));
+    bool is_answered = authorize(daemon, call, method->guard) &&
+                       scan_run_method(daemon->parts.analysis.tasks, call, method);
     Reply reply = {.error = is_answered ? NULL : call->error};
     if (!database_check(call->database, call->error)) {
         error_add_context(call->error, "cannot read the database");

@@ -8,10 +8,12 @@
 
 /* Appends to a repeated field of messages or strings, which must be empty or in the arena. */
 #define MESSAGE_APPEND(arena, message, field, item)                                                \
-    do {                                                                                           \
-        (message)->field = list_grow(arena, (message)->field, (message)->n_##field);               \
-        (message)->field[(message)->n_##field++] = (item);                                         \
-    } while (0)
+    ((message)->field = list_grow(arena, (message)->field, (message)->n_##field),                  \
+     (message)->field[(message)->n_##field++] = (item))
+
+/* Appends a new message, of a type as ARENA_MESSAGE names it. Evaluates to the new message. */
+#define MESSAGE_ADD(arena, message, field, type)                                                   \
+    MESSAGE_APPEND(arena, message, field, ARENA_MESSAGE(arena, type))
 
 #define MESSAGE_APPEND_TEXT(arena, message, field, text)                                           \
     MESSAGE_APPEND(arena, message, field, arena_copy_text(arena, text))

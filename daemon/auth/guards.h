@@ -5,7 +5,7 @@
  * only what is `for_anybody`. A guard changes nothing. */
 #pragma once
 
-#include "daemon/rpc/methods.h"
+#include "daemon/rpc/call.h"
 
 /* Refuses a web user every method that writes or exports. Any other caller passes. */
 bool guard_check_web_user(const Call *call, const Method *method);

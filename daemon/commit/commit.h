@@ -25,7 +25,7 @@
 
 #include "daemon/metrics/metrics.h"
 #include "daemon/os/systemd.h"
-#include "daemon/rpc/methods.h"
+#include "daemon/rpc/call.h"
 
 typedef struct Committer Committer;
 

@@ -45,10 +45,9 @@ static bool may_show_node(const View *view, const ComparedNode *compared)
 static Fairshare__V1__Lead *
 append_lead_message(const View *view, Fairshare__V1__Explanation *message, const Lead *lead)
 {
-    Fairshare__V1__Lead *added = ARENA_MESSAGE(view->arena, lead);
+    Fairshare__V1__Lead *added = MESSAGE_ADD(view->arena, message, leads, lead);
     added->key = (Fairshare__V1__OrderKey)lead->key;
     added->jobs = lead->job_count;
-    MESSAGE_APPEND(view->arena, message, leads, added);
     return added;
 }
 

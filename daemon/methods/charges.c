@@ -148,13 +148,12 @@ static void add_refund_to_response(const Call *call, const SettledRun *found, in
     response->refunded_runs++;
     if (response->n_refunds < LISTED_REFUNDS_MAX) {
         const ShareNode *membership = found->run->lineage.accounts[0]->node;
-        Fairshare__V1__Refund *refund = ARENA_MESSAGE(call->arena, refund);
+        Fairshare__V1__Refund *refund = MESSAGE_ADD(call->arena, response, refunds, refund);
         refund->id = arena_copy_text(call->arena, found->job_id);
         refund->run = found->run->number;
         refund->project = membership->parent->entity.name;
         refund->user = membership->entity.name;
         refund->amount = amount;
-        MESSAGE_APPEND(call->arena, response, refunds, refund);
     }
 }
 

@@ -1,8 +1,8 @@
 /* The methods that answer a user's questions: why a job waits, what a new job would get, what could
  * start now, and how the user stands overall.
  *
- * All of them run the planner, and some submit trial jobs. So each handler passes its work to a
- * child process, which may change its own copy of the engine (see reads/scan.h). */
+ * All of them run the planner, and some submit trial jobs. So the work is done in a child process,
+ * which may change its own copy of the engine (see reads/scan.h). */
 #include "daemon/api/jobs.h"
 #include "daemon/explain/explanation.h"
 #include "daemon/methods/handlers.h"
@@ -223,10 +223,8 @@ static void add_costs(const Call *call, const Job *job, Fairshare__V1__GetPrevie
     }
 }
 
-static bool make_preview(Call *call, void *part)
+HANDLER_OF(GetPreview, Analysis *analysis)
 {
-    const Analysis *analysis = part;
-    Fairshare__V1__GetPreviewResponse *response = call->response;
     Job *job = submit_trial_job(call);
     if (job == NULL) {
         return false;
@@ -248,11 +246,6 @@ static bool make_preview(Call *call, void *part)
     sentences_write(call->arena, response->explanation);
     explanation_free(&explanation);
     return true;
-}
-
-HANDLER_OF(GetPreview, Analysis *analysis)
-{
-    return scan_answer_on_copy(analysis->tasks, call, make_preview, analysis);
 }
 
 /* --- ListSlots: which jobs could start now --- */
@@ -277,13 +270,12 @@ static void add_slots(const Call *call, const SlotQuery *query, int64_t jobs_see
         MESSAGE_APPEND_TEXT(call->arena, response, warnings, cause.message);
     }
     for (size_t i = 0; i < slots.count; i++) {
-        Fairshare__V1__Slot *slot = ARENA_MESSAGE(call->arena, slot);
+        Fairshare__V1__Slot *slot = MESSAGE_ADD(call->arena, response, slots, slot);
         slot->partition = query->partition->entity.name;
         slot->project = (char *)project;
         slot->size = resources_to_message(call->arena, &slots.items[i].size);
         slot->capacity = resources_to_message(call->arena, &query->partition->spec.capacity);
         slot->time_limit = slots.items[i].time_limit;
-        MESSAGE_APPEND(call->arena, response, slots, slot);
     }
     ARRAY_FREE(slots);
 }
@@ -316,10 +308,8 @@ static void find_slots(const Call *call, SlotQuery wanted, const ShareNodeList *
     }
 }
 
-static bool list_slots(Call *call, void *part)
+HANDLER(ListSlots)
 {
-    (void)part;
-    const Fairshare__V1__ListSlotsRequest *request = call->request;
     SlotQuery wanted = {.job_class = call_class(call, request->job_class)};
     const char *user = user_or_caller(call, request->user);
     if (wanted.job_class == NULL ||
@@ -335,11 +325,6 @@ static bool list_slots(Call *call, void *part)
     find_slots(call, wanted, &memberships);
     ARRAY_FREE(memberships);
     return true;
-}
-
-HANDLER_OF(ListSlots, Analysis *analysis)
-{
-    return scan_answer_on_copy(analysis->tasks, call, list_slots, analysis);
 }
 
 /* --- GetOverview: a user's projects and jobs --- */

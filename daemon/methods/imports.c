@@ -96,7 +96,7 @@ static void count_skipped(const Call *call, const char *reason, int64_t line)
         position++;
     }
     if (position == response->n_skipped) {
-        MESSAGE_APPEND(call->arena, response, skipped, ARENA_MESSAGE(call->arena, skipped_runs));
+        MESSAGE_ADD(call->arena, response, skipped, skipped_runs);
         response->skipped[position]->reason = (char *)reason;
         response->skipped[position]->first_line = line;
     }

@@ -44,10 +44,9 @@ static Fairshare__V1__Closing *closing_to_message(Arena *arena, const Closing *c
     message->author = arena_copy_text(arena, closing->author);
     message->forced = closing->is_forced;
     for (size_t i = 0; i < closing->settings.count; i++) {
-        Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
+        Fairshare__V1__Setting *setting = MESSAGE_ADD(arena, message, settings, setting);
         setting->key = arena_copy_text(arena, closing->settings.items[i].key);
         setting->value = arena_copy_text(arena, closing->settings.items[i].value);
-        MESSAGE_APPEND(arena, message, settings, setting);
     }
     for (size_t i = 0; i < closing->projects.count; i++) {
         MESSAGE_APPEND(arena, message, projects,

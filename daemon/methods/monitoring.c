@@ -86,11 +86,10 @@ static void describe_site(Call *call, Fairshare__V1__GetStatusResponse *status)
         status->running_jobs += partition->jobs.running;
     }
     REGISTRY_FOREACH(Cluster, cluster, &site->clusters) {
-        Fairshare__V1__Cluster *message = ARENA_MESSAGE(call->arena, cluster);
+        Fairshare__V1__Cluster *message = MESSAGE_ADD(call->arena, status, clusters, cluster);
         message->name = cluster->entity.name;
         message->heard_time = cluster->heard_time;
         message->open_sync_id = cluster->sync_open ? cluster->sync_id : 0;
-        MESSAGE_APPEND(call->arena, status, clusters, message);
     }
     Fairshare__V1__ListBookingsResponse list = FAIRSHARE__V1__LIST_BOOKINGS_RESPONSE__INIT;
     handle_ListBookings(call, NULL, &list);
@@ -124,14 +123,13 @@ HANDLER_OF(ListSettings, Monitor *monitor)
 {
     Arena *arena = call->arena;
     for (size_t i = 0; i < CONFIG_SETTING_COUNT; i++) {
-        Fairshare__V1__SettingInfo *setting = ARENA_MESSAGE(arena, setting_info);
+        Fairshare__V1__SettingInfo *setting = MESSAGE_ADD(arena, response, settings, setting_info);
         setting->key = arena_copy_text(arena, config_definition(i).key);
         const char *value = i < SETTING_COUNT ? setting_text(&call->site->overrides, NULL, i)
                                               : config_text(monitor->configured, i);
         setting->value = arena_copy_text(arena, value);
         setting->default_value = arena_copy_text(arena, config_definition(i).default_value);
         setting->help = arena_copy_text(arena, config_definition(i).help);
-        MESSAGE_APPEND(arena, response, settings, setting);
     }
     return true;
 }

@@ -51,9 +51,9 @@ static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
     message->jobs = block->jobs;
     message->offered = block->is_offered;
     for (size_t i = 0; i < block->bands.count; i++) {
-        MESSAGE_APPEND(arena, message, bands, ARENA_MESSAGE(arena, band));
-        message->bands[i]->first_core = block->bands.items[i].first_core;
-        message->bands[i]->cores = block->bands.items[i].cores;
+        Fairshare__V1__Band *band = MESSAGE_ADD(arena, message, bands, band);
+        band->first_core = block->bands.items[i].first_core;
+        band->cores = block->bands.items[i].cores;
     }
     if (block->job != NULL && visibility_has_job(visibility, block->job)) {
         message->id = (char *)block->job->id;

@@ -1,7 +1,5 @@
 /* The methods that ask for a report. Each checks the request, and copies what the report needs from
  * the engine into a query. A function of daemon/reports/ then answers it on a reader thread. */
-#include <stdio.h>
-
 #include "daemon/methods/handlers.h"
 #include "daemon/reports/share_history.h"
 #include "daemon/reports/statement.h"
@@ -14,11 +12,6 @@ enum {
 };
 
 /* --- GetStatement and GetReport --- */
-
-static void copy_name(char copy[NAME_LENGTH_MAX + 1], const char *name)
-{
-    snprintf(copy, NAME_LENGTH_MAX + 1, "%s", name);
-}
 
 HANDLER_OF(GetStatement, Readers *readers)
 {
@@ -36,10 +29,10 @@ HANDLER_OF(GetStatement, Readers *readers)
     StatementQuery query = {
         .entries = {domain->entity.id, project->entity.id, .year = year,
                     .calendar = domain->calendar},
+        .domain_name = arena_copy_text(call->arena, domain->entity.name),
+        .project_name = arena_copy_text(call->arena, project->entity.name),
         .now = engine_now(call->engine),
     };
-    copy_name(query.domain_name, domain->entity.name);
-    copy_name(query.project_name, project->entity.name);
     return ANSWER_WITH_REPORT(readers, call, statement_build, query);
 }
 
@@ -94,12 +87,12 @@ HANDLER_OF(GetReport, Readers *readers)
     }
     UsageQuery query = {
         .domain = domain->entity.id,
+        .domain_name = arena_copy_text(call->arena, domain->entity.name),
         .calendar = domain->calendar,
+        .user = request->user,
         .visibility = visibility_of_activity(call),
         .now = engine_now(call->engine),
     };
-    copy_name(query.domain_name, domain->entity.name);
-    copy_name(query.user, request->user);
     return read_period(call, &query) && read_groupings(call, &query) &&
            call_optional_user(call, request->user) &&
            call_filter(call, &call->site->share_nodes, ENTITY_PROJECT, request->project,

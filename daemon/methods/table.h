@@ -1,5 +1,5 @@
 /* The rows of the table of methods. Each has the method's name in service.proto, its kind
- * (rpc/methods.h) and its guard (auth/guards.h). Its handler is HANDLER(Name): see handlers.h. A
+ * (rpc/call.h) and its guard (auth/guards.h). Its handler is HANDLER(Name): see handlers.h. A
  * row METHOD_OF begins with the part of the daemon that the handler gets too (parts.h).
  *
  * Define METHOD and METHOD_OF before including this file. */
@@ -13,8 +13,8 @@ METHOD_OF(Plans, WatchPlan, READS, guard_watch_plan)
 METHOD_OF(Listings, ListQueue, READS, for_users)
 
 METHOD_OF(Analysis, GetExplanation, READS, for_users)
-METHOD_OF(Analysis, GetPreview, READS, for_users)
-METHOD_OF(Analysis, ListSlots, READS, for_users)
+METHOD_OF(Analysis, GetPreview, SIMULATES, for_users)
+METHOD(ListSlots, SIMULATES, for_users)
 METHOD_OF(Analysis, GetOverview, READS, for_users)
 
 METHOD_OF(StatusPage, GetPageLink, EXPORTS, for_users)

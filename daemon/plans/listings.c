@@ -421,13 +421,11 @@ static Fairshare__V1__ListQueueResponse *create_heading(const QueueWalk *walk, A
     Fairshare__V1__ListQueueResponse *page = ARENA_MESSAGE(arena, list_queue_response);
     page->time = engine_now(engine);
     page->sequence = walk->sequence;
-    page->warnings =
-        arena_new(arena, engine_site(engine)->partitions.all.count + 1, sizeof(*page->warnings));
     for (const Partition *at = next_partition(walk, NULL); at; at = next_partition(walk, at)) {
         page->pending_jobs += at->jobs.pending;
         Error warning;
         if (partition_is_overfull(at, &warning)) {
-            page->warnings[page->n_warnings++] = arena_copy_text(arena, warning.message);
+            MESSAGE_APPEND_TEXT(arena, page, warnings, warning.message);
         }
     }
     const StartForecasts *forecasts = forecaster_latest(walk->listings->forecaster);
@@ -435,8 +433,9 @@ static Fairshare__V1__ListQueueResponse *create_heading(const QueueWalk *walk, A
         page->forecast_time = forecasts->time;
         page->forecast_horizon = zero_if_never(forecasts->horizon);
         if (forecasts->time == 0 && !forecaster_is_worth_a_wait(engine)) {
-            page->warnings[page->n_warnings++] =
-                "the queue is too long to wait for a forecast of the starts; ask again in a minute";
+            MESSAGE_APPEND(arena, page, warnings,
+                           "the queue is too long to wait for a forecast of the starts; ask again "
+                           "in a minute");
         }
     }
     return page;

@@ -75,3 +75,12 @@ bool scan_answer_on_copy(Tasks *tasks, Call *call, Handler *handler, void *part)
 {
     return start_scan(tasks, &(Scan){call, handler, part}, true);
 }
+
+bool scan_run_method(Tasks *tasks, Call *call, const Method *method)
+{
+    if (method->kind == METHOD_SIMULATES) {
+        return scan_answer_on_copy(tasks, call, method->handler, method->part);
+    }
+    return method->kind == METHOD_SCANS ? scan_answer(tasks, call, method->handler, method->part)
+                                        : method->handler(call, method->part);
+}

@@ -1,5 +1,6 @@
 #include "daemon/reports/share_history.h"
 
+#include "daemon/api/fields.h"
 #include "daemon/reports/tally.h"
 #include "daemon/store/accounts.h"
 #include "daemon/store/usage.h"
@@ -116,8 +117,7 @@ static void describe_standing(const Standing *standing, Fairshare__V1__ShareHist
     message->target_share = standing->target_share;
     message->full_recovery_in =
         standing->seconds_to_full != TIME_NEVER ? standing->seconds_to_full : -1;
-    message->rate_holds_for =
-        standing->seconds_to_horizon != TIME_NEVER ? standing->seconds_to_horizon : 0;
+    message->rate_holds_for = zero_if_never(standing->seconds_to_horizon);
     message->factor = standing->factor;
     message->running_jobs = standing->jobs.running;
     message->pending_jobs = standing->jobs.pending;

@@ -1,5 +1,6 @@
 #include "daemon/reports/statement.h"
 
+#include "daemon/api/fields.h"
 #include "daemon/reports/tally.h"
 #include "daemon/store/record.h"
 #include "daemon/store/usage.h"
@@ -31,8 +32,8 @@
     "SELECT 4, entry_time, month, '', 0, 0, author, reason FROM waivers "                          \
     "WHERE domain = ?1 AND project = ?2 AND month BETWEEN ?5 AND ?6"
 
-static Fairshare__V1__Intervention **
-read_interventions(Database *database, const EntryFilter *filter, Arena *arena, size_t *count)
+static void add_interventions(Database *database, const EntryFilter *filter, Arena *arena,
+                              Fairshare__V1__GetStatementResponse *response)
 {
     const Calendar *calendar = &filter->calendar;
     Span year = calendar_year_span(calendar, filter->year);
@@ -41,17 +42,14 @@ read_interventions(Database *database, const EntryFilter *filter, Arena *arena, 
         database, CHARGES " UNION ALL " REFUNDS " UNION ALL " WAIVERS " ORDER BY 2, 1, 3",
         filter->domain, filter->project, year.from, year.until, month_format(first),
         month_format(first + MONTHS_PER_YEAR - 1));
-    ARRAY(Fairshare__V1__Intervention *) interventions = {0};
     while (query_next_row(&query)) {
-        Fairshare__V1__Intervention *intervention = ARENA_MESSAGE(arena, intervention);
+        Fairshare__V1__Intervention *intervention =
+            MESSAGE_ADD(arena, response, interventions, intervention);
         intervention->kind = (Fairshare__V1__InterventionKind)query_integer(&query);
         Day day = calendar_day(calendar, query_integer(&query));
         intervention->day = arena_copy_text(arena, day_format(day).text);
         query_message(&query, &intervention->base, arena);
-        ARRAY_PUSH(interventions, intervention);
     }
-    *count = interventions.count;
-    return arena_take_pointers(arena, interventions.items, interventions.count);
 }
 
 /* --- The months --- */
@@ -110,10 +108,9 @@ static void add_members(Database *database, Statement *statement, Month which,
                         Fairshare__V1__StatementMonth *month)
 {
     Arena *arena = statement->tally.arena;
-    ARRAY(Fairshare__V1__MemberUsage *) members = {0};
     for (const TallyItem *item = statement->tally.items; item != NULL; item = item->hh.next) {
         if (item->key.month == which && (item->usage != 0 || item->refunded != 0)) {
-            Fairshare__V1__MemberUsage *member = ARENA_MESSAGE(arena, member_usage);
+            Fairshare__V1__MemberUsage *member = MESSAGE_ADD(arena, month, members, member_usage);
             MembershipNames names = tally_names(&statement->tally, database, item->key.membership);
             member->project = names.project;
             member->user = names.user;
@@ -121,12 +118,9 @@ static void add_members(Database *database, Statement *statement, Month which,
             member->refunded = item->refunded;
             month->usage = amount_add(month->usage, item->usage);
             month->refunded = amount_add(month->refunded, item->refunded);
-            ARRAY_PUSH(members, member);
         }
     }
-    ARRAY_SORT(members, compare_members);
-    month->n_members = members.count;
-    month->members = arena_take_pointers(arena, members.items, members.count);
+    MESSAGE_SORT(month, members, compare_members);
 }
 
 static int64_t *sum_for(Fairshare__V1__StatementMonth *month, EntryKind kind)
@@ -147,9 +141,10 @@ static int64_t *sum_for(Fairshare__V1__StatementMonth *month, EntryKind kind)
 }
 
 /* Until the months are added up, closing_balance is the sum of the month's entries. */
-static void add_entry(Fairshare__V1__StatementMonth *month, Fairshare__V1__Entry *entry)
+static void add_entry(Arena *arena, Fairshare__V1__StatementMonth *month,
+                      Fairshare__V1__Entry *entry)
 {
-    month->entries[month->n_entries++] = entry;
+    MESSAGE_APPEND(arena, month, entries, entry);
     if (entry->reverses == 0 && entry->reversed_by == 0) {
         int64_t *sum = sum_for(month, (EntryKind)entry->kind);
         *sum = amount_add(*sum, llabs(entry->amount));
@@ -173,22 +168,18 @@ static void add_entries(Database *database, const Statement *statement,
     size_t count = 0;
     Fairshare__V1__Entry **entries =
         entries_read(database, &statement->query->entries, arena, &count);
-    response->future_entries = arena_new(arena, count, sizeof(*entries));
-    for (size_t i = 0; i < response->n_months; i++) {
-        response->months[i]->entries = arena_new(arena, count, sizeof(*entries));
-    }
     for (size_t i = 0; i < count; i++) {
         /* An update of the time zone may have moved the year's start past the entry. */
         Month dated = calendar_month(statement->calendar, entries[i]->effective_time);
         size_t position = (size_t)amount_max(dated - statement->first, 0);
         if (entries[i]->effective_time > statement->query->now || position >= response->n_months) {
-            response->future_entries[response->n_future_entries++] = entries[i];
+            MESSAGE_APPEND(arena, response, future_entries, entries[i]);
         } else {
             Fairshare__V1__StatementMonth *month = response->months[position];
             entries[i]->after_closing =
                 month->closed && was_made_after_closing(database, statement->query->entries.domain,
                                                         month->month, entries[i]->id);
-            add_entry(month, entries[i]);
+            add_entry(arena, month, entries[i]);
         }
     }
 }
@@ -197,13 +188,12 @@ static void add_months(Database *database, Statement *statement,
                        Fairshare__V1__GetStatementResponse *response)
 {
     Arena *arena = statement->tally.arena;
-    response->months = arena_new(arena, MONTHS_PER_YEAR, sizeof(*response->months));
     for (Month which = statement->first; which <= statement->last; which++) {
-        Fairshare__V1__StatementMonth *month = ARENA_MESSAGE(arena, statement_month);
+        Fairshare__V1__StatementMonth *month =
+            MESSAGE_ADD(arena, response, months, statement_month);
         month->month = arena_copy_text(arena, month_format(which).text);
         month->closed = which < statement->first_open;
         add_members(database, statement, which, month);
-        response->months[response->n_months++] = month;
     }
     add_entries(database, statement, response);
     for (size_t i = 0; i < response->n_months; i++) {
@@ -231,13 +221,12 @@ const ProtobufCMessage *statement_build(Database *database, const void *input, A
     open_runs_visit(database, filter->domain, filter->project, tally_open_run, &statement);
 
     Fairshare__V1__GetStatementResponse *response = ARENA_MESSAGE(arena, get_statement_response);
-    response->project = arena_copy_text(arena, query->project_name);
-    response->domain = arena_copy_text(arena, query->domain_name);
+    response->project = query->project_name;
+    response->domain = query->domain_name;
     response->year = (int32_t)filter->year;
     response->time = query->now;
     add_months(database, &statement, response);
-    response->interventions =
-        read_interventions(database, filter, arena, &response->n_interventions);
+    add_interventions(database, filter, arena, response);
     tally_free(&statement.tally);
     return &response->base;
 }

@@ -7,8 +7,8 @@
 
 typedef struct {
     EntryFilter entries; /* names the domain, the project and the year */
-    char domain_name[NAME_LENGTH_MAX + 1];
-    char project_name[NAME_LENGTH_MAX + 1];
+    char *domain_name;
+    char *project_name;
     int64_t now;
 } StatementQuery;
 

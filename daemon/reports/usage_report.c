@@ -1,5 +1,6 @@
 #include "daemon/reports/usage_report.h"
 
+#include "daemon/api/fields.h"
 #include "daemon/reports/tally.h"
 #include "daemon/store/usage.h"
 
@@ -112,26 +113,24 @@ static int compare_rows(const void *left, const void *right)
 static void add_rows(Database *database, UsageReport *report,
                      Fairshare__V1__GetReportResponse *response)
 {
-    ARRAY(Fairshare__V1__ReportRow *) rows = {0};
     for (const TallyItem *item = report->tally.items; item != NULL; item = item->hh.next) {
         Fairshare__V1__ReportRow *row = item->usage != 0 ? row_of(database, report, item) : NULL;
         if (row != NULL) {
-            ARRAY_PUSH(rows, row);
+            MESSAGE_APPEND(report->tally.arena, response, rows, row);
         }
     }
-    ARRAY_SORT(rows, compare_rows);
+    MESSAGE_SORT(response, rows, compare_rows);
+    Fairshare__V1__ReportRow **rows = response->rows;
     size_t kept = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        response->usage = amount_add(response->usage, rows.items[i]->usage);
-        if (kept > 0 && compare_rows(&rows.items[kept - 1], &rows.items[i]) == 0) {
-            rows.items[kept - 1]->usage =
-                amount_add(rows.items[kept - 1]->usage, rows.items[i]->usage);
+    for (size_t i = 0; i < response->n_rows; i++) {
+        response->usage = amount_add(response->usage, rows[i]->usage);
+        if (kept > 0 && compare_rows(&rows[kept - 1], &rows[i]) == 0) {
+            rows[kept - 1]->usage = amount_add(rows[kept - 1]->usage, rows[i]->usage);
         } else {
-            rows.items[kept++] = rows.items[i];
+            rows[kept++] = rows[i];
         }
     }
     response->n_rows = kept;
-    response->rows = arena_take_pointers(report->tally.arena, rows.items, kept);
 }
 
 const ProtobufCMessage *usage_report_build(Database *database, const void *input, Arena *arena)
@@ -150,7 +149,7 @@ const ProtobufCMessage *usage_report_build(Database *database, const void *input
     open_runs_visit(database, query->domain, query->project, tally_open_run, &report);
 
     Fairshare__V1__GetReportResponse *response = ARENA_MESSAGE(arena, get_report_response);
-    response->domain = arena_copy_text(arena, query->domain_name);
+    response->domain = query->domain_name;
     response->first_day = arena_copy_text(arena, day_format(query->first_day).text);
     response->last_day = arena_copy_text(arena, day_format(query->last_day).text);
     response->by = arena_new(arena, GROUPING_COUNT, sizeof(*response->by));

@@ -13,13 +13,13 @@ enum {
 /* Entities are given by id. A filter that is 0 or empty matches everything. */
 typedef struct {
     int64_t domain;
-    char domain_name[NAME_LENGTH_MAX + 1];
+    char *domain_name;
     Calendar calendar;
     Day first_day;
     Day last_day;
     bool groups_by[GROUPING_COUNT];
     int64_t project;
-    char user[NAME_LENGTH_MAX + 1];
+    const char *user;
     int64_t partition;
     Visibility visibility;
     int64_t now;

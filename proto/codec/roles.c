@@ -1,21 +1,6 @@
 #include "proto/codec/roles.h"
 
-#include <fairshare/v1/access.pb-c.h>
 #include <strings.h>
-
-#define SAME_AS_API(ours, theirs) _Static_assert((int)(ours) == (int)FAIRSHARE__V1__##theirs, #ours)
-
-SAME_AS_API(ROLE_ADMINISTRATOR, ROLE__ROLE_ADMINISTRATOR);
-SAME_AS_API(ROLE_RESOURCE_MANAGER, ROLE__ROLE_RESOURCE_MANAGER);
-SAME_AS_API(ROLE_CLOSER, ROLE__ROLE_CLOSER);
-SAME_AS_API(ROLE_COORDINATOR, ROLE__ROLE_COORDINATOR);
-SAME_AS_API(ROLE_READER, ROLE__ROLE_READER);
-SAME_AS_API(AUTH_SOCKET, PROOF__PROOF_SOCKET);
-SAME_AS_API(AUTH_MUNGE, PROOF__PROOF_MUNGE);
-SAME_AS_API(AUTH_CERTIFICATE, PROOF__PROOF_CERTIFICATE);
-SAME_AS_API(AUTH_TOKEN, PROOF__PROOF_TOKEN);
-SAME_AS_API(AUTH_SESSION, PROOF__PROOF_SESSION);
-SAME_AS_API(AUTH_PROXY, PROOF__PROOF_PROXY);
 
 static const char *const role_names[ROLE_COUNT] = {"",       "administrator", "resource-manager",
                                                    "closer", "coordinator",   "reader"};

@@ -1,5 +1,5 @@
 /* The roles that a caller can have and the ways in which it can authenticate, with the words that
- * people and the database use for them. */
+ * people and the database use for them. daemon/api/enums.c checks the numbers. */
 #pragma once
 
 /* fairshare.v1.Role under shorter names. */
