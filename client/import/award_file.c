@@ -6,6 +6,7 @@
 
 #include "client/import/award_header.h"
 #include "lib/common/number.h"
+#include "lib/common/text.h"
 #include "proto/codec/message.h"
 
 enum {
@@ -15,7 +16,6 @@ enum {
 
 /* ---- One row ---- */
 
-#define DIGITS "0123456789"
 #define NAME_SEPARATORS ",;|\n\t"
 
 typedef ARRAY(char *) Names;
@@ -70,7 +70,7 @@ static bool read_members(Arena *arena, const char *cell, Names *names, Error *er
         char *name = strsep(&rest, NAME_SEPARATORS);
         name += strspn(name, " ");
         char *end = strchrnul(name, ' ');
-        if (end[strspn(end, " ")] != '\0') {
+        if (!text_has_only(end, " ")) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "'%s' has a blank in it; give login names, separated by commas", name);
         }

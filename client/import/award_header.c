@@ -235,7 +235,7 @@ typedef struct {
 static bool is_year(const char *word)
 {
     word += strncasecmp(word, "fy", 2) == 0 ? 2 : 0;
-    return strlen(word) == 4 && strspn(word, "0123456789") == 4 && strncmp(word, "20", 2) == 0;
+    return strlen(word) == 4 && strspn(word, DIGITS) == 4 && strncmp(word, "20", 2) == 0;
 }
 
 bool header_means_core_hours(const char *text)
@@ -387,7 +387,7 @@ static bool is_number(const char *cell)
     Fraction unused_number;
     Error unused_error;
     return isdigit((unsigned char)cell[0]) &&
-           (cell[strspn(cell, "0123456789 ,.")] == '\0' ||
+           (text_has_only(cell, "0123456789 ,.") ||
             number_parse(cell, (NumberStyle){0}, &unused_number, &unused_error));
 }
 

@@ -33,11 +33,6 @@ static int64_t gpu_total(GpuCounts counts)
     return amount_max(counts.of_any_type, counts.by_type);
 }
 
-static char *after_prefix(char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 /* sacct writes 1,536 as 1.50K. Does nothing for empty text. */
 static bool read_count(const char *title, char *text, int64_t *count, Error *error)
 {
@@ -90,15 +85,15 @@ static bool read_tres(char *text, Fairshare__V1__PastRun *run, ShortText *billin
             return FAIL(error, ERROR_INVALID_ARGUMENT, "'%.40s' in AllocTRES has no amount", key);
         }
         key += strspn(key, " ");
-        const char *gpu_type = after_prefix(key, "gres/gpu");
+        bool is_typed_gpu = text_starts_with(key, "gres/gpu:");
         if (strcmp(key, "cpu") == 0) {
             is_read = read_count(key, amount, &size->cores, error);
         } else if (strcmp(key, "node") == 0) {
             is_read = read_count(key, amount, &size->nodes, error);
         } else if (strcmp(key, "billing") == 0) {
             is_read = read_billing(amount, run, billing, error);
-        } else if (gpu_type != NULL && (*gpu_type == '\0' || *gpu_type == ':')) {
-            is_read = add_gpus(&gpus, *gpu_type == ':', amount, error);
+        } else if (is_typed_gpu || strcmp(key, "gres/gpu") == 0) {
+            is_read = add_gpus(&gpus, is_typed_gpu, amount, error);
         } else if (strcmp(key, "mem") == 0) {
             is_read = units_parse_memory(amount, &size->memory_mib, error) || FAIL_IN(error, "mem");
         }
@@ -120,7 +115,7 @@ static bool read_one_gres(char *text, GpuCounts *gpus, Error *error)
         strcmp(name, GPU_AS_NUMBER) != 0) {
         return true;
     }
-    bool has_type = text != NULL && text[strspn(text, "0123456789")] != '\0';
+    bool has_type = text != NULL && !text_has_only(text, DIGITS);
     if (has_type) {
         strsep(&text, ":=");
     }
@@ -150,13 +145,13 @@ static bool refuse_truncated(SacctField field, Error *error)
 static bool read_truncated_tres(const SacctFields *fields, Fairshare__V1__PastRun *run,
                                 ShortText *billing, Error *error)
 {
-    char *digits = after_prefix(fields->text[SACCT_TRES], "billing=");
     if (!fields->has[SACCT_CPUS]) {
         return refuse_truncated(SACCT_TRES, error);
     }
-    if (digits == NULL) {
+    if (!text_starts_with(fields->text[SACCT_TRES], "billing=")) {
         return true;
     }
+    char *digits = fields->text[SACCT_TRES] + strlen("billing=");
     size_t length = strcspn(digits, ",+");
     if (digits[length] == ',') {
         digits[length] = '\0';

@@ -6,8 +6,6 @@
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
 
-#define DIGITS "0123456789"
-
 /* Each field's usual title, and then another that is accepted. In a table of fixed width, sacct
  * shortens TimelimitRaw to TimelimitR. */
 static const char *const titles[SACCT_FIELD_COUNT][2] = {
@@ -100,11 +98,6 @@ bool sacct_time_is_known(const char *text)
     return text[0] != '\0' && strcasecmp(text, "Unknown") != 0 && strcasecmp(text, "None") != 0;
 }
 
-static bool is_made_of(const char *text, const char *characters)
-{
-    return text[strspn(text, characters)] == '\0';
-}
-
 static bool is_placeholder_word(const char *text)
 {
     static const char *const words[] = {"INVALID", "UNLIMITED", "Partition_Limit", "Unknown"};
@@ -130,18 +123,18 @@ bool sacct_field_may_hold(SacctField field, const char *text)
     case SACCT_START:
     case SACCT_END:
         return !sacct_time_is_known(text) ||
-               (strlen(text) >= strlen("999999999") && is_made_of(text, DIGITS "-+:.TZ "));
+               (strlen(text) >= strlen("999999999") && text_has_only(text, DIGITS "-+:.TZ "));
     case SACCT_ELAPSED:
     case SACCT_RAW_ELAPSED:
     case SACCT_SUSPENDED:
     case SACCT_LIMIT:
     case SACCT_RAW_LIMIT:
-        return is_made_of(text, DIGITS "-:.") || is_placeholder_word(text);
+        return text_has_only(text, DIGITS "-:.") || is_placeholder_word(text);
     case SACCT_CPUS:
-        return is_number && is_made_of(text, DIGITS ".K");
+        return is_number && text_has_only(text, DIGITS ".K");
     case SACCT_NODES:
     case SACCT_BILLING:
-        return is_made_of(text, DIGITS ".K");
+        return text_has_only(text, DIGITS ".K");
     case SACCT_TRES:
         return is_empty || strchr(text, '=') != NULL;
     case SACCT_STATE:

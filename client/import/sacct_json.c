@@ -262,7 +262,7 @@ static const char *state_of(const json_t *job)
     const json_t *state = nested_member(job, "state", "current");
     for (size_t i = 1; i < json_array_size(state); i++) {
         const char *flag = text_of(json_array_get(state, i));
-        if (strncmp(flag, "REQUEUE", strlen("REQUEUE")) == 0 || strcmp(flag, "RESIZING") == 0) {
+        if (text_starts_with(flag, "REQUEUE") || strcmp(flag, "RESIZING") == 0) {
             return flag;
         }
     }

@@ -248,7 +248,7 @@ static void add_separated_columns(Layout *layout, const char *header, char separ
 
 static bool add_fixed_columns(Layout *layout, const char *header, const char *dashes, Error *error)
 {
-    if (dashes == NULL || dashes[strspn(dashes, "- ")] != '\0') {
+    if (dashes == NULL || !text_has_only(dashes, "- ")) {
         return SACCT_FAIL(error, ERROR_INVALID_ARGUMENT, "its header has %s",
                           strchr(header, ',') != NULL
                               ? "commas between the titles; save it with semicolons or tabs"

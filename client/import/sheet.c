@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "client/import/text_file.h"
+#include "lib/common/text.h"
 
 static const struct {
     const char *found;
@@ -23,10 +24,9 @@ static void copy_next_character(const char **from, char **to)
 {
     bool is_plain = isascii((unsigned char)**from) && **from != '\r';
     for (size_t i = 0; !is_plain && i < COUNT_OF(replacements); i++) {
-        size_t size = strlen(replacements[i].found);
-        if (strncmp(*from, replacements[i].found, size) == 0) {
+        if (text_starts_with(*from, replacements[i].found)) {
             *to = mempcpy(*to, replacements[i].plain, strlen(replacements[i].plain));
-            *from += size;
+            *from += strlen(replacements[i].found);
             return;
         }
     }

@@ -49,14 +49,14 @@ static const char *binary_kind(const char *head, size_t size)
         {"\xFE\xFF", "", UTF_16},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (strncmp(head, kinds[i].start, strlen(kinds[i].start)) == 0 &&
+        if (text_starts_with(head, kinds[i].start) &&
             memmem(head, size, kinds[i].part, strlen(kinds[i].part)) != NULL) {
             return kinds[i].kind;
         }
     }
     static const size_t tar_mark_offset = 257;
     bool is_tar = size > tar_mark_offset && strlen(head) < tar_mark_offset &&
-                  strncmp(head + tar_mark_offset, "ustar", strlen("ustar")) == 0;
+                  text_starts_with(head + tar_mark_offset, "ustar");
     return is_tar ? "a tar archive" UNPACK : NULL;
 }
 
@@ -280,7 +280,7 @@ char *lines_next(Lines *lines)
     lines->peeked = NULL;
     while (line == NULL && read_line(lines)) {
         char *text = (char *)text_after_byte_order_mark(lines->line.items);
-        line = text[strspn(text, " \t\f\v")] != '\0' ? text : NULL;
+        line = !text_has_only(text, " \t\f\v") ? text : NULL;
     }
     return line;
 }

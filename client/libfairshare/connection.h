@@ -13,6 +13,7 @@
 #include <time.h>
 
 #include "client/libfairshare/tls.h"
+#include "lib/common/amount.h"
 
 /* Deadlines are in milliseconds, on the clock of deadline_now_ms. */
 #define DEADLINE_NEVER INT64_MAX
@@ -22,11 +23,6 @@ static inline int64_t deadline_now_ms(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-static inline int64_t deadline_earlier(int64_t one, int64_t other)
-{
-    return one < other ? one : other;
 }
 
 typedef enum {

@@ -281,7 +281,7 @@ static Request *queue_request(Fairshare *client, const ProtobufCMessage *request
 static void wait_and_advance(Transport *transport, int64_t deadline_ms)
 {
     PollInterest interest = transport_interest(transport);
-    int64_t wait = deadline_earlier(interest.deadline_ms, deadline_ms) - deadline_now_ms();
+    int64_t wait = amount_min(interest.deadline_ms, deadline_ms) - deadline_now_ms();
     struct pollfd socket = {.fd = interest.socket, .events = POLLIN};
     if (interest.waits_to_write) {
         socket.events |= POLLOUT;

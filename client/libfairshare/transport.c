@@ -557,7 +557,7 @@ PollInterest transport_interest(const Transport *transport)
     if (wants_to_connect(transport)) {
         interest.deadline_ms = transport->next_attempt_ms;
     }
-    interest.deadline_ms = deadline_earlier(interest.deadline_ms, timeout_deadline_ms(transport));
-    interest.deadline_ms = deadline_earlier(interest.deadline_ms, silence_deadline_ms(transport));
+    interest.deadline_ms = amount_min(interest.deadline_ms, timeout_deadline_ms(transport));
+    interest.deadline_ms = amount_min(interest.deadline_ms, silence_deadline_ms(transport));
     return interest;
 }

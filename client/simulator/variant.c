@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "lib/common/text.h"
 #include "lib/config/config.h"
 #include "lib/engine/commands/settings.h"
 #include "lib/engine/fairshare/policy.h"
@@ -92,7 +93,7 @@ static bool read_variant(char *text, Variant *variant, Error *error)
 
 static bool check_name(const Variants *variants, const char *name, Error *error)
 {
-    if (name[strspn(name, " ")] == '\0' || strlen(name) > NAME_LENGTH_MAX) {
+    if (text_has_only(name, " ") || strlen(name) > NAME_LENGTH_MAX) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "give a name of 1 to %d bytes before the colon",
                     NAME_LENGTH_MAX);
     }

@@ -6,7 +6,6 @@
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
 
-#define DIGITS "0123456789"
 #define CURLY_APOSTROPHE "\u2019"
 
 enum {
@@ -29,7 +28,7 @@ static bool scan_figures(const char **at, ShortText *figures)
 {
     size_t length = 0;
     while (length + 1 < sizeof(figures->text) && **at != '\0') {
-        if (strncmp(*at, CURLY_APOSTROPHE, strlen(CURLY_APOSTROPHE)) == 0) {
+        if (text_starts_with(*at, CURLY_APOSTROPHE)) {
             figures->text[length++] = '\'';
             *at += strlen(CURLY_APOSTROPHE);
         } else if (strchr(DIGITS ",.'", **at) != NULL ||

@@ -165,14 +165,9 @@ static bool scan_unit_duration(const char **at, int64_t *seconds)
     return true;
 }
 
-static bool is_all_digits(const char *text)
-{
-    return text[strspn(text, "0123456789")] == '\0';
-}
-
 static bool scan_duration(const char **at, int64_t *seconds)
 {
-    if (is_all_digits(*at)) {
+    if (text_has_only(*at, DIGITS)) {
         return scan_digits(at, seconds);
     }
     if (strchr(*at, ':') != NULL) {
@@ -225,7 +220,7 @@ static bool scan_time_of_day(const char **at, int64_t *since_midnight)
             return false;
         }
         if (scan_character(at, '.')) {
-            *at += strspn(*at, "0123456789");
+            *at += strspn(*at, DIGITS);
         }
     }
     *since_midnight = hours * SECONDS_PER_HOUR + minutes * SECONDS_PER_MINUTE + seconds;
@@ -252,7 +247,7 @@ static bool scan_zone_offset(const char **at, int64_t *offset)
 
 static bool scan_time(const char **at, int64_t *time)
 {
-    if (is_all_digits(*at)) {
+    if (text_has_only(*at, DIGITS)) {
         return scan_digits(at, time);
     }
     if (!scan_date(at, time)) {
@@ -271,7 +266,7 @@ static bool scan_time(const char **at, int64_t *time)
 /* Such as 20260701, which as epoch seconds would be in 1970. */
 static bool is_date_without_dashes(const char *text)
 {
-    if (strlen(text) != 8 || !is_all_digits(text) || text[0] != '2' || text[1] != '0') {
+    if (strlen(text) != 8 || !text_has_only(text, DIGITS) || text[0] != '2' || text[1] != '0') {
         return false;
     }
     ShortText dashed = units_format("%.4s-%.2s-%.2s", text, text + 4, text + 6);

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "lib/common/file.h"
+#include "lib/common/text.h"
 
 #define DEFAULT_DIRECTORY "/usr/share/zoneinfo"
 #define MAGIC "TZif"
@@ -307,7 +308,7 @@ bool zone_file_read(const char *name, Zone *zone, Error *error)
     const char *directory = text_is_given(chosen) ? chosen : DEFAULT_DIRECTORY;
     size_t size = 0;
     char *bytes = read_file(directory, name, &size);
-    bool is_zone_file = bytes != NULL && strncmp(bytes, MAGIC, strlen(MAGIC)) == 0;
+    bool is_zone_file = bytes != NULL && text_starts_with(bytes, MAGIC);
     bool is_valid = is_zone_file && parse_file((const uint8_t *)bytes, size, zone);
     free(bytes);
     if (!is_zone_file) {

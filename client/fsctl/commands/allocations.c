@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/remark_output.h"
 #include "client/fsctl/output/display.h"
 #include "client/import/award_file.h"
 
@@ -124,7 +123,7 @@ static void refuse_file(Session *session, const char *path, const RemarkList *pr
     Response merged = FAIRSHARE__V1__IMPORT_AWARDS_RESPONSE__INIT;
     merged.problems = problems->items;
     merged.n_problems = problems->count;
-    remarks_refuse(session, &merged, path, problems);
+    session_refuse_file(session, &merged, path, problems);
 }
 
 /* A file with bad rows is still sent, as a dry run, so that all its problems show at once. */
@@ -143,7 +142,7 @@ static bool send_rows(Session *session, Request *request, const char *path, Awar
     request->dry_run = request->dry_run || file->remarks.problems.count > 0;
     const Response *result = session_call(session, request, error);
     if (result == NULL) {
-        remarks_print(path, "", &file->remarks.problems);
+        print_remarks(path, "", &file->remarks.problems);
         return false;
     }
     merge_problems(&file->remarks.problems, result);
@@ -204,7 +203,7 @@ static bool run_import(Session *session, Arguments *arguments, Error *error)
     }
     AwardFile file;
     bool is_read = award_file_read(&file, session->arena, path, error);
-    remarks_print(path, "note: ", &file.remarks.notes);
+    print_remarks(path, "note: ", &file.remarks.notes);
     bool is_done = is_read && check_year(session, request, path, file.year, error) &&
                    check_end_dates(session, *request, &file, error) &&
                    send_rows(session, request, path, &file, error);

@@ -47,10 +47,8 @@ static int64_t read_line(ArchiveReader *reader, const char *start)
         reader->line.count += strlen(end);
     } while (reader->line.items[reader->line.count - 1] != '\n');
     reader->line.count--;
-    size_t length = strlen(start);
-    return strncmp(reader->line.items, start, length) == 0
-               ? strtoll(reader->line.items + length, NULL, 10)
-               : 0;
+    const char *line = reader->line.items;
+    return text_starts_with(line, start) ? strtoll(line + strlen(start), NULL, 10) : 0;
 }
 
 static bool check_read_to_end(const ArchiveReader *reader, Error *error)

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/remark_output.h"
 #include "client/fsctl/output/display.h"
 #include "client/import/history_totals.h"
 #include "client/import/slurm_billing.h"
@@ -112,7 +111,7 @@ static void print_note_on_runs(int64_t count, const char *what)
 static void print_notes(const Import *import)
 {
     const Spool *spool = &import->spool;
-    remarks_warn_of_bad_rows(&spool->bad_rows);
+    print_bad_rows_warning(&spool->bad_rows);
     if (spool->future_rows.count > 0) {
         print_warning(sentence_format("skipped %s dated in the future, from %s",
                                       display_quantity(spool->future_rows.count, "row").text,

@@ -1,6 +1,5 @@
 /* The commands that import the share tree from a file, and export it as CSV. */
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/remark_output.h"
 #include "client/fsctl/output/csv.h"
 #include "client/fsctl/output/display.h"
 #include "client/import/tree_file.h"
@@ -41,14 +40,14 @@ static void refuse_file(Session *session, const char *path, RemarkList *problems
     Response response = FAIRSHARE__V1__IMPORT_TREE_RESPONSE__INIT;
     response.problems = problems->items;
     response.n_problems = problems->count;
-    remarks_refuse(session, &response, path, problems);
+    session_refuse_file(session, &response, path, problems);
 }
 
 static bool send_rows(Session *session, Request *request, const char *path, TreeFile *file,
                       Error *error)
 {
     ARRAY_SORT(file->remarks.notes, remarks_compare_lines);
-    remarks_print(path, "note: ", &file->remarks.notes);
+    print_remarks(path, "note: ", &file->remarks.notes);
     if (file->remarks.problems.count > 0) {
         refuse_file(session, path, &file->remarks.problems);
         return true;

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/remark_output.h"
 #include "client/fsctl/output/display.h"
 #include "client/fsctl/output/html.h"
 #include "client/fsctl/results/compare_output.h"
@@ -78,8 +77,8 @@ static bool read_site(ReplayInput *input, Error *error)
 {
     SiteFile *file = &input->site_file;
     bool is_read = site_file_read(file, input->site_path, &input->trace, error);
-    remarks_print(input->site_path, "note: ", &file->csv.remarks.notes);
-    remarks_print(input->site_path, "", &file->csv.remarks.problems);
+    print_remarks(input->site_path, "note: ", &file->csv.remarks.notes);
+    print_remarks(input->site_path, "", &file->csv.remarks.problems);
     if (is_read && file->idle_projects.count > 0) {
         fprintf(stderr,
                 "fsctl: note: the trace has no jobs beneath these projects of the site file: %s\n",
@@ -92,8 +91,8 @@ static bool read_values(ReplayInput *input, Error *error)
 {
     Remarks remarks = {0};
     bool is_read = values_file_read(&input->trace, input->values_path, &remarks, error);
-    remarks_print(input->values_path, "note: ", &remarks.notes);
-    remarks_print(input->values_path, "", &remarks.problems);
+    print_remarks(input->values_path, "note: ", &remarks.notes);
+    print_remarks(input->values_path, "", &remarks.problems);
     remarks_free(&remarks);
     return is_read;
 }
@@ -104,7 +103,7 @@ static bool read_input_files(ReplayInput *input, Error *error)
     if (!trace_read(&input->trace, input->trace_path, amount_or(input->cores, 0), error)) {
         return false;
     }
-    remarks_warn_of_bad_rows(&input->trace.bad_rows);
+    print_bad_rows_warning(&input->trace.bad_rows);
     return (input->site_path == NULL || read_site(input, error)) &&
            (input->values_path == NULL || read_values(input, error));
 }

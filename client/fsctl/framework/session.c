@@ -1,8 +1,6 @@
 #include "client/fsctl/framework/session.h"
 
-#include <ctype.h>
-
-#include "proto/codec/message.h"
+#include "client/fsctl/output/display.h"
 
 void print_json(json_t *json, size_t flags)
 {
@@ -26,28 +24,16 @@ void print_warnings(char *const *texts, size_t count)
     }
 }
 
-/* A message may quote an argument or a file whose bytes are not valid in a terminal or in JSON. */
-static void make_printable(char *text)
-{
-    if (text_fault(text, strlen(text)) != NULL) {
-        for (char *at = text; *at != '\0'; at++) {
-            *at = isascii((unsigned char)*at) ? *at : '?';
-        }
-    }
-}
-
 void session_print_error(const Session *session, const Error *error)
 {
-    Error shown = *error;
-    make_printable(shown.message);
     if (session->prints_json) {
         Fairshare__V1__Error message = FAIRSHARE__V1__ERROR__INIT;
-        message.code = (Fairshare__V1__Code)shown.code;
-        message.message = shown.message;
+        message.code = (Fairshare__V1__Code)error->code;
+        message.message = (char *)error->message;
         print_json(json_pack("{so}", "error", message_to_json(&message.base)), JSON_INDENT(2));
     }
     fflush(stdout);
-    fprintf(stderr, "fsctl: %s\n", shown.message);
+    fprintf(stderr, "fsctl: %s\n", error->message);
     print_warning(session->warning_after_error);
 }
 
@@ -112,4 +98,35 @@ void print_dry_run_notice(const Session *session)
     if (session->is_dry_run) {
         puts("\nThis was a dry run: nothing was changed.");
     }
+}
+
+void print_remarks(const char *path, const char *kind, const RemarkList *remarks)
+{
+    for (size_t i = 0; i < remarks->count; i++) {
+        Error line; /* error_set makes printable text of any path */
+        error_set(&line, ERROR_NONE, "%s%s: line %d: %s", kind, path, remarks->items[i]->line,
+                  remarks->items[i]->message);
+        fprintf(stderr, "fsctl: %s\n", line.message);
+    }
+}
+
+void print_bad_rows_warning(const BadRows *rows)
+{
+    if (rows->count > 0) {
+        Error warning;
+        error_set(&warning, ERROR_NONE, "skipped %s that cannot be read, from %s",
+                  display_quantity(rows->count, "row").text, rows->first.message);
+        print_warning(warning.message);
+    }
+}
+
+void session_refuse_file(Session *session, const void *response, const char *path,
+                         const RemarkList *problems)
+{
+    session_print_json(session, response);
+    fflush(stdout);
+    print_remarks(path, "", problems);
+    fprintf(stderr, "fsctl: nothing was imported, because of %s\n",
+            display_quantity((int64_t)problems->count, "problem").text);
+    session->status = EXIT_REFUSED;
 }

@@ -9,6 +9,8 @@
 
 #include <fairshare.h>
 
+#include "client/import/past_runs.h"
+#include "client/import/remarks.h"
 #include "lib/common/amount.h"
 #include "lib/common/error.h"
 #include "lib/common/memory.h"
@@ -57,6 +59,11 @@ void session_print_error(const Session *session, const Error *error);
  * Always returns false. */
 bool session_fail_call(Session *session, FairshareStatus status, Error *error);
 
+/* Prints the problems of an input file, says that nothing was imported, and sets the exit status.
+ * With --json it first prints `response`, which lists the same problems. */
+void session_refuse_file(Session *session, const void *response, const char *path,
+                         const RemarkList *problems);
+
 /* Makes the failure count as wrong usage. Always returns false. */
 static inline bool session_fail_usage(Session *session)
 {
@@ -76,6 +83,13 @@ void print_json(json_t *json, size_t flags);
 /* These print on standard error, and skip text that is empty or NULL. */
 void print_warning(const char *text);
 void print_warnings(char *const *texts, size_t count);
+
+/* Prints the remarks on an input file on standard error. `kind` goes before each line. It is
+ * "note: ", or "" for problems. */
+void print_remarks(const char *path, const char *kind, const RemarkList *remarks);
+
+/* Warns of the rows that were skipped as unreadable, if there are any. */
+void print_bad_rows_warning(const BadRows *rows);
 
 /* In a dry run, prints a last line that says so. */
 void print_dry_run_notice(const Session *session);

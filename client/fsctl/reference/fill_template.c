@@ -217,7 +217,7 @@ int main(int argc, char **argv)
     bool is_filled = true;
     char *line = NULL;
     for (size_t capacity = 0; is_filled && getline(&line, &capacity, template) > 0;) {
-        if (strncmp(line, INSERT_PREFIX, strlen(INSERT_PREFIX)) == 0) {
+        if (text_starts_with(line, INSERT_PREFIX)) {
             is_filled = insert_section(line, markup_for_file(argv[1]));
         } else {
             fputs(line, stdout);

@@ -307,7 +307,7 @@ static const char *const csv_columns[] = {
 /* Returns NULL if the column does not apply to the row. */
 static const json_t *find_csv_cell(const json_t *figures, const char *column)
 {
-    if (strncmp(column, "value_", strlen("value_")) == 0) {
+    if (text_starts_with(column, "value_")) {
         return json_object_get(json_object_get(figures, "value"), column + strlen("value_"));
     }
     return json_object_get(figures, strcmp(column, "core_hours") == 0 ? "usage" : column);

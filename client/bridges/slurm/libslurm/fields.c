@@ -44,11 +44,10 @@ int64_t field_tres(const char *list, const char *key)
 
 int64_t field_tres_gpus(const char *list)
 {
-    static const char prefix[] = "gres/gpu:";
     int64_t typed = 0;
     for (const char *item = list; item != NULL; item = next_item(item)) {
         const char *sign = strchr(item, '=');
-        if (sign != NULL && strncmp(item, prefix, strlen(prefix)) == 0) {
+        if (sign != NULL && text_starts_with(item, "gres/gpu:")) {
             typed += amount_of(sign + 1);
         }
     }
