@@ -53,8 +53,7 @@ static void check_clock_and_database(void *context)
 /* Just after each second begins, so that watchers hear of it at once. */
 static void schedule_tick(Daemon *daemon)
 {
-    struct timeval delay = clock_interval(1002 - clock_read_ms(CLOCK_REALTIME) % 1000);
-    event_add(daemon->tick, &delay);
+    timer_start(daemon->tick, 1002 - clock_read_ms(CLOCK_REALTIME) % 1000);
 }
 
 /* Only the first step waits for a commit. So heartbeats go out even while etcd is slow. */

@@ -59,11 +59,9 @@ bool credentials_decode_munge(const char *socket_path, const char *credential, u
 
 #else
 
-bool credentials_decode_munge(const char *socket_path, const char *credential, uid_t *uid,
-                              Error *error)
+bool credentials_decode_munge(UNUSED const char *socket_path, UNUSED const char *credential,
+                              uid_t *uid, Error *error)
 {
-    (void)socket_path;
-    (void)credential;
     *uid = (uid_t)-1;
     return FAIL(error, ERROR_UNAUTHENTICATED,
                 "the daemon was built without MUNGE; use a token or a client certificate");

@@ -60,15 +60,13 @@ bool guard_check_role(Guard *guard, const Call *call)
     return rights_include(&call->rights, ROLE_ADMINISTRATOR) || guard(call);
 }
 
-bool for_anybody(const Call *call)
+bool for_anybody(UNUSED const Call *call)
 {
-    (void)call;
     return true;
 }
 
-bool for_users(const Call *call)
+bool for_users(UNUSED const Call *call)
 {
-    (void)call;
     return true; /* guard_check_name has done all that is needed */
 }
 

@@ -10,7 +10,6 @@
 #pragma once
 
 #include "daemon/commit/commit.h"
-#include "daemon/os/secret.h"
 #include "lib/config/host_settings.h"
 
 typedef struct Authenticator Authenticator;

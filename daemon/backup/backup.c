@@ -68,9 +68,8 @@ static void close_file(WorkItem *work)
     disposal->file = -1;
 }
 
-static void finish_disposal(WorkItem *work, bool is_wanted)
+static void finish_disposal(WorkItem *work, UNUSED bool is_wanted)
 {
-    (void)is_wanted;
     close_file(work);
     ((FileWork *)work)->backup->work_count--;
     free(work);
@@ -126,9 +125,7 @@ static bool try_to_begin_copy(Backup *backup, Error *error)
 
 static void schedule_step(const Backup *backup)
 {
-    struct timeval delay =
-        clock_interval(backup->copy.is_ready ? IDLE_CHECK_INTERVAL_MS : STEP_INTERVAL_MS);
-    event_add(backup->timer, &delay);
+    timer_start(backup->timer, backup->copy.is_ready ? IDLE_CHECK_INTERVAL_MS : STEP_INTERVAL_MS);
 }
 
 static bool copy_more(Backup *backup, Error *error)
@@ -162,10 +159,8 @@ static void take_step(void *context)
     }
 }
 
-static void on_timer(evutil_socket_t unused, short what, void *context)
+static void on_timer(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     Backup *backup = context;
     if (backup->asked_ms != 0 && clock_monotonic_ms() - backup->asked_ms > IDLE_MAX_MS) {
         error_set(&backup->failure, ERROR_NOT_FOUND,

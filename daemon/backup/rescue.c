@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/backup/swap.h"
 #include "daemon/os/log.h"
 #include "daemon/store/copy.h"
 
@@ -23,8 +22,7 @@ static bool can_catch_up(const Rescue *rescue)
 
 static Path rescued_path(const Rescue *rescue)
 {
-    return path_of(store_path(rescue->store),
-                   can_catch_up(rescue) ? ".saved" : STORE_RESCUED_SUFFIX);
+    return path_of(store_path(rescue->store), can_catch_up(rescue) ? ".saved" : RESCUED_SUFFIX);
 }
 
 /* An empty file keeps the next start from using a damaged database. */
@@ -97,7 +95,7 @@ bool rescue_check_none_waits(const char *database_path, Error *error)
 {
     char resolved[PATH_MAX];
     Path path = path_of(realpath(database_path, resolved) != NULL ? resolved : database_path,
-                        STORE_RESCUED_SUFFIX);
+                        RESCUED_SUFFIX);
     struct stat status;
     if (stat(path.text, &status) != 0) {
         return true;

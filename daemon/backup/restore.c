@@ -26,11 +26,11 @@ static void copy_tokens(Revocations *revocations, Database *restored, Database *
     Query revoked = query_begin(
         source, "SELECT revocation_time, hash FROM tokens WHERE revocation_time IS NOT NULL");
     while (query_next_row(&revoked)) {
-        Query update = query_begin(restored, "UPDATE tokens SET revocation_time = ? "
-                                             "WHERE hash = ? AND revocation_time IS NULL");
-        query_bind(&update, query_integer(&revoked));
-        query_bind_text(&update, query_text(&revoked));
-        query_run(&update);
+        int64_t time = query_integer(&revoked);
+        database_run(
+            restored,
+            "UPDATE tokens SET revocation_time = ? WHERE hash = ? AND revocation_time IS NULL",
+            time, query_text(&revoked));
         revocations->tokens += sqlite3_changes(restored->handle);
     }
 }
@@ -42,13 +42,13 @@ static bool is_continuation(Database *restored, Database *source)
     Query last = query_begin(restored, "SELECT sequence, time, method, request FROM audit "
                                        "ORDER BY sequence DESC LIMIT 1");
     while (query_next_row(&last)) {
-        Query same = query_begin(source, "SELECT count(*) FROM audit WHERE sequence = ? "
-                                         "AND time = ? AND method = ? AND request = ?");
-        query_bind(&same, query_integer(&last));
-        query_bind(&same, query_integer(&last));
-        query_bind_text(&same, query_text(&last));
-        query_bind_text(&same, query_text(&last));
-        has_it = query_only_integer(&same) > 0;
+        int64_t sequence = query_integer(&last);
+        int64_t time = query_integer(&last);
+        const char *method = query_text(&last);
+        has_it = database_integer(source,
+                                  "SELECT count(*) FROM audit WHERE sequence = ? "
+                                  "AND time = ? AND method = ? AND request = ?",
+                                  sequence, time, method, query_text(&last)) > 0;
     }
     return has_it;
 }
@@ -64,23 +64,17 @@ static void copy_roles(Revocations *revocations, Database *restored, Database *s
         const char *name = query_text(&grants);
         const char *role = query_text(&grants);
         const char *scope = query_text(&grants);
-        Query revoked = query_begin(
+        bool is_revoked = database_integer(
             source,
-            "SELECT NOT EXISTS (SELECT 1 FROM role_grants WHERE (name, role, scope) = (?1, ?2, "
-            "?3)) "
-            "AND (?4 OR EXISTS (SELECT 1 FROM audit WHERE method = 'RevokeRole' AND time >= ?5 "
-            "AND request ->> '$.grant.name' = ?1 "
-            "AND request ->> '$.grant.role' = 'ROLE_' || upper(replace(?2, '-', '_')) "
-            "AND ?3 = coalesce(request ->> '$.grant.cluster', request ->> '$.grant.project', "
-            "'')))");
-        query_bind(&revoked, name, role, scope);
-        query_bind(&revoked, continues);
-        query_bind(&revoked, time);
-        if (query_only_integer(&revoked) != 0) {
-            Query removal = query_begin(
-                restored, "DELETE FROM role_grants WHERE (name, role, scope) = (?, ?, ?)");
-            query_bind(&removal, name, role, scope);
-            query_run(&removal);
+            "SELECT NOT EXISTS (SELECT 1 FROM role_grants WHERE (name, role, scope) = (?1, ?2, ?3))"
+            " AND (?4 OR EXISTS (SELECT 1 FROM audit WHERE method = 'RevokeRole' AND time >= ?5"
+            " AND request ->> '$.grant.name' = ?1"
+            " AND request ->> '$.grant.role' = 'ROLE_' || upper(replace(?2, '-', '_')) AND ?3 ="
+            " coalesce(request ->> '$.grant.cluster', request ->> '$.grant.project', '')))",
+            name, role, scope, continues, time);
+        if (is_revoked) {
+            database_run(restored, "DELETE FROM role_grants WHERE (name, role, scope) = (?, ?, ?)",
+                         name, role, scope);
             revocations->roles++;
         }
     }
@@ -113,7 +107,7 @@ static void revocations_copy(Revocations *revocations, Database *restored, const
 static void revocations_copy_from_old(Revocations *revocations, Database *restored,
                                       const Path *path)
 {
-    Path rescued = path_of(path->text, STORE_RESCUED_SUFFIX);
+    Path rescued = path_of(path->text, RESCUED_SUFFIX);
     revocations_copy(revocations, restored, &rescued);
     for (int64_t number = path_last_number(path->text, REPLACED_SUFFIX); number > 0; number--) {
         Path old = path_of_replaced(path, number);
@@ -200,9 +194,7 @@ static bool create_copy(Restore *restore, const char *backup_path, Error *error)
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "it is left from an interrupted restore; give a file that fsctl backup wrote");
     }
-    if (path_remove_database(&restore->copy)) {
-        restore->copy_file = open(restore->copy.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    }
+    restore->copy_file = path_create_database(&restore->copy);
     return restore->copy_file >= 0 || path_fail(&restore->copy, error);
 }
 
@@ -265,8 +257,8 @@ static bool replace_by_copy(Restore *restore, const char *source_path, const cha
 /* The daemon refuses to start while FILE.rescued exists. */
 static void put_rescued_away(const Path *path)
 {
-    Path rescued = path_of(path->text, STORE_RESCUED_SUFFIX);
-    int64_t last = path_last_number(path->text, STORE_RESCUED_SUFFIX "-");
+    Path rescued = path_of(path->text, RESCUED_SUFFIX);
+    int64_t last = path_last_number(path->text, RESCUED_SUFFIX "-");
     Path away = path_of(rescued.text, units_format("-%d", (int)last + 1).text);
     if (rename(rescued.text, away.text) == 0) {
         printf("%s is now %s\n", rescued.text, away.text);

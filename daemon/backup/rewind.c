@@ -1,6 +1,6 @@
 #include "daemon/backup/rewind.h"
 
-#include <jansson.h>
+#include <stdio.h>
 
 #include "daemon/store/imports.h"
 #include "daemon/store/runs.h"
@@ -28,30 +28,27 @@ typedef struct {
     Database *database;
     int64_t time;
     Rewound *rewound;
+
+    /* Only for move_to_present_year: the domain, and the present by its calendar. */
+    int64_t domain;     /* ?4 */
+    int64_t year;       /* ?5 */
+    int64_t month;      /* ?6, its number in the year */
+    int64_t year_start; /* ?7 */
+    int64_t reset_time; /* ?8 */
 } Rewind;
 
-/* Binds as many of the values as the statement has parameters left. */
-static void bind_wanted(Query *query, const int64_t *values, size_t count)
-{
-    int wanted = sqlite3_bind_parameter_count(query->statement);
-    for (size_t i = 0; i < count && query->bound < wanted; i++) {
-        query_bind(query, values[i]);
-    }
-}
-
-/* The caller binds any further parameters, from ?4 on. */
-static Query begin_statement(const Rewind *rewind, const char *sql)
-{
-    const Rewound *rewound = rewind->rewound;
-    Query query = query_begin(rewind->database, sql);
-    bind_wanted(&query,
-                (const int64_t[]){rewind->time, rewound->from - rewind->time, rewound->since}, 3);
-    return query;
-}
-
+/* Binds as many parameters as the statement has. Returns its result, or 0 if it has none. */
 static int64_t run_statement(const Rewind *rewind, const char *sql)
 {
-    Query query = begin_statement(rewind, sql);
+    int64_t step = rewind->rewound->from - rewind->time;
+    const int64_t values[] = {
+        rewind->time, step,          rewind->rewound->since, rewind->domain,
+        rewind->year, rewind->month, rewind->year_start,     rewind->reset_time};
+    Query query = query_begin(rewind->database, sql);
+    int wanted = sqlite3_bind_parameter_count(query.statement);
+    for (size_t i = 0; i < COUNT_OF(values) && query.bound < wanted; i++) {
+        query_bind(&query, values[i]);
+    }
     return query_only_integer(&query);
 }
 
@@ -90,8 +87,7 @@ static void undo_closings(const Rewind *rewind)
     run_statements(rewind, statements, COUNT_OF(statements));
 }
 
-/* Entries that were given no date, and so took effect in the future. ?4 is the domain, ?5 the
- * present year, ?6 the number of the present month, ?7 the year's start and ?8 its reset. */
+/* Entries that were given no date, and so took effect in the future. */
 #define IS_UNDATED                                                                                 \
     "domain = ?4 AND entry_time > ?1 AND effective_time = entry_time AND reverses IS NULL "
 #define IS_SECOND_AWARD                                                                            \
@@ -99,10 +95,9 @@ static void undo_closings(const Rewind *rewind)
     "WHERE (project, domain, year, kind) = (ledger.project, ?4, ?5, 'award') "                     \
     "AND NOT EXISTS (SELECT 1 FROM ledger WHERE reverses = first.id))"
 
-static void move_to_present_year(const Rewind *rewind, const Domain *domain)
+static void move_to_present_year(Rewind *rewind, const Domain *domain)
 {
     static const char *const statements[] = {
-        "SELECT count(*) FROM ledger WHERE " IS_UNDATED "AND " IS_SECOND_AWARD,
         "INSERT OR IGNORE INTO ledger_years (domain, year, first_month, last_closed, carried, "
         "released) SELECT ?4, ?5, ?6, 0, 0, 0 FROM ledger WHERE " IS_UNDATED,
         "UPDATE ledger SET year = ?5, effective_time = max(?7, " NEW_ENTRY_TIME ") "
@@ -114,20 +109,14 @@ static void move_to_present_year(const Rewind *rewind, const Domain *domain)
         "UPDATE accounts SET reset_time = ?8 WHERE domain = ?4 AND reset_time > ?1",
     };
     const Calendar *calendar = &domain->calendar;
-    int64_t year = calendar_year(calendar, rewind->time);
-    int64_t year_start = calendar_year_span(calendar, year).from;
-    const int64_t values[] = {
-        domain->entity.id,
-        year,
-        calendar_month_number(calendar, calendar_month(calendar, rewind->time)),
-        year_start,
-        domain->settings.resets_at_year_start ? year_start : 0,
-    };
-    for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        Query query = begin_statement(rewind, statements[i]);
-        bind_wanted(&query, values, COUNT_OF(values));
-        rewind->rewound->awards += query_only_integer(&query);
-    }
+    rewind->domain = domain->entity.id;
+    rewind->year = calendar_year(calendar, rewind->time);
+    rewind->month = calendar_month_number(calendar, calendar_month(calendar, rewind->time));
+    rewind->year_start = calendar_year_span(calendar, rewind->year).from;
+    rewind->reset_time = domain->settings.resets_at_year_start ? rewind->year_start : 0;
+    rewind->rewound->awards += run_statement(rewind, "SELECT count(*) FROM ledger WHERE " IS_UNDATED
+                                                     "AND " IS_SECOND_AWARD);
+    run_statements(rewind, statements, COUNT_OF(statements));
 }
 
 /* Lowers the refund by as much as the bill has fallen, so that the run pays no more than before. */
@@ -238,7 +227,7 @@ static void move_other_times(const Rewind *rewind)
 static void rewind_rows(Database *database, const Engine *engine, int64_t time, Rewound *rewound)
 {
     *rewound = (Rewound){.from = engine_now(engine)};
-    Rewind rewind = {database, time, rewound};
+    Rewind rewind = {database, time, .rewound = rewound};
     rewound->since = run_statement(
         &rewind, "SELECT max(time) FROM (SELECT time FROM audit UNION ALL "
                  "SELECT time FROM request_keys UNION ALL SELECT report_time FROM live_jobs "
@@ -258,47 +247,22 @@ static void rewind_rows(Database *database, const Engine *engine, int64_t time, 
 
 /* --- Step 2: make the sums of usage agree with the history --- */
 
-/* The caller frees it. */
-static char *lineage_text(const Payer *payer)
+static PayerColumns columns_of(const Payer *payer)
 {
-    json_t *nodes = json_array();
-    for (size_t i = 0; i < payer->node_count; i++) {
-        json_array_append_new(nodes, json_integer(payer->nodes[i]));
-    }
-    char *text = json_dumps(nodes, JSON_COMPACT);
-    json_decref(nodes);
-    return text;
+    PayerColumns columns = {payer->domain, payer->membership, ""};
+    snprintf(columns.lineage, sizeof(columns.lineage), "%s", payer->lineage);
+    return columns;
 }
-
-/* The last parameter is `other`: a partition, or an amount refunded. */
-static void add_to_row(Database *database, const char *sql, ShortText period, const Payer *payer,
-                       int64_t usage, int64_t other)
-{
-    char *lineage = lineage_text(payer);
-    Query query = query_begin(database, sql);
-    query_bind(&query, period.text, payer->domain, payer->membership, lineage, usage, other);
-    query_run(&query);
-    free(lineage);
-}
-
-#define ADD_USAGE(table, period, other)                                                            \
-    "INSERT INTO " table " (" period ", domain, membership, lineage, usage, " other ") "           \
-    "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET usage = usage + excluded.usage"
 
 static void correct_sum(Database *database, const SumKey *key, int64_t missing)
 {
+    PayerColumns payer = key->payer != NULL ? columns_of(key->payer) : (PayerColumns){0};
     if (key->kind == SUM_DAY) {
-        add_to_row(database, ADD_USAGE("daily_usage", "day", "partition"), day_format(key->period),
-                   key->payer, missing, key->partition);
-        add_to_row(database, ADD_USAGE("monthly_usage", "month", "partition"),
-                   month_format(month_of_day(key->period)), key->payer, missing, key->partition);
-    } else if (key->kind == SUM_POSTED || key->kind == SUM_REFUNDED) {
-        bool is_refund = key->kind == SUM_REFUNDED;
-        add_to_row(database,
-                   ADD_USAGE("posted_usage", "month",
-                             "refunded") ", refunded = refunded + excluded.refunded",
-                   month_format(key->period), key->payer, is_refund ? 0 : missing,
-                   is_refund ? missing : 0);
+        usage_add_to_day(database, &payer, key->partition, key->period, missing);
+    } else if (key->kind == SUM_POSTED) {
+        usage_add_posted(database, &payer, key->period, missing, 0);
+    } else if (key->kind == SUM_REFUNDED) {
+        usage_add_posted(database, &payer, key->period, 0, missing);
     } else if (key->kind == SUM_ACCOUNT) {
         database_run(database,
                      "UPDATE accounts SET usage = usage + ? WHERE node = ? AND domain = ?", missing,

@@ -1,55 +1,20 @@
 #include "daemon/backup/swap.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/store/store.h"
 #include "lib/common/file.h"
-
-enum {
-    NUMBER_MAX = 100000,
-};
-
-Path path_of(const char *text, const char *suffix)
-{
-    Path longer;
-    snprintf(longer.text, sizeof(longer.text), "%.*s%.31s", PATH_MAX + 32, text, suffix);
-    return longer;
-}
-
-bool path_fail(const Path *path, Error *error)
-{
-    return FAIL(error, ERROR_UNAVAILABLE, "%s: %s; check its directory and its disk", path->text,
-                strerror(errno));
-}
 
 static bool exists(Path path)
 {
     return access(path.text, F_OK) == 0;
-}
-
-static bool remove_file(Path path)
-{
-    return unlink(path.text) == 0 || errno == ENOENT;
-}
-
-/* SQLite would apply an old log to any new file that takes the name of its database. */
-static bool remove_logs(const Path *database)
-{
-    return remove_file(path_of(database->text, "-wal")) &&
-           remove_file(path_of(database->text, "-shm")) &&
-           remove_file(path_of(database->text, "-journal"));
-}
-
-bool path_remove_database(const Path *path)
-{
-    return remove_logs(path) && remove_file(*path);
 }
 
 static bool check_no_sqlite_lock(const Swap *swap, int file, Error *error)
@@ -117,34 +82,9 @@ bool swap_begin(Swap *swap, const char *path, Error *error)
     return check_unused(swap, error);
 }
 
-static const char *name_of(const Path *path)
-{
-    return strrchr(path->text, '/') + 1;
-}
-
-int64_t path_last_number(const char *text, const char *suffix)
-{
-    Path stem = path_of(text, suffix);
-    Path directory = stem;
-    DIR *listing = opendir(dirname(directory.text));
-    if (listing == NULL) {
-        return 0;
-    }
-    size_t length = strlen(name_of(&stem));
-    int64_t last = 0;
-    for (const struct dirent *entry = readdir(listing); entry != NULL; entry = readdir(listing)) {
-        if (strncmp(entry->d_name, name_of(&stem), length) == 0) {
-            last =
-                amount_max(last, amount_min(strtoll(entry->d_name + length, NULL, 10), NUMBER_MAX));
-        }
-    }
-    closedir(listing);
-    return last;
-}
-
 static bool link_into(int directory, Path path)
 {
-    return linkat(AT_FDCWD, path.text, directory, name_of(&path), 0) == 0 || errno == ENOENT ||
+    return linkat(AT_FDCWD, path.text, directory, path_name(&path), 0) == 0 || errno == ENOENT ||
            errno == EEXIST;
 }
 
@@ -159,7 +99,7 @@ static bool link_old_files(const Path *old, const Path *staging)
     if (directory < 0) {
         return false;
     }
-    bool is_linked = faccessat(directory, name_of(old), F_OK, 0) == 0 ||
+    bool is_linked = faccessat(directory, path_name(old), F_OK, 0) == 0 ||
                      (link_into(directory, path_of(old->text, "-wal")) &&
                       link_into(directory, path_of(old->text, "-journal")) &&
                       fsync(directory) == 0 && link_into(directory, *old));
@@ -171,15 +111,15 @@ static bool link_old_files(const Path *old, const Path *staging)
 static bool move_in(const Swap *swap, const Path *path)
 {
     const char *target = swap->path.text;
-    return remove_logs(&swap->path) && directory_sync(target) && rename(path->text, target) == 0 &&
-           directory_sync(target);
+    return path_remove_logs(&swap->path) && directory_sync(target) &&
+           rename(path->text, target) == 0 && directory_sync(target);
 }
 
 Path path_of_replaced(const Path *database, int64_t number)
 {
     Path path;
     snprintf(path.text, sizeof(path.text), "%.*s" REPLACED_SUFFIX "%d/%.*s", PATH_MAX - NAME_MAX,
-             database->text, (int)number, NAME_MAX, name_of(database));
+             database->text, (int)number, NAME_MAX, path_name(database));
     return path;
 }
 
@@ -201,7 +141,7 @@ bool swap_replace(Swap *swap, const Path *path, int file, Error *error)
     if (!check_unused(swap, error)) {
         return false;
     }
-    Path staging = path_of(swap->path.text, STORE_REPLACING_SUFFIX);
+    Path staging = path_of(swap->path.text, REPLACING_SUFFIX);
     if (is_empty(swap) && !exists(path_of(swap->path.text, "-wal")) && !exists(staging)) {
         return move_in(swap, path) || path_fail(&swap->path, error);
     }

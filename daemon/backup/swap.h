@@ -7,16 +7,7 @@
  * exists. The last step renames it to FILE.replaced-N. A new swap finishes an interrupted one. */
 #pragma once
 
-#include <limits.h>
-#include <stdint.h>
-
-#include "lib/common/error.h"
-
-#define REPLACED_SUFFIX ".replaced-"
-
-typedef struct {
-    char text[PATH_MAX + 64];
-} Path;
+#include "daemon/store/paths.h"
 
 typedef struct {
     Path path;
@@ -34,16 +25,5 @@ bool swap_replace(Swap *swap, const Path *path, int file, Error *error);
 
 void swap_end(Swap *swap);
 
-Path path_of(const char *text, const char *suffix);
-
 /* The old database in FILE.replaced-N, where N is `number`. */
 Path path_of_replaced(const Path *database, int64_t number);
-
-/* The highest N of the files that are named `text`, then `suffix`, then N. 0 if there is none. */
-int64_t path_last_number(const char *text, const char *suffix);
-
-/* Removes a database with its log. A missing file is no failure; any failure sets errno. */
-bool path_remove_database(const Path *path);
-
-/* Sets the error from errno, and returns false. */
-bool path_fail(const Path *path, Error *error);

@@ -141,8 +141,7 @@ bool commit_open(Committer *committer, Error *error)
     batch->work = 0;
     batch->clock_before = *committer->parts.clock;
     batch->time_before = engine_now(committer->engine);
-    struct timeval age = clock_interval(AGE_MAX_MS);
-    event_add(batch->when_old, &age);
+    timer_start(batch->when_old, AGE_MAX_MS);
     event_active(batch->when_idle, 0, 0);
     return true;
 }
@@ -526,10 +525,8 @@ void commit_save_time(Committer *committer)
     }
 }
 
-static void on_commit_due(evutil_socket_t unused, short what, void *context)
+static void on_commit_due(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     commit_flush(context);
 }
 

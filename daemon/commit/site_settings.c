@@ -20,9 +20,8 @@ static bool is_new_site(const Engine *engine)
     return engine_site(engine)->domains.all.count == 0;
 }
 
-bool site_settings_change(Call *call, void *part)
+bool site_settings_change(Call *call, UNUSED void *part)
 {
-    (void)part;
     const Fairshare__V1__SettingsChange *change = call->request;
     if (is_new_site(call->engine)) {
         engine_add_defaults(call->engine);

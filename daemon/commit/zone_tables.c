@@ -8,9 +8,8 @@
 
 #define ZONE_KEY "allocation.time_zone"
 
-bool zone_tables_set(Call *call, void *part)
+bool zone_tables_set(Call *call, UNUSED void *part)
 {
-    (void)part;
     const Fairshare__V1__ZoneTable *table = call->request;
     Zone zone = {0};
     snprintf(zone.name, sizeof(zone.name), "%s", table->name);

@@ -118,10 +118,8 @@ static void close_connection(Etcd *etcd)
     }
 }
 
-static void on_timeout(evutil_socket_t unused, short what, void *post)
+static void on_timeout(UNUSED evutil_socket_t descriptor, UNUSED short what, void *post)
 {
-    (void)unused;
-    (void)what;
     ((Post *)post)->has_timed_out = true;
 }
 
@@ -181,8 +179,7 @@ static void explain_failure(const Etcd *etcd, const Post *post, Error *error)
 static bool run_post(Etcd *etcd, Post *post, Error *error)
 {
     struct event *timer = evtimer_new(etcd->loop, on_timeout, post);
-    struct timeval timeout = clock_interval(post->timeout_ms);
-    event_add(timer, &timeout);
+    timer_start(timer, post->timeout_ms);
     if (send_request(etcd, post)) {
         while (!post->is_done && !post->has_timed_out) {
             event_base_loop(etcd->loop, EVLOOP_ONCE);

@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 
 #include "lib/common/memory.h"
+#include "lib/common/text.h"
 
 static json_t *encode_base64(const void *bytes, size_t size)
 {
@@ -14,9 +15,10 @@ static json_t *encode_base64(const void *bytes, size_t size)
 }
 
 /* To etcd, a single NUL means an open end of a range. */
-static json_t *encode_key(const char *key)
+static json_t *encode_key(const Txn *txn, const char *name)
 {
-    return encode_base64(key, key[0] != '\0' ? strlen(key) : 1);
+    Sentence key = sentence_format("%s%s", txn->prefix, name);
+    return encode_base64(key.text, key.text[0] != '\0' ? strlen(key.text) : 1);
 }
 
 /* A NUL follows the bytes, so that a key can be used as a string. */
@@ -33,16 +35,16 @@ static ProtobufCBinaryData decode_base64(Arena *arena, const json_t *json)
     return (ProtobufCBinaryData){.len = size > 0 ? (size_t)size : 0, .data = bytes};
 }
 
-Txn txn_begin(void)
+Txn txn_begin(const char *prefix)
 {
-    return (Txn){json_array(), json_array(), json_array()};
+    return (Txn){prefix, json_array(), json_array(), json_array()};
 }
 
 static void add_condition(Txn *txn, const char *key, const char *target, const char *field,
                           int64_t revision)
 {
     json_array_append_new(txn->conditions,
-                          json_pack("{sossssso}", "key", encode_key(key), "result", "EQUAL",
+                          json_pack("{sossssso}", "key", encode_key(txn, key), "result", "EQUAL",
                                     "target", target, field, etcd_number(revision)));
 }
 
@@ -57,11 +59,12 @@ void txn_if_written(Txn *txn, const char *key, int64_t revision)
 }
 
 /* Returns the step's request, which the list owns. */
-static json_t *add_step(json_t *steps, const char *kind, const char *key, const char *end)
+static json_t *add_step(const Txn *txn, json_t *steps, const char *kind, const char *key,
+                        const char *end)
 {
-    json_t *request = json_pack("{so}", "key", encode_key(key));
+    json_t *request = json_pack("{so}", "key", encode_key(txn, key));
     if (end != NULL) {
-        json_object_set_new(request, "range_end", encode_key(end));
+        json_object_set_new(request, "range_end", encode_key(txn, end));
     }
     json_array_append_new(steps, json_pack("{so}", kind, request));
     return request;
@@ -69,7 +72,7 @@ static json_t *add_step(json_t *steps, const char *kind, const char *key, const 
 
 void txn_put(Txn *txn, const char *key, ProtobufCBinaryData value, int64_t lease)
 {
-    json_t *request = add_step(txn->steps, "request_put", key, NULL);
+    json_t *request = add_step(txn, txn->steps, "request_put", key, NULL);
     json_object_set_new(request, "value", encode_base64(value.data, value.len));
     json_object_set_new(request, "lease", etcd_number(lease));
 }
@@ -83,24 +86,24 @@ void txn_put_message(Txn *txn, const char *key, const ProtobufCMessage *value, i
 
 void txn_delete(Txn *txn, const char *key, const char *end)
 {
-    add_step(txn->steps, "request_delete_range", key, end);
+    add_step(txn, txn->steps, "request_delete_range", key, end);
 }
 
 void txn_get(Txn *txn, const char *key, const char *end)
 {
-    add_step(txn->steps, "request_range", key, end);
+    add_step(txn, txn->steps, "request_range", key, end);
 }
 
 void txn_get_any(Txn *txn, const char *key, const char *end)
 {
-    json_t *request = add_step(txn->steps, "request_range", key, end);
+    json_t *request = add_step(txn, txn->steps, "request_range", key, end);
     json_object_set_new(request, "keys_only", json_true());
     json_object_set_new(request, "limit", etcd_number(1));
 }
 
 void txn_else_get(Txn *txn, const char *key)
 {
-    add_step(txn->otherwise, "request_range", key, NULL);
+    add_step(txn, txn->otherwise, "request_range", key, NULL);
 }
 
 static KeyValues read_range(Arena *arena, const json_t *step)

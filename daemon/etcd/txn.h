@@ -8,12 +8,14 @@
 #include "proto/codec/arena.h"
 
 typedef struct {
+    const char *prefix;
     json_t *conditions;
     json_t *steps;
     json_t *otherwise;
 } Txn;
 
-Txn txn_begin(void);
+/* `prefix` is borrowed, and is put before every key that the transaction is given. */
+Txn txn_begin(const char *prefix);
 
 /* Requires that the key was created, or last written, at `revision`. 0 requires that it is absent.
  */
@@ -24,8 +26,8 @@ void txn_if_written(Txn *txn, const char *key, int64_t revision);
 void txn_put(Txn *txn, const char *key, ProtobufCBinaryData value, int64_t lease);
 void txn_put_message(Txn *txn, const char *key, const ProtobufCMessage *value, int64_t lease);
 
-/* The keys from `key` up to but not including `end`, or only `key` if `end` is NULL. An empty
- * `key` or `end` leaves that side open. */
+/* The keys from `key` up to but not including `end`, or only `key` if `end` is NULL. Without a
+ * prefix, an empty `key` or `end` leaves that side open. */
 void txn_delete(Txn *txn, const char *key, const char *end);
 void txn_get(Txn *txn, const char *key, const char *end);
 
@@ -36,7 +38,7 @@ void txn_get_any(Txn *txn, const char *key, const char *end);
 void txn_else_get(Txn *txn, const char *key);
 
 typedef struct {
-    const char *key;
+    const char *key; /* with its prefix */
     ProtobufCBinaryData value;
     int64_t created; /* the revision of the key's creation */
     int64_t written;

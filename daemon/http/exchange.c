@@ -59,9 +59,8 @@ static void accept_handovers(Upstream *upstream, bool shuts_down)
     ARRAY_FREE(handovers);
 }
 
-static void on_wakeup(evutil_socket_t wakeup, short what, void *upstream)
+static void on_wakeup(evutil_socket_t wakeup, UNUSED short what, void *upstream)
 {
-    (void)what;
     eventfd_read(wakeup, &(eventfd_t){0});
     accept_handovers(upstream, false);
 }
@@ -362,9 +361,8 @@ static void on_readable(struct bufferevent *stream, void *context)
 }
 
 /* A failed write is ignored, since the daemon's reason for hanging up can still be read. */
-static void on_stream_event(struct bufferevent *stream, short what, void *context)
+static void on_stream_event(UNUSED struct bufferevent *stream, short what, void *context)
 {
-    (void)stream;
     if ((what & BEV_EVENT_READING) != 0) {
         report_hang_up(context);
     }

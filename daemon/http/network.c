@@ -35,8 +35,7 @@ struct Network {
 
     /* The gateway. These are NULL unless a port is for HTTP. */
     struct event_base *gateway_loop;
-    struct event
-        *wakeup; /* on an eventfd, which tells the thread of a reload or of network_close */
+    struct event *wakeup; /* an eventfd: tells the thread of a reload or of network_close */
     Upstream *upstream;
     HttpServer *server;
     Worker *worker;
@@ -119,9 +118,8 @@ static void close_ports(Network *network, bool are_for_http)
     }
 }
 
-static void on_gateway_wakeup(evutil_socket_t wakeup, short what, void *context)
+static void on_gateway_wakeup(evutil_socket_t wakeup, UNUSED short what, void *context)
 {
-    (void)what;
     Network *network = context;
     eventfd_read(wakeup, &(eventfd_t){0});
     if (network->is_closed) {
@@ -136,12 +134,6 @@ static void on_gateway_wakeup(evutil_socket_t wakeup, short what, void *context)
 static void run_gateway(WorkItem *work)
 {
     event_base_dispatch(((Network *)work)->gateway_loop);
-}
-
-static void free_nothing(WorkItem *work, bool is_wanted)
-{
-    (void)work;
-    (void)is_wanted;
 }
 
 /* On failure errno has the cause. */
@@ -167,7 +159,7 @@ static bool create_gateway(Network *network, int64_t idle_time)
 Network *network_create(Connections *connections)
 {
     Network *network = memory_new(1, sizeof(*network));
-    network->work = (WorkItem){.perform = run_gateway, .finish = free_nothing};
+    network->work.perform = run_gateway;
     network->connections = connections;
     network->tls = tls_create();
     network->handshakes = handshakes_create(connections);

@@ -90,11 +90,9 @@ static bool has_control_character(const char *text, size_t length)
     return false;
 }
 
-static enum MHD_Result read_header(void *context, enum MHD_ValueKind kind, const char *name,
-                                   size_t name_length, const char *value, size_t length)
+static enum MHD_Result read_header(void *context, UNUSED enum MHD_ValueKind kind, const char *name,
+                                   UNUSED size_t name_length, const char *value, size_t length)
 {
-    (void)kind;
-    (void)name_length;
     HeadReader *reader = context;
     reader->has_gap |= name != reader->next_line;
     reader->next_line = value + length + LINE_END_SIZE;

@@ -69,9 +69,8 @@ void route_render_file(const Route *route, HttpResponse *response)
                            NULL);
 }
 
-static void render_health(const void *message, HttpResponse *response)
+static void render_health(UNUSED const void *message, HttpResponse *response)
 {
-    (void)message;
     response->content_type = TEXT_TYPE;
     evbuffer_add_printf(response->body, "ok\n");
 }
@@ -98,9 +97,8 @@ static void render_caller(const void *message, HttpResponse *response)
     response_add_json(response, message_to_json(message));
 }
 
-static void render_empty_object(const void *message, HttpResponse *response)
+static void render_empty_object(UNUSED const void *message, HttpResponse *response)
 {
-    (void)message;
     response_add_json(response, json_object());
 }
 

@@ -89,7 +89,7 @@ struct HttpServer {
 
 static void run_soon(const Instance *instance)
 {
-    event_add(instance->run_timer, &(struct timeval){0});
+    timer_start(instance->run_timer, 0);
 }
 
 /* The state lasts for at most `timeout_ms`, or without limit if that is 0. */
@@ -101,8 +101,7 @@ static void enter_state(HttpConnection *connection, State state, int64_t timeout
     DL_APPEND(connection->server->connections, connection);
     event_del(connection->deadline);
     if (timeout_ms > 0) {
-        struct timeval timeout = clock_interval(timeout_ms);
-        event_add(connection->deadline, &timeout);
+        timer_start(connection->deadline, timeout_ms);
     }
     if (connection->is_suspended && state != STATE_PAUSED) {
         connection->is_suspended = false;
@@ -197,9 +196,8 @@ static bool may_take_requests(const HttpConnection *connection)
     return !server->is_stopping && !client_is_distrusted(&connection->client, server->tls);
 }
 
-static ssize_t read_response_body(void *context, uint64_t offset, char *bytes, size_t size)
+static ssize_t read_response_body(void *context, UNUSED uint64_t offset, char *bytes, size_t size)
 {
-    (void)offset;
     HttpConnection *connection = context;
     struct evbuffer *body = connection->response.body;
     int count = evbuffer_remove(body, bytes, size);
@@ -325,10 +323,8 @@ bool http_reserve_for_response(HttpConnection *connection, const char *holder)
 }
 
 /* libmicrohttpd's own timeout begins again with each byte, so it would not stop a slow client. */
-static void on_deadline(evutil_socket_t unused, short what, void *context)
+static void on_deadline(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     HttpConnection *connection = context;
     if (connection->state == STATE_CLOSED) {
         free_connection(connection->server, connection);
@@ -348,9 +344,8 @@ static HttpConnection *connection_of(struct MHD_Connection *library)
     return MHD_get_connection_info(library, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-static void *on_request_line(void *unused, const char *target, struct MHD_Connection *library)
+static void *on_request_line(UNUSED void *data, const char *target, struct MHD_Connection *library)
 {
-    (void)unused;
     HttpConnection *connection = connection_of(library);
     if (connection->state != STATE_IDLE) {
         return connection;
@@ -406,11 +401,10 @@ static void handle_input(HttpConnection *connection, RequestLine line, const cha
 
 /* libmicrohttpd calls this for the head, for each part of the body, and at the end. After a pause
  * at the head or the end, it repeats that call. MHD_NO closes the connection. */
-static enum MHD_Result on_request(void *unused, struct MHD_Connection *library, const char *url,
-                                  const char *verb, const char *version, const char *bytes,
-                                  size_t *size, void **context)
+static enum MHD_Result on_request(UNUSED void *data, struct MHD_Connection *library,
+                                  const char *url, const char *verb, const char *version,
+                                  const char *bytes, size_t *size, void **context)
 {
-    (void)unused;
     HttpConnection *connection = *context;
     bool was_in_body = connection->position == POSITION_BODY;
     if (connection->state == STATE_READING || connection->state == STATE_PAUSED) {
@@ -436,11 +430,9 @@ static enum MHD_Result on_request(void *unused, struct MHD_Connection *library, 
     return result;
 }
 
-static void on_request_done(void *unused, struct MHD_Connection *library, void **context,
-                            enum MHD_RequestTerminationCode reason)
+static void on_request_done(UNUSED void *data, struct MHD_Connection *library,
+                            UNUSED void **context, enum MHD_RequestTerminationCode reason)
 {
-    (void)unused;
-    (void)context;
     HttpConnection *connection = connection_of(library);
     end_request(connection);
     connection->is_reused = true;
@@ -453,9 +445,8 @@ static void on_request_done(void *unused, struct MHD_Connection *library, void *
     }
 }
 
-static void discard_input(evutil_socket_t descriptor, short what, void *connection)
+static void discard_input(evutil_socket_t descriptor, UNUSED short what, void *connection)
 {
-    (void)what;
     char bytes[16 << 10];
     ssize_t count = read(descriptor, bytes, sizeof(bytes));
     if (count == 0 || (count < 0 && errno != EAGAIN)) {
@@ -540,10 +531,8 @@ static void on_connection(void *instance, struct MHD_Connection *library, void *
 
 /* libmicrohttpd misses the end of a client's input if it arrives together with the last bytes.
  * Shutting that direction down makes epoll report it again. Runs each second. */
-static void detect_hang_ups(evutil_socket_t unused, short what, void *context)
+static void detect_hang_ups(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     const HttpServer *server = context;
     for (const HttpConnection *at = server->connections; at != NULL; at = at->next) {
         bool is_reading = at->state == STATE_IDLE || at->state == STATE_READING;
@@ -553,10 +542,8 @@ static void detect_hang_ups(evutil_socket_t unused, short what, void *context)
     }
 }
 
-static void run_instance(evutil_socket_t unused, short what, void *context)
+static void run_instance(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     const Instance *instance = context;
     MHD_run(instance->daemon);
     /* libmicrohttpd's timeouts are off, so it returns one only when it has more work now. */
@@ -620,7 +607,7 @@ HttpServer *http_server_create(struct event_base *loop, Tls *tls, HttpHandler ha
     *server =
         (HttpServer){loop, tls, handler, .budget.evict = evict_connection, .idle_time = idle_time};
     server->hang_up_timer = event_new(loop, -1, EV_PERSIST, detect_hang_ups, server);
-    event_add(server->hang_up_timer, &(struct timeval){.tv_sec = 1});
+    timer_start(server->hang_up_timer, 1000);
     if (!start_instance(&server->plain, server, false) ||
         !start_instance(&server->secure, server, true)) {
         http_server_free(server);

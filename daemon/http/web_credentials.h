@@ -4,7 +4,6 @@
 #pragma once
 
 #include "daemon/http/routes.h"
-#include "daemon/os/secret.h"
 
 typedef struct {
     char text[160];

@@ -1,8 +1,11 @@
 /* Who is at the other end of a connection. net/ fills in the transport, and auth/ the caller. */
 #pragma once
 
+#include <errno.h>
+#include <inttypes.h>
 #include <netinet/in.h>
-#include <sys/types.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "lib/engine/model/entity.h"
 #include "proto/codec/digest.h"
@@ -33,6 +36,27 @@ typedef bool CallerTest(const Caller *caller, const void *sought);
 static inline bool caller_is_web_user(const Caller *caller)
 {
     return caller->auth == AUTH_SESSION || caller->auth == AUTH_PROXY;
+}
+
+enum {
+    LINK_SECONDS = 5 * 60,
+    SESSION_SECONDS = 12 * 60 * 60,
+    SECRET_LENGTH = 32,
+};
+
+/* The code of a link to the status page, or a session's cookie: 128 random bits, in hexadecimal. */
+typedef struct {
+    char text[SECRET_LENGTH + 1];
+} Secret;
+
+static inline bool secret_make(Secret *secret, Error *error)
+{
+    uint64_t words[2];
+    if (getentropy(words, sizeof(words)) != 0) {
+        return FAIL(error, ERROR_INTERNAL, "cannot get random bytes: %s", strerror(errno));
+    }
+    snprintf(secret->text, sizeof(secret->text), "%016" PRIx64 "%016" PRIx64, words[0], words[1]);
+    return true;
 }
 
 typedef enum {

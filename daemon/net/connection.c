@@ -72,10 +72,9 @@ static size_t output_size(const Connection *connection)
     return evbuffer_get_length(bufferevent_get_output(connection->stream));
 }
 
-static void count_output(struct evbuffer *output, const struct evbuffer_cb_info *change,
+static void count_output(UNUSED struct evbuffer *output, const struct evbuffer_cb_info *change,
                          void *context)
 {
-    (void)output;
     Connection *connection = context;
     connection->bytes_queued += change->n_added;
     if (change->n_deleted > 0 || change->orig_size == 0) {
@@ -249,9 +248,8 @@ static void serve(Connection *connection, bool has_turn)
 }
 
 /* Runs whenever there is new input, the output has drained, or a wait is over. */
-static void on_progress(struct bufferevent *stream, void *context)
+static void on_progress(UNUSED struct bufferevent *stream, void *context)
 {
-    (void)stream;
     serve(context, false);
 }
 
@@ -314,9 +312,8 @@ static void begin_sign_in(Connection *connection)
 
 /* A peer that has only finished sending still gets its replies, except over TLS, where libevent
  * stops writing then. */
-static void on_stream_event(struct bufferevent *stream, short what, void *context)
+static void on_stream_event(UNUSED struct bufferevent *stream, short what, void *context)
 {
-    (void)stream;
     Connection *connection = context;
     if (what == (BEV_EVENT_EOF | BEV_EVENT_READING) &&
         connection->peer.transport != TRANSPORT_TLS) {
@@ -357,9 +354,9 @@ void connections_accept(Connections *connections, int descriptor)
                     (Peer){.transport = TRANSPORT_SOCKET, .uid = credentials.uid});
 }
 
-static void on_accept(void *connections, int descriptor, const struct sockaddr_storage *address)
+static void on_accept(void *connections, int descriptor,
+                      UNUSED const struct sockaddr_storage *address)
 {
-    (void)address;
     connections_accept(connections, descriptor);
 }
 

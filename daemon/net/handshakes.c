@@ -48,9 +48,8 @@ static void abort_handshake(Handshake *handshake)
     close(descriptor);
 }
 
-static void on_ready(evutil_socket_t unused, short what, void *context)
+static void on_ready(UNUSED evutil_socket_t descriptor, short what, void *context)
 {
-    (void)unused;
     Handshake *handshake = context;
     if (what & EV_TIMEOUT) {
         abort_handshake(handshake);
@@ -61,11 +60,9 @@ static void on_ready(evutil_socket_t unused, short what, void *context)
 
 static void wait_for_socket(Handshake *handshake, short what)
 {
-    struct timeval left =
-        clock_interval(amount_max(handshake->deadline_ms - clock_monotonic_ms(), 0));
     event_assign(handshake->ready, handshake->owner->loop, handshake->descriptor, what, on_ready,
                  handshake);
-    event_add(handshake->ready, &left);
+    timer_start(handshake->ready, amount_max(handshake->deadline_ms - clock_monotonic_ms(), 0));
 }
 
 static void advance_handshake(void *context, uint64_t id)

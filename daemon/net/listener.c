@@ -34,21 +34,17 @@ static void pause_accepting(Listener *listener)
     }
     listener->is_failing = true;
     event_del(listener->readable);
-    struct timeval delay = clock_interval(RETRY_DELAY_MS);
-    event_add(listener->retry, &delay);
+    timer_start(listener->retry, RETRY_DELAY_MS);
 }
 
-static void on_retry(evutil_socket_t unused, short what, void *context)
+static void on_retry(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     const Listener *listener = context;
     event_add(listener->readable, NULL);
 }
 
-static void on_readable(evutil_socket_t listening, short what, void *context)
+static void on_readable(evutil_socket_t listening, UNUSED short what, void *context)
 {
-    (void)what;
     Listener *listener = context;
     struct sockaddr_storage peer = {0};
     socklen_t size = sizeof(peer);

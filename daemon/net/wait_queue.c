@@ -15,17 +15,13 @@ struct WaitQueue {
 /* `when_idle` is a timer, because an activated event would run before the sockets are polled. */
 static void schedule_turn(WaitQueue *queue)
 {
-    struct timeval at_once = {0};
-    struct timeval max_delay = clock_interval(queue->max_delay_ms);
     event_base_update_cache_time(event_get_base(queue->when_idle));
-    event_add(queue->when_idle, &at_once);
-    event_add(queue->when_overdue, &max_delay);
+    timer_start(queue->when_idle, 0);
+    timer_start(queue->when_overdue, queue->max_delay_ms);
 }
 
-static void on_turn(evutil_socket_t unused, short what, void *context)
+static void on_turn(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     WaitQueue *queue = context;
     int64_t end_ms = clock_monotonic_ms() + WAIT_QUEUE_TURN_MS;
     do {

@@ -1,6 +1,7 @@
 /* The daemon's clocks. The engine reads none: it is told the time. */
 #pragma once
 
+#include <event2/event.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/time.h>
@@ -70,7 +71,8 @@ static inline int64_t clock_monotonic_us(void)
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-static inline struct timeval clock_interval(int64_t ms)
+/* Makes the event fire in `ms`. If it is pending, this replaces its earlier timeout. */
+static inline void timer_start(struct event *timer, int64_t ms)
 {
-    return (struct timeval){.tv_sec = ms / 1000, .tv_usec = ms % 1000 * 1000};
+    event_add(timer, &(struct timeval){.tv_sec = ms / 1000, .tv_usec = ms % 1000 * 1000});
 }

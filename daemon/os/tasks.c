@@ -39,10 +39,8 @@ struct Tasks {
     struct event *rest; /* a fork holds up the loop, so there is a rest after each for a guest */
 };
 
-static void on_rested(evutil_socket_t unused, short what, void *context)
+static void on_rested(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     const Tasks *tasks = context;
     tasks->on_room(tasks->context);
 }
@@ -76,9 +74,8 @@ static void write_all(struct evbuffer *output)
 }
 
 static void write_when_large(struct evbuffer *output, const struct evbuffer_cb_info *change,
-                             void *unused)
+                             UNUSED void *data)
 {
-    (void)unused;
     if (change->n_added > 0 && evbuffer_get_length(output) >= READ_SIZE) {
         write_all(output);
     }
@@ -122,18 +119,15 @@ static void finish_child(Tasks *tasks, Child *child, int status)
 
 /* The pipe closes just before the child exits. A child with a low priority may take long to exit,
  * so the loop polls for it. */
-static void reap_child(evutil_socket_t unused, short what, void *context)
+static void reap_child(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     Child *child = context;
     Tasks *tasks = child->owner;
     int status = -1;
     if (waitpid(child->pid, &status, WNOHANG) == 0) {
-        struct timeval pause = clock_interval(REAP_PAUSE_MS);
         event_del(child->event);
         evtimer_assign(child->event, tasks->loop, reap_child, child);
-        evtimer_add(child->event, &pause);
+        timer_start(child->event, REAP_PAUSE_MS);
         return;
     }
     finish_child(tasks, child, status);
@@ -175,8 +169,7 @@ static bool start_child(Tasks *tasks, const Task *task)
         return false;
     }
     if (task->is_for_guest) {
-        struct timeval rest = clock_interval((clock_monotonic_ms() - began_ms) * REST_PER_FORK);
-        evtimer_add(tasks->rest, &rest);
+        timer_start(tasks->rest, (clock_monotonic_ms() - began_ms) * REST_PER_FORK);
     }
     Child *child = memory_new(1, sizeof(*child));
     *child = (Child){tasks, *task, pid, ends[0], .output = evbuffer_new()};

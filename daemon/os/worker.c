@@ -53,17 +53,17 @@ static void finish_all(WorkItem *items, bool are_wanted)
 {
     while (items != NULL) {
         WorkItem *next = items->next;
-        items->finish(items, are_wanted);
+        if (items->finish != NULL) {
+            items->finish(items, are_wanted);
+        }
         items = next;
     }
 }
 
-static void on_wakeup(evutil_socket_t wakeup, short what, void *context)
+static void on_wakeup(evutil_socket_t wakeup, UNUSED short what, void *context)
 {
-    (void)what;
     Worker *worker = context;
-    eventfd_t count = 0;
-    eventfd_read(wakeup, &count);
+    eventfd_read(wakeup, &(eventfd_t){0});
     pthread_mutex_lock(&worker->mutex);
     WorkItem *done = worker->done;
     worker->done = NULL;

@@ -11,8 +11,8 @@ typedef struct Worker Worker;
 /* The first member of a struct that has the work's input and result. */
 typedef struct WorkItem {
     void (*perform)(struct WorkItem *work); /* on the thread */
-    /* Runs once, on the loop, and frees the item. `is_wanted` is false if the item was dropped or
-     * the worker has stopped. The item may then not have been performed. */
+    /* Optional. Runs once, on the loop, and frees the item. `is_wanted` is false if the item was
+     * dropped or the worker has stopped. The item may then not have been performed. */
     void (*finish)(struct WorkItem *work, bool is_wanted);
     struct WorkItem *prev, *next;
 } WorkItem;

@@ -158,8 +158,7 @@ void plans_schedule_round(void *context)
         /* libevent counts from the time that it read before this turn, which may be long ago. */
         event_base_update_cache_time(event_get_base(plans->round));
         int64_t wait = plans->last_round_ms + ROUND_INTERVAL_MS - clock_monotonic_ms();
-        struct timeval delay = clock_interval(amount_max(wait, 0));
-        event_add(plans->round, &delay);
+        timer_start(plans->round, amount_max(wait, 0));
     }
 }
 

@@ -34,7 +34,7 @@ static void perform_round(WorkItem *work)
     const GroupSettings *settings = &round->group->settings;
     Etcd *etcd = round->group->watcher.etcd;
     if (round->presence.len > 0) {
-        Txn txn = txn_begin();
+        Txn txn = txn_begin(settings->prefix);
         txn_put(&txn, key_of_member(settings).text, round->presence, round->lease_id);
         round->has_published = txn_run_and_discard(&txn, etcd, 0, &round->failure);
     }
@@ -124,8 +124,7 @@ static void conclude_round(void *context)
         watcher->failure = round->failure;
     }
     members_update_notice(group);
-    struct timeval delay = clock_interval(next_interval_ms(group, position, round->epoch));
-    event_add(watcher->timer, &delay);
+    timer_start(watcher->timer, next_interval_ms(group, position, round->epoch));
     free_round(watcher);
 }
 
@@ -173,10 +172,8 @@ static void begin_round(void *context)
 }
 
 /* A round waits for the commit, so that it publishes only what is on disk. */
-static void on_round_due(evutil_socket_t unused, short what, void *context)
+static void on_round_due(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     Group *group = context;
     commit_then(group->committer, begin_round, group);
 }
@@ -188,7 +185,7 @@ static bool start_watcher(Group *group, Error *error)
     watcher->timer = evtimer_new(group->loop, on_round_due, group);
     watcher->view_ms = clock_monotonic_ms();
     watcher->worker = worker_start(group->loop, error);
-    event_add(watcher->timer, &(struct timeval){0});
+    timer_start(watcher->timer, 0);
     return watcher->worker != NULL;
 }
 

@@ -16,23 +16,14 @@ enum {
     INFLATED_SIZE_MAX = 64 << 20
 };
 
-Key key_named(const GroupSettings *settings, const char *name)
+Sentence key_of_member(const GroupSettings *settings)
 {
-    Key key;
-    snprintf(key.text, sizeof(key.text), "%s%s", settings->prefix, name);
-    return key;
+    return sentence_format(KEY_MEMBERS "%s", settings->member);
 }
 
-Key key_of_member(const GroupSettings *settings)
+static ShortText key_of_journal(int64_t position)
 {
-    Key key;
-    snprintf(key.text, sizeof(key.text), "%s" KEY_MEMBERS "%s", settings->prefix, settings->member);
-    return key;
-}
-
-Key key_of_journal(const GroupSettings *settings, int64_t position)
-{
-    return key_named(settings, units_format("journal/%019" PRId64, position).text);
+    return units_format("journal/%019" PRId64, position);
 }
 
 void *record_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, KeyValue found)
@@ -80,17 +71,12 @@ enum {
     LEAD_PATIENCE_MS = 1500,
 };
 
-static Key key_in(const Journal *journal, const char *name)
-{
-    return key_named(journal->settings, name);
-}
-
 /* A `term` of 0 requires that there is no leader. */
 static Txn begin_fenced(const Journal *journal, int64_t term)
 {
-    Txn txn = txn_begin();
-    txn_if_created(&txn, key_in(journal, KEY_LEADER).text, term);
-    txn_if_written(&txn, key_in(journal, KEY_HEAD).text, journal->head_revision);
+    Txn txn = txn_begin(journal->settings->prefix);
+    txn_if_created(&txn, KEY_LEADER, term);
+    txn_if_written(&txn, KEY_HEAD, journal->head_revision);
     return txn;
 }
 
@@ -98,11 +84,10 @@ static Txn begin_fenced(const Journal *journal, int64_t term)
 bool journal_take_lead(Journal *journal, const Head *head, const Presence *self, Error *error)
 {
     Txn txn = begin_fenced(journal, 0);
-    txn_put_message(&txn, key_in(journal, KEY_LEADER).text, &self->base, journal->lease_id);
-    txn_put_message(&txn, key_in(journal, KEY_HEAD).text, &head->base, 0);
-    txn_delete(&txn, key_of_journal(journal->settings, head->position).text,
-               key_in(journal, KEY_JOURNAL_END).text);
-    txn_else_get(&txn, key_in(journal, KEY_LEADER).text);
+    txn_put_message(&txn, KEY_LEADER, &self->base, journal->lease_id);
+    txn_put_message(&txn, KEY_HEAD, &head->base, 0);
+    txn_delete(&txn, key_of_journal(head->position).text, KEY_JOURNAL_END);
+    txn_else_get(&txn, KEY_LEADER);
     Arena arena = {0};
     TxnResult result;
     if (txn_run(&txn, journal->etcd, LEAD_PATIENCE_MS, &arena, &result, error)) {
@@ -139,11 +124,11 @@ static bool append_piece(Journal *journal, ProtobufCBinaryData piece, int64_t po
     ProtobufCBinaryData packed_head = arena_pack(&arena, &head->base);
     bool is_last = position + (int64_t)piece.len == head->position;
     Txn txn = begin_fenced(journal, journal->term);
-    txn_put(&txn, key_of_journal(journal->settings, position).text, piece, 0);
+    txn_put(&txn, key_of_journal(position).text, piece, 0);
     if (is_last) {
-        txn_put(&txn, key_in(journal, KEY_HEAD).text, packed_head, 0);
+        txn_put(&txn, KEY_HEAD, packed_head, 0);
     }
-    txn_else_get(&txn, key_in(journal, KEY_HEAD).text);
+    txn_else_get(&txn, KEY_HEAD);
     TxnResult result;
     bool is_appended =
         txn_run(&txn, journal->etcd, journal->settings->lease_time * 1000, &arena, &result,
@@ -172,8 +157,8 @@ bool journal_append(Journal *journal, ProtobufCBinaryData bytes, const Head *hea
 bool journal_hand_over(const Journal *journal, const Head *head, Error *error)
 {
     Txn txn = begin_fenced(journal, journal->term);
-    txn_put_message(&txn, key_in(journal, KEY_HEAD).text, &head->base, 0);
-    txn_delete(&txn, key_in(journal, KEY_LEADER).text, NULL);
+    txn_put_message(&txn, KEY_HEAD, &head->base, 0);
+    txn_delete(&txn, KEY_LEADER, NULL);
     return txn_run_and_discard(&txn, journal->etcd, LEAD_PATIENCE_MS, error);
 }
 
@@ -222,10 +207,9 @@ static bool read_records(View *view, const TxnResult *result, Error *error)
                 "the key %s belongs to another program; give another etcd.prefix", head.key);
 }
 
-static void get_window(Txn *txn, const GroupSettings *settings, int64_t position)
+static void get_window(Txn *txn, int64_t position)
 {
-    txn_get(txn, key_of_journal(settings, position).text,
-            key_of_journal(settings, position + WINDOW_SIZE).text);
+    txn_get(txn, key_of_journal(position).text, key_of_journal(position + WINDOW_SIZE).text);
 }
 
 /* Pieces past the head are of a batch that is not whole yet. Returns the position after them. */
@@ -234,7 +218,8 @@ static int64_t take_pieces(View *view, const GroupSettings *settings, const KeyV
 {
     for (size_t i = 0; i < pieces->count && position < view->head->position; i++) {
         const KeyValue *piece = &pieces->items[i];
-        if (strcmp(piece->key, key_of_journal(settings, position).text) != 0) {
+        Sentence next = sentence_format("%s%s", settings->prefix, key_of_journal(position).text);
+        if (strcmp(piece->key, next.text) != 0) {
             break;
         }
         evbuffer_add(view->batches, piece->value.data, piece->value.len);
@@ -257,8 +242,8 @@ static bool read_tail(View *view, Etcd *etcd, const GroupSettings *settings,
     int64_t position = take_pieces(view, settings, pieces, start);
     TxnResult result;
     while (position > before && !has_whole_batch(view->batches)) {
-        Txn txn = txn_begin();
-        get_window(&txn, settings, position);
+        Txn txn = txn_begin(settings->prefix);
+        get_window(&txn, position);
         if (!txn_run(&txn, etcd, VIEW_PATIENCE_MS, &view->arena, &result, error)) {
             return false;
         }
@@ -270,8 +255,8 @@ static bool read_tail(View *view, Etcd *etcd, const GroupSettings *settings,
         return true;
     }
     /* If there are earlier keys, the position was not trimmed, so no batch begins there. */
-    Txn txn = txn_begin();
-    txn_get_any(&txn, key_of_journal(settings, 0).text, key_of_journal(settings, start + 1).text);
+    Txn txn = txn_begin(settings->prefix);
+    txn_get_any(&txn, key_of_journal(0).text, key_of_journal(start + 1).text);
     if (!txn_run(&txn, etcd, VIEW_PATIENCE_MS, &view->arena, &result, error)) {
         return false;
     }
@@ -281,13 +266,13 @@ static bool read_tail(View *view, Etcd *etcd, const GroupSettings *settings,
 
 View *view_read(Etcd *etcd, const GroupSettings *settings, OptionalAmount position, Error *error)
 {
-    Txn txn = txn_begin();
-    txn_get(&txn, key_named(settings, KEY_HEAD).text, NULL);
-    txn_get(&txn, key_named(settings, KEY_LEADER).text, NULL);
-    txn_get(&txn, key_named(settings, KEY_MEMBERS).text, key_named(settings, KEY_MEMBERS_END).text);
-    txn_get(&txn, key_named(settings, KEY_SNAPSHOT_REQUEST).text, NULL);
+    Txn txn = txn_begin(settings->prefix);
+    txn_get(&txn, KEY_HEAD, NULL);
+    txn_get(&txn, KEY_LEADER, NULL);
+    txn_get(&txn, KEY_MEMBERS, KEY_MEMBERS_END);
+    txn_get(&txn, KEY_SNAPSHOT_REQUEST, NULL);
     if (position.given) {
-        get_window(&txn, settings, position.value);
+        get_window(&txn, position.value);
     }
     View *view = memory_new(1, sizeof(*view));
     view->batches = evbuffer_new();
@@ -356,9 +341,9 @@ static int64_t first_position_needed(const View *view, int64_t limit)
 
 static bool trim(Compactor *compactor, Etcd *etcd, const GroupSettings *settings, int64_t position)
 {
-    Txn txn = txn_begin();
-    txn_if_created(&txn, key_named(settings, KEY_LEADER).text, compactor->term);
-    txn_delete(&txn, key_of_journal(settings, 0).text, key_of_journal(settings, position).text);
+    Txn txn = txn_begin(settings->prefix);
+    txn_if_created(&txn, KEY_LEADER, compactor->term);
+    txn_delete(&txn, key_of_journal(0).text, key_of_journal(position).text);
     if (!txn_run_and_discard(&txn, etcd, COMPACT_PATIENCE_MS, &compactor->failure)) {
         return FAIL_IN(&compactor->failure, "the journal cannot be trimmed");
     }
@@ -370,9 +355,9 @@ static bool trim(Compactor *compactor, Etcd *etcd, const GroupSettings *settings
 static bool check_alone(Etcd *etcd, const GroupSettings *settings, Error *error)
 {
     /* The first key after all that have the prefix. */
-    Key end = key_named(settings, "");
+    Sentence end = sentence_format("%s", settings->prefix);
     end.text[strlen(end.text) - 1]++;
-    Txn txn = txn_begin();
+    Txn txn = txn_begin("");
     txn_get_any(&txn, "", settings->prefix);
     txn_get_any(&txn, end.text, "");
     Arena arena = {0};

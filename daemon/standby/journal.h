@@ -17,6 +17,7 @@
 
 #include "daemon/etcd/txn.h"
 #include "daemon/standby/records.pb-c.h"
+#include "lib/common/text.h"
 
 /* --- Keys and values --- */
 
@@ -43,13 +44,8 @@ enum {
     PIECE_SIZE_MIN = 1024 /* pieces are halved down to this while etcd finds them too large */
 };
 
-typedef struct {
-    char text[400];
-} Key;
-
-Key key_named(const GroupSettings *settings, const char *name);
-Key key_of_member(const GroupSettings *settings);
-Key key_of_journal(const GroupSettings *settings, int64_t position);
+/* Without etcd.prefix, which txn_begin takes. */
+Sentence key_of_member(const GroupSettings *settings);
 
 /* The value as a message in the arena, or NULL if the key is absent or holds something else. */
 #define RECORD_IN(arena, name, key_value)                                                          \

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 
 #include "daemon/os/clock.h"
 #include "daemon/os/worker.h"
@@ -20,6 +21,7 @@ struct Lease {
     const GroupSettings *settings;
     Worker *worker;
     sem_t wakeup;
+    atomic_bool is_stopping;
 
     /* Only the thread uses these. */
     Etcd *etcd;
@@ -31,7 +33,6 @@ struct Lease {
     int64_t end_ms;
     int64_t asked_ms;
     Error trouble;
-    bool is_stopping;
 };
 
 /* This clock runs on while the host sleeps, as etcd's clock does. */
@@ -83,8 +84,8 @@ static bool renew_lease(Lease *lease, Error *error)
 
 static bool claim_name(Lease *lease, Error *error)
 {
-    Key key = key_of_member(lease->settings);
-    Txn txn = txn_begin();
+    Sentence key = key_of_member(lease->settings);
+    Txn txn = txn_begin(lease->settings->prefix);
     txn_if_created(&txn, key.text, 0);
     txn_put(&txn, key.text, (ProtobufCBinaryData){0}, lease->granted);
     txn_else_get(&txn, key.text);
@@ -141,10 +142,7 @@ static bool wait_unless_stopping(Lease *lease, int64_t ms)
     int64_t until_ms = clock_monotonic_ms() + ms;
     sem_clockwait(&lease->wakeup, CLOCK_MONOTONIC,
                   &(struct timespec){until_ms / 1000, until_ms % 1000 * 1000000});
-    pthread_mutex_lock(&lease->mutex);
-    bool is_stopping = lease->is_stopping;
-    pthread_mutex_unlock(&lease->mutex);
-    return !is_stopping;
+    return !lease->is_stopping;
 }
 
 static void keep_lease(WorkItem *work)
@@ -159,12 +157,6 @@ static void keep_lease(WorkItem *work)
     }
 }
 
-static void close_client(WorkItem *work, bool is_wanted)
-{
-    (void)is_wanted;
-    etcd_close(((Lease *)work)->etcd);
-}
-
 Lease *lease_start(const GroupSettings *settings, struct event_base *loop, Error *error)
 {
     Worker *worker = worker_start(loop, error);
@@ -172,8 +164,7 @@ Lease *lease_start(const GroupSettings *settings, struct event_base *loop, Error
         return NULL;
     }
     Lease *lease = memory_new(1, sizeof(*lease));
-    *lease = (Lease){
-        {keep_lease, .finish = close_client}, settings, worker, .etcd = etcd_open(settings)};
+    *lease = (Lease){{.perform = keep_lease}, settings, worker, .etcd = etcd_open(settings)};
     lease->asked_ms = now_ms();
     sem_init(&lease->wakeup, 0, 0);
     pthread_mutex_init(&lease->mutex, NULL);
@@ -186,11 +177,10 @@ void lease_stop(Lease *lease)
     if (lease == NULL) {
         return;
     }
-    pthread_mutex_lock(&lease->mutex);
     lease->is_stopping = true;
-    pthread_mutex_unlock(&lease->mutex);
     sem_post(&lease->wakeup);
     worker_stop(lease->worker);
+    etcd_close(lease->etcd);
     free(lease);
 }
 

@@ -12,7 +12,6 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "daemon/backup/swap.h"
 #include "daemon/os/log.h"
 
 enum {
@@ -33,10 +32,10 @@ typedef struct {
 static bool snapshot_read_keys(Etcd *etcd, const GroupSettings *settings, bool with_piece,
                                Arena *arena, SnapshotKeys *keys, Error *error)
 {
-    Txn txn = txn_begin();
-    txn_get(&txn, key_named(settings, KEY_SNAPSHOT_REQUEST).text, NULL);
+    Txn txn = txn_begin(settings->prefix);
+    txn_get(&txn, KEY_SNAPSHOT_REQUEST, NULL);
     if (with_piece) {
-        txn_get(&txn, key_named(settings, KEY_SNAPSHOT_PIECE).text, NULL);
+        txn_get(&txn, KEY_SNAPSHOT_PIECE, NULL);
     }
     TxnResult result;
     if (!txn_run(&txn, etcd, SNAPSHOT_PATIENCE_MS, arena, &result, error)) {
@@ -91,11 +90,9 @@ static bool send_piece(Sending *sending, Etcd *etcd, Arena *arena, const Snapsho
     piece.size = copy->size;
     piece.sha256 = (char *)copy->digest.text;
     piece.bytes = record_deflate(arena, (ProtobufCBinaryData){size, bytes});
-    Txn txn = txn_begin();
-    txn_if_written(&txn, key_named(sending->settings, KEY_SNAPSHOT_REQUEST).text,
-                   keys->request_revision);
-    txn_put_message(&txn, key_named(sending->settings, KEY_SNAPSHOT_PIECE).text, &piece.base,
-                    sending->lease_id);
+    Txn txn = txn_begin(sending->settings->prefix);
+    txn_if_written(&txn, KEY_SNAPSHOT_REQUEST, keys->request_revision);
+    txn_put_message(&txn, KEY_SNAPSHOT_PIECE, &piece.base, sending->lease_id);
     return txn_run_and_discard(&txn, etcd, SNAPSHOT_PATIENCE_MS, &sending->failure);
 }
 
@@ -237,11 +234,10 @@ static Path snapshot_path(const Group *group)
 /* Asks for the next piece, and deletes the previous piece. */
 static bool put_request(Fetching *fetching, int64_t revision)
 {
-    Key key = key_named(fetching->settings, KEY_SNAPSHOT_REQUEST);
-    Txn txn = txn_begin();
-    txn_if_written(&txn, key.text, revision);
-    txn_delete(&txn, key_named(fetching->settings, KEY_SNAPSHOT_PIECE).text, NULL);
-    txn_put_message(&txn, key.text, &fetching->request.base, fetching->lease_id);
+    Txn txn = txn_begin(fetching->settings->prefix);
+    txn_if_written(&txn, KEY_SNAPSHOT_REQUEST, revision);
+    txn_delete(&txn, KEY_SNAPSHOT_PIECE, NULL);
+    txn_put_message(&txn, KEY_SNAPSHOT_REQUEST, &fetching->request.base, fetching->lease_id);
     return txn_run_and_discard(&txn, fetching->etcd, SNAPSHOT_PATIENCE_MS, &fetching->failure);
 }
 
@@ -297,14 +293,13 @@ static bool withdraw_request(Fetching *fetching, Arena *arena)
     if (!snapshot_read_keys(fetching->etcd, fetching->settings, false, arena, &keys, &unused)) {
         return false;
     }
-    Key key = key_named(fetching->settings, KEY_SNAPSHOT_REQUEST);
     if (keys.request_lease != fetching->lease_id) {
         return true;
     }
-    Txn txn = txn_begin();
-    txn_if_written(&txn, key.text, keys.request_revision);
-    txn_delete(&txn, key.text, NULL);
-    txn_delete(&txn, key_named(fetching->settings, KEY_SNAPSHOT_PIECE).text, NULL);
+    Txn txn = txn_begin(fetching->settings->prefix);
+    txn_if_written(&txn, KEY_SNAPSHOT_REQUEST, keys.request_revision);
+    txn_delete(&txn, KEY_SNAPSHOT_REQUEST, NULL);
+    txn_delete(&txn, KEY_SNAPSHOT_PIECE, NULL);
     return txn_run_and_discard(&txn, fetching->etcd, SNAPSHOT_PATIENCE_MS, &unused);
 }
 

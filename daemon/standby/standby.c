@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "daemon/backup/swap.h"
 #include "daemon/os/log.h"
 #include "daemon/store/copy.h"
 #include "proto/codec/frame.h"
@@ -361,9 +360,8 @@ static bool replace_database(Group *group, const Store *snapshot, Error *error)
 }
 
 /* Tokens may have been revoked in what the member has missed. */
-static bool has_token(const Caller *caller, const void *unused)
+static bool has_token(const Caller *caller, UNUSED const void *data)
 {
-    (void)unused;
     return caller->token_id != 0;
 }
 

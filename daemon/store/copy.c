@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -11,7 +10,6 @@
 
 #define TARGET_SETTINGS                                                                            \
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -512"
-#define PARTIAL_SUFFIX ".partial-copy"
 
 enum {
     COPY_STEP_SIZE = 256 << 10,
@@ -43,27 +41,23 @@ static bool check_free_space(const StoreCopy *copy, int64_t pages, Error *error)
 /* SQLite opens a file only by name, so the copy has a name for an instant. */
 static bool open_target(StoreCopy *copy, const char *neighbour, Error *error)
 {
-    char *path = sqlite3_mprintf("%s.copy-XXXXXX", neighbour);
-    copy->file = path != NULL ? mkostemp(path, O_CLOEXEC) : -1;
-    bool is_open = copy->file >= 0 || fail_for_system(error);
-    if (is_open) {
-        database_open(&copy->target, path, SQLITE_OPEN_READWRITE);
-        unlink(path);
-        database_execute(&copy->target, TARGET_SETTINGS);
+    Path path = path_of(neighbour, ".copy-XXXXXX");
+    copy->file = mkostemp(path.text, O_CLOEXEC);
+    if (copy->file < 0) {
+        return fail_for_system(error);
     }
-    sqlite3_free(path);
-    return is_open &&
-           (database_check(&copy->target, error) || FAIL_IN(error, "cannot copy the database"));
+    database_open(&copy->target, path.text, SQLITE_OPEN_READWRITE);
+    unlink(path.text);
+    database_execute(&copy->target, TARGET_SETTINGS);
+    return database_check(&copy->target, error) || FAIL_IN(error, "cannot copy the database");
 }
 
 /* If the database has been moved, its directory may be gone too, so the copy goes to TMPDIR. */
 static bool open_temporary_target(StoreCopy *copy, Error *error)
 {
     const char *folder = getenv("TMPDIR");
-    char neighbour[PATH_MAX];
-    snprintf(neighbour, sizeof(neighbour), "%s/fairshared",
-             text_is_given(folder) ? folder : "/var/tmp");
-    return open_target(copy, neighbour, error);
+    Path neighbour = path_of(text_is_given(folder) ? folder : "/var/tmp", "/fairshared");
+    return open_target(copy, neighbour.text, error);
 }
 
 static bool begin_pages(StoreCopy *copy, Store *store, Error *error)
@@ -171,14 +165,13 @@ int store_copy_end(StoreCopy *copy)
     return copy->file;
 }
 
-static bool fill_file(Store *store, const char *path, Error *error)
+static bool fill_file(Store *store, const Path *path, Error *error)
 {
-    StoreCopy copy = {.file =
-                          open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)};
+    StoreCopy copy = {.file = path_create_database(path)};
     if (copy.file < 0) {
         return fail_for_system(error);
     }
-    database_open(&copy.target, path, SQLITE_OPEN_READWRITE);
+    database_open(&copy.target, path->text, SQLITE_OPEN_READWRITE);
     database_execute(&copy.target, TARGET_SETTINGS);
     bool is_filled = database_check(&copy.target, error) && begin_pages(&copy, store, error);
     while (is_filled && copy.backup != NULL) {
@@ -191,10 +184,10 @@ static bool fill_file(Store *store, const char *path, Error *error)
 
 bool store_copy_at_once(Store *store, const char *path, Error *error)
 {
-    char partial[PATH_MAX + sizeof(PARTIAL_SUFFIX)];
-    snprintf(partial, sizeof(partial), "%s" PARTIAL_SUFFIX, store_path(store));
-    bool is_made = fill_file(store, partial, error) &&
-                   ((rename(partial, path) == 0 && directory_sync(path)) || fail_for_system(error));
-    unlink(partial);
+    Path partial = path_of(store_path(store), PARTIAL_SUFFIX);
+    bool is_made =
+        fill_file(store, &partial, error) &&
+        ((rename(partial.text, path) == 0 && directory_sync(path)) || fail_for_system(error));
+    unlink(partial.text);
     return is_made;
 }

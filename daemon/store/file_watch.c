@@ -3,11 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/store/paths.h"
 #include "lib/common/memory.h"
 
 enum {
@@ -33,7 +32,7 @@ typedef struct {
 } IndexHeader;
 
 typedef struct {
-    char path[PATH_MAX + sizeof("-wal")];
+    Path path;
     int descriptor;
     struct statx status; /* as last seen */
 } File;
@@ -68,10 +67,10 @@ static off_t last_size(const File *file)
 
 static bool open_file(File *file, const char *path, const char *suffix, Error *error)
 {
-    snprintf(file->path, sizeof(file->path), "%s%s", path, suffix);
-    file->descriptor = open(file->path, O_RDWR | O_CLOEXEC);
+    file->path = path_of(path, suffix);
+    file->descriptor = open(file->path.text, O_RDWR | O_CLOEXEC);
     return (file->descriptor >= 0 && read_status(file->descriptor, "", &file->status)) ||
-           FAIL(error, ERROR_UNAVAILABLE, "cannot open %s: %s", file->path, strerror(errno));
+           FAIL(error, ERROR_UNAVAILABLE, "cannot open %s: %s", file->path.text, strerror(errno));
 }
 
 static IndexHeader read_index_header(const File *index)
@@ -85,8 +84,7 @@ static IndexHeader read_index_header(const File *index)
 static off_t size_of(const char *path, const char *suffix)
 {
     File file;
-    snprintf(file.path, sizeof(file.path), "%s%s", path, suffix);
-    return read_status(AT_FDCWD, file.path, &file.status) ? last_size(&file) : -1;
+    return read_status(AT_FDCWD, path_of(path, suffix).text, &file.status) ? last_size(&file) : -1;
 }
 
 static int64_t log_size_for(int64_t frames, int64_t page_size)
@@ -195,7 +193,7 @@ static bool is_same_file(const struct statx *one, const struct statx *other)
 static const char *refresh_status(File *file)
 {
     struct statx named;
-    bool is_there = read_status(AT_FDCWD, file->path, &named);
+    bool is_there = read_status(AT_FDCWD, file->path.text, &named);
     if (is_there && is_same_file(&named, &file->status)) {
         file->status = named;
         return NULL;
@@ -284,14 +282,14 @@ FilesState file_watch_check(FileWatch *watch, Error *cause)
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         const char *loss = refresh_status(files[i]);
         if (loss != NULL) {
-            error_set(cause, ERROR_UNAVAILABLE, "%s was %s", files[i]->path, loss);
+            error_set(cause, ERROR_UNAVAILABLE, "%s was %s", files[i]->path.text, loss);
             state = files[i] == &watch->database ? FILES_DATABASE_MOVED : FILES_LOG_MOVED;
         }
     }
     const File *damaged = find_damage(watch, &index, index_size);
     if (damaged != NULL && watch->damage.code == ERROR_NONE) {
         error_set(&watch->damage, ERROR_UNAVAILABLE, "%s was cut short or written over",
-                  damaged->path);
+                  damaged->path.text);
     }
     if (watch->damage.code != ERROR_NONE) {
         *cause = watch->damage;

@@ -83,12 +83,9 @@ static uint64_t checksum_of_row(sqlite3 *handle, const char *table, ValueReader 
 
 /* The tables engine and journal_mark are left out. They are written once for each commit, and a
  * standby may commit several batches at once. */
-static void on_change(void *context, sqlite3 *handle, int operation, const char *schema,
-                      const char *table, sqlite3_int64 old_id, sqlite3_int64 new_id)
+static void on_change(void *context, sqlite3 *handle, int operation, UNUSED const char *schema,
+                      const char *table, UNUSED sqlite3_int64 old_id, UNUSED sqlite3_int64 new_id)
 {
-    (void)schema;
-    (void)old_id;
-    (void)new_id;
     uint64_t *sum = context;
     if (strcmp(table, "engine") == 0 || strcmp(table, "journal_mark") == 0) {
         return;

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "daemon/os/log.h"
+#include "daemon/store/paths.h"
 #include "daemon/store/site.h"
 #include "lib/common/file.h"
 #include "schema/migrations.h"
@@ -76,50 +76,24 @@ bool migration_apply(Database *database, int64_t version, Error *error)
     return false;
 }
 
-enum {
-    NAME_SIZE = PATH_MAX + 64,
-    COMPARED_AT_ONCE = 16 << 10,
-};
+/* --- The backup before a migration --- */
 
-typedef struct {
-    const OldDatabase *old;
-    char partial_path[NAME_SIZE];
-    char path[NAME_SIZE];
-    int file;
-} Backup;
+enum {
+    COMPARED_AT_ONCE = 16 << 10
+};
 
 static bool fail_for_system(Error *error)
 {
     return FAIL(error, ERROR_UNAVAILABLE, "%s", strerror(errno));
 }
 
-static void remove_partial(const Backup *backup)
-{
-    char journal[NAME_SIZE + sizeof("-journal")];
-    snprintf(journal, sizeof(journal), "%s-journal", backup->partial_path);
-    unlink(journal);
-    unlink(backup->partial_path);
-}
-
-/* Under the store's lock, an existing partial copy can only be left over from an interrupted start.
- * The copy gets the database's owner: root may be running this on the database of the daemon's
+/* The copy gets the database's owner: root may be running this on the database of the daemon's
  * user, who must be able to restore the copy. */
-static bool create_partial(Backup *backup, Error *error)
+static bool give_to_owner(const OldDatabase *old, int copy)
 {
-    remove_partial(backup);
-    backup->file = open(backup->partial_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     struct stat original;
-    return (backup->file >= 0 && fstat(backup->old->descriptor, &original) == 0 &&
-            (geteuid() != 0 || fchown(backup->file, original.st_uid, original.st_gid) == 0)) ||
-           fail_for_system(error);
-}
-
-/* Unlike a copy of the pages, VACUUM reads every row, and so fails if one is unreadable. */
-static bool fill_partial(const Backup *backup, Error *error)
-{
-    Database *database = backup->old->database;
-    database_run(database, "VACUUM INTO ?", backup->partial_path);
-    return database_check(database, error) && (fsync(backup->file) == 0 || fail_for_system(error));
+    return fstat(old->descriptor, &original) == 0 &&
+           (geteuid() != 0 || fchown(copy, original.st_uid, original.st_gid) == 0);
 }
 
 static bool have_same_bytes(int one, int other)
@@ -139,50 +113,66 @@ static bool have_same_bytes(int one, int other)
     }
 }
 
-static bool is_name_taken(const Backup *backup)
+static bool is_name_taken(const OldDatabase *old, int copy, const Path *path)
 {
     struct stat earlier;
-    if (lstat(backup->path, &earlier) != 0) {
+    if (lstat(path->text, &earlier) != 0) {
         return false;
     }
     /* A second name of the database itself must not be opened: closing it would drop the locks. */
-    if (!S_ISREG(earlier.st_mode) || file_has_name(backup->old->descriptor, backup->path)) {
+    if (!S_ISREG(earlier.st_mode) || file_has_name(old->descriptor, path->text)) {
         return true;
     }
-    int file = open(backup->path, O_RDONLY | O_CLOEXEC);
+    int file = open(path->text, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
         return true;
     }
-    bool differs = !have_same_bytes(file, backup->file);
+    bool differs = !have_same_bytes(file, copy);
     close(file);
     return differs;
 }
 
-static bool rename_partial(Backup *backup, Error *error)
+static Path choose_name(const OldDatabase *old, int copy)
 {
-    int length = snprintf(backup->path, NAME_SIZE, "%s.schema-%" PRId64, backup->old->path,
-                          backup->old->version);
-    for (int number = 2; is_name_taken(backup); number++) {
-        snprintf(backup->path + length, (size_t)(NAME_SIZE - length), ".%d", number);
+    Path first = path_of(old->path, units_format(".schema-%" PRId64, old->version).text);
+    Path path = first;
+    for (int number = 2; is_name_taken(old, copy, &path); number++) {
+        path = path_of(first.text, units_format(".%d", number).text);
     }
-    return (rename(backup->partial_path, backup->path) == 0 && directory_sync(backup->path)) ||
-           fail_for_system(error);
+    return path;
+}
+
+/* `copy` is what path_create_database has returned for `partial`. */
+static bool fill_and_rename(const OldDatabase *old, const Path *partial, int copy, Error *error)
+{
+    if (copy < 0 || !give_to_owner(old, copy)) {
+        return fail_for_system(error);
+    }
+    /* Unlike a copy of the pages, VACUUM reads every row, and so fails if one is unreadable. */
+    database_run(old->database, "VACUUM INTO ?", partial->text);
+    if (!database_check(old->database, error)) {
+        return false;
+    }
+    Path path = choose_name(old, copy);
+    if (fsync(copy) != 0 || rename(partial->text, path.text) != 0 || !directory_sync(path.text)) {
+        return fail_for_system(error);
+    }
+    log_message(LOG_INFO, "backed up the database as %s, to migrate it", path.text);
+    return true;
 }
 
 bool migration_back_up(const OldDatabase *old, Error *error)
 {
-    Backup backup = {.old = old};
-    snprintf(backup.partial_path, NAME_SIZE, "%s.partial-copy", old->path);
-    bool is_made = create_partial(&backup, error) && fill_partial(&backup, error) &&
-                   rename_partial(&backup, error);
-    if (backup.file >= 0) {
-        close(backup.file);
+    Path partial = path_of(old->path, PARTIAL_SUFFIX);
+    int copy = path_create_database(&partial);
+    bool is_made = fill_and_rename(old, &partial, copy, error);
+    if (copy >= 0) {
+        close(copy);
     }
     if (is_made) {
-        log_message(LOG_INFO, "backed up the database as %s, to migrate it", backup.path);
         return true;
     }
-    remove_partial(&backup);
+    path_remove_database(&partial);
     Error cause = *error;
     return FAIL(error, cause.code,
                 "it must be migrated, and no backup can be made first (%s); it is unchanged, so "

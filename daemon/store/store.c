@@ -7,9 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -78,9 +76,7 @@ static bool check_no_restore(const Store *store, Error *error)
     if (!file_has_name(store->lock, store->path)) {
         return FAIL(error, ERROR_UNAVAILABLE, "it was replaced just now; start again");
     }
-    char marker[PATH_MAX + sizeof(STORE_REPLACING_SUFFIX)];
-    snprintf(marker, sizeof(marker), "%s" STORE_REPLACING_SUFFIX, store->path);
-    return access(marker, F_OK) != 0 ||
+    return access(path_of(store->path, REPLACING_SUFFIX).text, F_OK) != 0 ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "a restore was interrupted; run fairshared --restore again");
 }
@@ -161,10 +157,8 @@ bool store_empty_log(Store *store)
 }
 
 /* This hook replaces SQLite's automatic checkpoints. store_commit makes them instead. */
-static int on_commit(void *context, sqlite3 *handle, const char *name, int pages)
+static int on_commit(void *context, UNUSED sqlite3 *handle, UNUSED const char *name, int pages)
 {
-    (void)handle;
-    (void)name;
     Store *store = context;
     store->log_size = pages * store->page_size;
     if (store->watch != NULL) {

@@ -17,19 +17,10 @@
 #include "daemon/store/database.h"
 #include "daemon/store/file_watch.h"
 #include "daemon/store/journal_mark.h"
+#include "daemon/store/paths.h"
 #include "daemon/store/request_keys.h"
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/model/job_history.h"
-
-/* FILE.replacing exists while a restore replaces FILE, whose log may then not match it. */
-#define STORE_REPLACING_SUFFIX ".replacing"
-
-/* FILE.rescued is the copy that a daemon saves when its files are moved or deleted under it. */
-#define STORE_RESCUED_SUFFIX ".rescued"
-
-enum {
-    STORE_FILE_MODE = 0600,
-};
 
 typedef struct Store Store;
 

@@ -11,17 +11,6 @@ bool lineage_ids_parse(const char *text, LineageIds *ids)
     return ids->count > 0 && *text == ']';
 }
 
-enum {
-    ID_DIGITS_MAX = 19
-};
-
-/* The three columns that say whom usage was charged to. */
-typedef struct {
-    int64_t domain;
-    int64_t membership;
-    char lineage[LINEAGE_COUNT_MAX * (ID_DIGITS_MAX + 1) + 2];
-} PayerColumns;
-
 static PayerColumns payer_of(const Lineage *lineage)
 {
     PayerColumns payer;
@@ -72,8 +61,8 @@ void query_bind_lineage(Query *query, const void *lineage)
     ", partition, domain, membership, lineage, usage) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO "   \
     "UPDATE SET " ADD_TO("usage")
 
-static void add_to_day(Database *database, const PayerColumns *payer, int64_t partition, Day day,
-                       int64_t usage)
+void usage_add_to_day(Database *database, const PayerColumns *payer, int64_t partition, Day day,
+                      int64_t usage)
 {
     database_run(database, ADD_USAGE_TO("daily_usage", "day"), day_format(day).text, partition,
                  payer->domain, payer->membership, payer->lineage, usage);
@@ -93,7 +82,8 @@ void usage_add_run(Database *database, const Run *run, int64_t sign)
     DayWalk walk = {
         .calendar = calendar_of(&run->lineage), .run = run, .window = {0, run->end_time}};
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
-        add_to_day(database, &payer, run->partition->entity.id, piece.day, sign * piece.usage);
+        usage_add_to_day(database, &payer, run->partition->entity.id, piece.day,
+                         sign * piece.usage);
     }
 }
 
@@ -108,7 +98,7 @@ static void manual_charge_save(Database *database, const ManualCharge *charge, i
                  charge->time, now, author, charge->reason, charge->amount, payer.domain,
                  payer.membership, payer.lineage, charge->reverses, charge->is_move);
     Day day = calendar_day(calendar_of(&charge->lineage), charge->time);
-    add_to_day(database, &payer, 0, day, charge->amount);
+    usage_add_to_day(database, &payer, 0, day, charge->amount);
 }
 
 int64_t manual_charge_last_id(Database *database)
@@ -152,19 +142,20 @@ static void refund_save(Database *database, const Refund *refund, int64_t now, c
     PayerColumns payer = payer_of(&refund->run->lineage);
     for (size_t i = 0; i < refund->days.count; i++) {
         const DayUsage *piece = &refund->days.items[i];
-        add_to_day(database, &payer, refund->run->partition->entity.id, piece->day, -piece->usage);
+        usage_add_to_day(database, &payer, refund->run->partition->entity.id, piece->day,
+                         -piece->usage);
     }
 }
 
-static void posting_save(Database *database, const Posting *posting)
+void usage_add_posted(Database *database, const PayerColumns *payer, Month month, int64_t usage,
+                      int64_t refunded)
 {
-    PayerColumns payer = payer_of(&posting->lineage);
     database_run(database,
                  "INSERT INTO posted_usage (month, domain, membership, lineage, usage, refunded) "
-                 "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " ADD_TO("usage") ", " ADD_TO(
-                     "refunded"),
-                 month_format(posting->usage.month), payer.domain, payer.membership, payer.lineage,
-                 posting->usage.usage, posting->usage.refunded);
+                 "VALUES (?, ?, ?, ?, ?, ?) "
+                 "ON CONFLICT DO UPDATE SET " ADD_TO("usage") ", " ADD_TO("refunded"),
+                 month_format(month), payer->domain, payer->membership, payer->lineage, usage,
+                 refunded);
 }
 
 /* Two time zones are at most 26 hours apart, so after a change of zone, usage that is counted
@@ -230,6 +221,9 @@ void usage_save(Database *database, const Changes *changes, int64_t now, const c
         refund_save(database, &changes->refunds.items[i], now, author);
     }
     for (size_t i = 0; i < changes->postings.count; i++) {
-        posting_save(database, &changes->postings.items[i]);
+        const Posting *posting = &changes->postings.items[i];
+        PayerColumns payer = payer_of(&posting->lineage);
+        usage_add_posted(database, &payer, posting->usage.month, posting->usage.usage,
+                         posting->usage.refunded);
     }
 }

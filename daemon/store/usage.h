@@ -14,12 +14,20 @@
 
 enum {
     LINEAGE_COUNT_MAX = PROJECT_DEPTH_MAX + 1,
+    ID_DIGITS_MAX = 19,
 };
 
 typedef struct {
     int64_t items[LINEAGE_COUNT_MAX];
     size_t count;
 } LineageIds;
+
+/* The three columns that say whom usage was charged to. */
+typedef struct {
+    int64_t domain;
+    int64_t membership;
+    char lineage[LINEAGE_COUNT_MAX * (ID_DIGITS_MAX + 1) + 2];
+} PayerColumns;
 
 /* Returns whether the text is well formed. If it is not, `ids` has the ids before the fault. */
 bool lineage_ids_parse(const char *text, LineageIds *ids);
@@ -43,6 +51,14 @@ void usage_save(Database *database, const Changes *changes, int64_t now, const c
 
 /* Adds `sign` times the usage of a settled run to the sums by day and by month. */
 void usage_add_run(Database *database, const Run *run, int64_t sign);
+
+/* Adds to the sums by day and by month. `partition` is 0 for a manual charge. */
+void usage_add_to_day(Database *database, const PayerColumns *payer, int64_t partition, Day day,
+                      int64_t usage);
+
+/* Adds to the month's sums against allocations. */
+void usage_add_posted(Database *database, const PayerColumns *payer, Month month, int64_t usage,
+                      int64_t refunded);
 
 /* Records in which time zone the domain's days are counted. Call whenever it may have changed. */
 void usage_save_zone(Database *database, const Domain *domain);

@@ -247,9 +247,10 @@ static void find_settled_runs(Call *call, void *state)
 {
     const Fairshare__V1__ClockStep *step = call->request;
     MovedJobs *jobs = state;
-    Query query = query_begin(call->database, "SELECT DISTINCT job FROM settlements "
-                                              "INDEXED BY settlements_by_end WHERE end_time >= ?");
-    query_bind(&query, step->since);
+    Query query = query_begin(call->database,
+                              "SELECT DISTINCT job FROM settlements "
+                              "INDEXED BY settlements_by_end WHERE end_time >= ?",
+                              step->since);
     while (query_next_row(&query)) {
         ARRAY_PUSH(jobs->serials, query_integer(&query));
     }

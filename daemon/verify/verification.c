@@ -78,6 +78,7 @@ const Payer *sums_read_payer(Sums *sums, Query *query)
         payer->domain = domain;
         payer->membership = membership;
         memcpy(payer->key, key, size);
+        payer->lineage = arena_copy_text(&sums->arena, lineage);
         LineageIds ids;
         lineage_ids_parse(lineage, &ids);
         payer->node_count = ids.count;

@@ -51,7 +51,8 @@ static inline int64_t *figures_usage(const EngineFigures *figures, int64_t domai
 typedef struct Payer {
     int64_t domain;
     int64_t membership;
-    int64_t *nodes; /* the lineage, from the membership upward */
+    const char *lineage;
+    int64_t *nodes; /* of the lineage, from the membership upward */
     size_t node_count;
     UT_hash_handle hh;
     char key[];

@@ -32,6 +32,9 @@ void *memory_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
 
 #define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
 
+/* Marks a parameter that a function has only because the type of a callback demands it. */
+#define UNUSED __attribute__((unused))
+
 /* A growable array, empty when zeroed. The macros evaluate their arguments more than once. */
 #define ARRAY(type)                                                                                \
     struct {                                                                                       \
