@@ -72,9 +72,8 @@ static bool check_needs_no_restart(const Daemon *daemon, const Configuration *wa
            FAIL(error, ERROR_FAILED_PRECONDITION, "%s has changed; restart the daemon", key);
 }
 
-static bool is_known_by_certificate(const Caller *caller, const void *unused)
+static bool is_known_by_certificate(const Caller *caller, UNUSED const void *data)
 {
-    (void)unused;
     return caller->auth == AUTH_CERTIFICATE || caller->basis == AUTH_CERTIFICATE;
 }
 

@@ -57,10 +57,8 @@ static void schedule_tick(Daemon *daemon)
 }
 
 /* Only the first step waits for a commit. So heartbeats go out even while etcd is slow. */
-static void on_tick(evutil_socket_t unused, short what, void *context)
+static void on_tick(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     Daemon *daemon = context;
     commit_then(daemon->committer, check_clock_and_database, daemon);
     plans_schedule_round(daemon->parts.plans);
@@ -72,9 +70,8 @@ static void on_tick(evutil_socket_t unused, short what, void *context)
     schedule_tick(daemon);
 }
 
-static void on_signal(evutil_socket_t number, short what, void *context)
+static void on_signal(evutil_socket_t number, UNUSED short what, void *context)
 {
-    (void)what;
     Daemon *daemon = context;
     if (number == SIGHUP) {
         commit_then(daemon->committer, configuration_reload, daemon);

@@ -84,9 +84,8 @@ static void add_cell(void *content, size_t size, void *context)
     ARRAY_PUSH(reader->cells, cell);
 }
 
-static void end_row(int terminator, void *context)
+static void end_row(UNUSED int terminator, void *context)
 {
-    (void)terminator;
     ((RowReader *)context)->has_ended = true;
 }
 

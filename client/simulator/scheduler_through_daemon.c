@@ -73,11 +73,9 @@ static _Noreturn void exec_daemon(const char *directory, const Overrides *settin
     _exit(EXIT_FAILURE);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int kind,
+                        UNUSED struct FTW *walk)
 {
-    (void)status;
-    (void)kind;
-    (void)walk;
     return remove(path);
 }
 

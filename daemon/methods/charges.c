@@ -15,9 +15,8 @@ enum {
 /* --- Manual charges --- */
 
 /* The database assigns the charge's id, so this write step runs after the charge is stored. */
-static void report_charge_id(Call *call, void *unused)
+static void report_charge_id(Call *call, UNUSED void *data)
 {
-    (void)unused;
     Fairshare__V1__AddUsageResponse *response = call->response;
     response->id = manual_charge_last_id(call->database);
 }

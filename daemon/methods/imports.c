@@ -373,9 +373,8 @@ static void finish_import(Importer *importer)
     registry_free(&importer->dry_run_users, NULL);
 }
 
-static void rebuild_values(Call *call, void *unused)
+static void rebuild_values(Call *call, UNUSED void *data)
 {
-    (void)unused;
     Response *response = call->response;
     response->values_rebuilt = values_rebuild_stale(call->database, call->engine);
 }
@@ -484,9 +483,8 @@ typedef struct {
     size_t count;
 } UndoneJobs;
 
-static void rebuild_after_undo(Call *call, void *unused)
+static void rebuild_after_undo(Call *call, UNUSED void *data)
 {
-    (void)unused;
     values_rebuild_stale(call->database, call->engine);
 }
 

@@ -69,9 +69,8 @@ static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
     return message;
 }
 
-static bool get_timeline(Call *call, void *part)
+static bool get_timeline(Call *call, UNUSED void *part)
 {
-    (void)part;
     const Fairshare__V1__GetTimelineRequest *request = call->request;
     const Partition *partition = call_partition(call, request->partition);
     Blocks blocks = blocks_of(call->engine, engine_planner(call->engine), partition);

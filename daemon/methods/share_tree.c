@@ -80,9 +80,8 @@ static bool merge_project(const Call *call, ShareNode *project, const char *targ
 }
 
 /* A new project may reuse a removed project's name, and must not inherit its coordinators. */
-static void remove_coordinators(Call *call, void *unused)
+static void remove_coordinators(Call *call, UNUSED void *data)
 {
-    (void)unused;
     store_remove_orphaned_grants(call->store);
 }
 

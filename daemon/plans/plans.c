@@ -283,10 +283,8 @@ static void refresh_feeds(void *context)
     }
 }
 
-static void on_round(evutil_socket_t unused, short what, void *context)
+static void on_round(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
-    (void)unused;
-    (void)what;
     Plans *plans = context;
     commit_then(plans->committer, refresh_feeds, plans);
 }

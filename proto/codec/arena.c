@@ -86,10 +86,8 @@ static void *allocate_within_limit(void *context, size_t size)
     return arena_new(unpacking->arena, size, 1);
 }
 
-static void free_nothing(void *context, void *memory)
+static void free_nothing(UNUSED void *context, UNUSED void *memory)
 {
-    (void)context;
-    (void)memory;
 }
 
 void *arena_unpack(Arena *arena, const ProtobufCMessageDescriptor *descriptor,

@@ -80,9 +80,8 @@ static bool is_later(const Fairshare__V1__Job *job, const Fairshare__V1__Job *ot
     return job->submit_time > other->submit_time;
 }
 
-static bool read_history(void *subject, const void *response, const Error *refusal)
+static bool read_history(void *subject, const void *response, UNUSED const Error *refusal)
 {
-    (void)refusal;
     CachedJob *cached = subject;
     const Fairshare__V1__ListHistoryResponse *history = response;
     if (history == NULL) {

@@ -34,9 +34,8 @@ static bool read_accounts(void *context, Error *error)
     return accounting_read(&slurm->accounting, slurm->config.layout.cluster, error);
 }
 
-static bool is_accounting_current(void *context)
+static bool is_accounting_current(UNUSED void *context)
 {
-    (void)context;
     return controller_is_accounting_current();
 }
 

@@ -339,9 +339,8 @@ static bool check_jobs_are_visible(Error *error)
     return are_visible;
 }
 
-bool steering_let_go(void *context, Error *error)
+bool steering_let_go(UNUSED void *context, Error *error)
 {
-    (void)context;
     if (!check_jobs_are_visible(error)) {
         return false;
     }

@@ -172,9 +172,8 @@ static void print_completion(const char *name, const Command *command)
 }
 
 /* Prints the rows of a bash array, in the form that templates/fsctl.bash describes. */
-static void insert_completions(const Markup *markup)
+static void insert_completions(UNUSED const Markup *markup)
 {
-    (void)markup;
     print_completion("*", &global_options);
     for (const Command *at = command_next(NULL); at != NULL; at = command_next(at)) {
         print_completion(at->name, at);

@@ -309,14 +309,14 @@ bool ledger_check_has_entries(const ShareNode *project, const Domain *domain, in
                               Error *error)
 {
     const ShareNode *holder = project;
-    while (holder != NULL && !has_entries(holder, domain, year)) {
+    while (!has_entries(holder, domain, year)) {
         holder = holder->parent;
-    }
-    if (holder == NULL) {
-        return FAIL(error, ERROR_NOT_FOUND,
-                    "project '%s' has no award for %" PRId64
-                    "; give another year, or ask for a report",
-                    project->entity.name, year);
+        if (holder == NULL) {
+            return FAIL(error, ERROR_NOT_FOUND,
+                        "project '%s' has no award for %" PRId64
+                        "; give another year, or ask for a report",
+                        project->entity.name, year);
+        }
     }
     return holder == project ||
            FAIL(error, ERROR_NOT_FOUND,
