@@ -2,6 +2,7 @@
 
 #include <event2/bufferevent_ssl.h>
 #include <openssl/err.h>
+#include <openssl/x509v3.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -145,6 +146,14 @@ static bool check_gnutls(int result, const char *key, const char *path, Error *e
 
 static bool load_gnutls(TlsContext *context, const HostSettings *host, Error *error)
 {
+    /* GnuTLS would fall back to a key exchange without forward secrecy. */
+    X509 *certificate = SSL_CTX_get0_certificate(context->openssl);
+    if ((X509_get_key_usage(certificate) & KU_DIGITAL_SIGNATURE) == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "tls.certificate: cannot use %s for https://, since its key usage lacks "
+                    "digitalSignature; have it issued again with that",
+                    host->certificate_path);
+    }
     if (gnutls_certificate_allocate_credentials(&context->gnutls) < 0) {
         memory_exhausted();
     }

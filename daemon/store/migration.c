@@ -69,8 +69,8 @@ bool migration_apply(Database *database, int64_t version, Error *error)
     if (version > 0) {
         Error cause = *error;
         error_set(error, cause.code,
-                  "its migration from schema %" PRId64 " to %d failed (%s), and was undone; check "
-                  "its disk, or go back to the earlier fairshared",
+                  "its migration from schema %" PRId64 " to %d failed (%s), and was undone; mend "
+                  "that, or go back to the earlier fairshared",
                   version, schema_version, cause.message);
     }
     return false;

@@ -188,7 +188,10 @@ bool site_fill_zones(Database *database, Error *error)
     while (find_missing_zone(database, &name)) {
         Zone zone;
         if (!zone_file_read(name.text, &zone, error)) {
-            return false;
+            return FAIL(error, error->code,
+                        "the zone file of '%s', which the site or a present or removed domain "
+                        "uses, cannot be read; install tzdata, or correct TZDIR",
+                        name.text);
         }
         save_zone(database, &zone);
     }

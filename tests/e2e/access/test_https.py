@@ -71,8 +71,8 @@ def test_a_reload_brings_a_new_certificate_unless_https_cannot_use_it(
 ):
     files = tmp_path / "in-use.crt", tmp_path / "in-use.key"
 
-    def install(stem, key):
-        names = "-addext", "subjectAltName=DNS:localhost"
+    def install(stem, key, *extensions):
+        names = "-addext", "subjectAltName=DNS:localhost", *extensions
         for made, in_use in zip(openssl(tmp_path, stem, pair(authority), *names, key=key), files):
             shutil.copy(made, in_use)
 
@@ -92,4 +92,9 @@ def test_a_reload_brings_a_new_certificate_unless_https_cannot_use_it(
         install("third", "ec -pkeyopt ec_paramgen_curve:brainpoolP256r1")
         site.reload()
         assert any("for https://" in warning for warning in site.GetStatus().warnings)
+        assert name_of(callers.wire("https")) == "second"
+
+        install("fourth", "rsa:2048", "-addext", "keyUsage=keyEncipherment")
+        site.reload()
+        assert any("digitalSignature" in warning for warning in site.GetStatus().warnings)
         assert name_of(callers.wire("https")) == "second"

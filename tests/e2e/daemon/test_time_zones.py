@@ -141,7 +141,8 @@ def test_a_migration_takes_its_offsets_from_the_files(files, new_daemon, run):
     databases.unpack(RELEASES_FOLDER / "0.1.0/site.db.gz", daemon.database)
     rows = databases.contents(daemon.database)
     options = ["--config", RELEASES_FOLDER / "0.1.0/tour/site.conf"]
-    assert "unknown time zone 'Asia/Tokyo'" in run(daemon, *options, status=1).stderr
+    refusal = run(daemon, *options, status=1).stderr
+    assert "zone file of 'Asia/Tokyo'" in refusal and "install tzdata" in refusal
     assert databases.contents(daemon.database) == rows
 
     files.write(9, "Asia/Tokyo")
