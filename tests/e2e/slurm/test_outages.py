@@ -100,7 +100,7 @@ def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, br
     assert "RUNNING" in states(unseen)
     slurm.run(f"scancel {requeued} {unseen}")
     # While it seems to run, both sides can agree on a figure that its end then lowers.
-    bridge.await_job(unseen, state="CANCELLED")
+    eventually(lambda: "CANCELLED" in states(unseen))
     task = bridge.job(f"{array}_2")
     assert (task["job_class"], task["size"]["gpus"]) == ("batch/high", "1")
     used = bridge.await_usage_of_sacct(*accounts)
