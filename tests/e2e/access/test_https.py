@@ -73,6 +73,7 @@ def test_a_reload_brings_a_new_certificate_unless_https_cannot_use_it(
 
     def install(stem, key, *extensions):
         names = "-addext", "subjectAltName=DNS:localhost", *extensions
+        names += "-addext", "basicConstraints=CA:FALSE"  # or strict clients take it for an authority
         for made, in_use in zip(openssl(tmp_path, stem, pair(authority), *names, key=key), files):
             shutil.copy(made, in_use)
 
