@@ -4,7 +4,6 @@
 
 #include "lib/common/name.h"
 #include "lib/common/units.h"
-#include "lib/config/config.h"
 #include "lib/engine/commands/settings.h"
 
 #define DEFAULT_DATABASE_PATH "/var/lib/fairshared/fairshared.db"

@@ -421,8 +421,7 @@ bool associations_to_rows(TreeFile *file, const Associations *associations, cons
     }
     Converter converter = {.file = file};
     const char *previous = cluster;
-    for (size_t i = 0; i < associations->count; i++) {
-        const Association *association = &associations->items[i];
+    ARRAY_FOREACH(const Association, association, *associations) {
         Error problem;
         if (strcmp(association->cluster, cluster) == 0) {
             if (!add_association(&converter, association, &problem)) {

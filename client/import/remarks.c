@@ -52,8 +52,7 @@ void remarks_note(Remarks *remarks, int line, const char *format, ...)
 
 void remarks_finish_notes(Remarks *remarks)
 {
-    for (size_t i = 0; i < remarks->note_kinds.count; i++) {
-        const NoteKind *kind = &remarks->note_kinds.items[i];
+    ARRAY_FOREACH(const NoteKind, kind, remarks->note_kinds) {
         if (kind->count > NOTES_PER_KIND_MAX) {
             Error longer;
             error_set(&longer, ERROR_NONE, "%s (and %s more like this)", kind->last_kept->message,

@@ -204,8 +204,7 @@ static void add_real_schedule(Comparison *comparison, Trace *trace, const Engine
 
 static bool is_project_in_window(const Comparison *comparison, size_t position)
 {
-    for (size_t i = 0; i < comparison->results.count; i++) {
-        const Result *result = &comparison->results.items[i];
+    ARRAY_FOREACH(const Result, result, comparison->results) {
         Entitlement entitlement = result_entitlement(result, position);
         if (result->summary.projects.items[position].job_count > 0 || entitlement.delivered > 0 ||
             entitlement.entitled > 0) {

@@ -137,8 +137,7 @@ static int compare_changes(const void *left, const void *right)
 static DemandChanges list_changes(const Trace *trace, Consumer *const *by_project)
 {
     DemandChanges changes = {0};
-    for (size_t i = 0; i < trace->jobs.count; i++) {
-        const TraceJob *job = &trace->jobs.items[i];
+    ARRAY_FOREACH(const TraceJob, job, trace->jobs) {
         Consumer *consumer = by_project[job->user->project->entity.id - 1];
         int64_t width = amount_min(width_usage(trace_job_width(job), MILLIONTHS), WIDTH_MAX);
         ARRAY_PUSH(changes,

@@ -121,8 +121,7 @@ ForecastFigures forecast_check_figures(const ForecastCheck *check, const Trace *
 {
     ForecastFigures figures = {0};
     SampleLists lists = {0};
-    for (size_t i = 0; i < check->samples.count; i++) {
-        const ForecastSample *sample = &check->samples.items[i];
+    ARRAY_FOREACH(const ForecastSample, sample, check->samples) {
         const TraceJob *job = &trace->jobs.items[sample->position];
         if (sample->position >= from && sample->position < until) {
             count_sample(&figures, &lists, sample, job->start_time - job->submit_time);

@@ -71,8 +71,7 @@ bool jobs_file_check(const char *path, const ReplayInput *input, Error *error)
 static void write_rows(const Trace *trace, FILE *file)
 {
     fputs("job_id,submit,start,end,cores\n", file);
-    for (size_t i = 0; i < trace->jobs.count; i++) {
-        const TraceJob *job = &trace->jobs.items[i];
+    ARRAY_FOREACH(const TraceJob, job, trace->jobs) {
         fprintf(file, "%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "\n", job->id,
                 job->submit_time, job->start_time, trace_job_end_time(job), job->cores);
     }

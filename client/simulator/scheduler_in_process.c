@@ -95,8 +95,7 @@ static bool plan_starts(Scheduler *scheduler, JobPositions *starts, Error *error
 static void record_closing(Months *months, const Closing *closing)
 {
     months_add_closing(months, closing->pool, closing->carried);
-    for (size_t i = 0; i < closing->projects.count; i++) {
-        const ClosingProject *project = &closing->projects.items[i];
+    ARRAY_FOREACH(const ClosingProject, project, closing->projects) {
         ClosedProject closed = {
             .project = project->account->node->entity.name,
             .outcome = project->outcome,

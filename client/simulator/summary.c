@@ -87,8 +87,7 @@ static int compare_projects(const void *left, const void *right)
 static Waits sorted_waits(const Trace *trace)
 {
     Waits waits = {0};
-    for (size_t i = 0; i < trace->jobs.count; i++) {
-        const TraceJob *job = &trace->jobs.items[i];
+    ARRAY_FOREACH(const TraceJob, job, trace->jobs) {
         if (trace_job_period(job) == RUN_IN_WINDOW) {
             ARRAY_PUSH(waits, ((Wait){job->start_time - trace_job_eligible_time(job), job}));
         }
@@ -136,8 +135,7 @@ static Span span_of(const Trace *trace, const Waits *waits)
 static double utilisation_within(const Trace *trace, Span span)
 {
     double used = 0;
-    for (size_t i = 0; i < trace->jobs.count; i++) {
-        const TraceJob *job = &trace->jobs.items[i];
+    ARRAY_FOREACH(const TraceJob, job, trace->jobs) {
         int64_t from = amount_max(job->start_time, span.from);
         int64_t until = amount_min(trace_job_end_time(job), span.until);
         used += (double)job->cores * (double)amount_max(until - from, 0);
@@ -235,8 +233,7 @@ static void add_to_load(Load *load, LoadMeasure measure, Span span, double level
 Load load_of(const Trace *trace, Span span)
 {
     Load load = {.span = span, .step_length = choose_step_length(span)};
-    for (size_t i = 0; i < trace->jobs.count; i++) {
-        const TraceJob *job = &trace->jobs.items[i];
+    ARRAY_FOREACH(const TraceJob, job, trace->jobs) {
         Span wait = {trace_job_eligible_time(job), job->start_time};
         Span run = {job->start_time, trace_job_end_time(job)};
         add_to_load(&load, LOAD_JOBS_WAITING, wait, 1);

@@ -99,8 +99,7 @@ static int compare_ids(const void *a, const void *b)
 
 static void index_jobs(Reader *reader, Trace *trace)
 {
-    for (size_t i = 0; i < trace->jobs.count; i++) {
-        TraceJob *job = &trace->jobs.items[i];
+    ARRAY_FOREACH(TraceJob, job, trace->jobs) {
         ARRAY_PUSH(reader->known, ((KnownJob){.id = job->id, .job = job}));
     }
     for (size_t i = 0; i < trace->skipped_ids.count; i++) {

@@ -2,7 +2,6 @@
 
 #include "daemon/api/messages.h"
 #include "lib/engine/fairshare/policy.h"
-#include "lib/engine/plan/plan.h"
 #include "proto/codec/message.h"
 
 /* --- From the API --- */

@@ -336,8 +336,7 @@ static void pause_writers(const Committer *committer, bool is_paused)
 static void release_replies(Committer *committer)
 {
     Batch *batch = &committer->batch;
-    for (size_t i = 0; i < batch->replies.count; i++) {
-        const HeldReply *held = &batch->replies.items[i];
+    ARRAY_FOREACH(const HeldReply, held, batch->replies) {
         held->address.counts->by_code[held->code]++;
         struct evbuffer *output =
             connection_output(committer->parts.connections, held->address.connection_id);
@@ -496,8 +495,7 @@ void commit_then(Committer *committer, CommitCallback *callback, void *context)
         callback(context);
         return;
     }
-    for (size_t i = 0; i < committer->waiting.count; i++) {
-        const Closure *closure = &committer->waiting.items[i];
+    ARRAY_FOREACH(const Closure, closure, committer->waiting) {
         if (closure->callback == callback && closure->context == context) {
             return;
         }

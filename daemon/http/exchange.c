@@ -46,8 +46,7 @@ static void accept_handovers(Upstream *upstream, bool shuts_down)
     pthread_mutex_unlock(&upstream->mutex);
 
     struct event_base *loop = connections_loop(upstream->connections);
-    for (size_t i = 0; i < handovers.count; i++) {
-        const Handover *handover = &handovers.items[i];
+    ARRAY_FOREACH(const Handover, handover, handovers) {
         if (shuts_down || client_is_distrusted(&handover->client, upstream->tls)) {
             close(handover->descriptor);
             continue;

@@ -1,6 +1,5 @@
 #include "daemon/identity/visibility.h"
 
-#include "lib/engine/model/partition.h"
 #include "lib/engine/model/share_node.h"
 
 bool visibility_has_node(const Visibility *visibility, int64_t id)

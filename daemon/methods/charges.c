@@ -161,8 +161,7 @@ static void refund_runs(const Call *call, const SettledRuns *runs, Span window)
     const Fairshare__V1__RefundUsageRequest *request = call->request;
     Fairshare__V1__RefundUsageResponse *response = call->response;
     Span refunded = request->whole_runs ? all_time : window;
-    for (size_t i = 0; i < runs->count; i++) {
-        SettledRun *found = &runs->items[i];
+    ARRAY_FOREACH(SettledRun, found, *runs) {
         int64_t amount = refund_limit(found->run, refunded);
         if (request->amount > 0) {
             amount = amount_min(amount, request->amount - response->amount);

@@ -194,8 +194,7 @@ HANDLER(ListBookings)
 {
     Visibility visibility = visibility_of_activity(call);
     REGISTRY_FOREACH(Partition, at, &call->site->partitions) {
-        for (size_t i = 0; i < at->bookings.count; i++) {
-            const Booking *booking = &at->bookings.items[i];
+        ARRAY_FOREACH(const Booking, booking, at->bookings) {
             if (booking->span.until > engine_now(call->engine)) {
                 MESSAGE_APPEND(call->arena, response, bookings,
                                booking_to_message(call->arena, booking, &visibility));

@@ -187,8 +187,7 @@ static bool lacks_latest(const Feed *feed, const Watcher *watcher)
 static void push_latest(Feed *feed)
 {
     const Connections *connections = feed->plans->connections;
-    for (size_t i = 0; i < feed->watchers.count; i++) {
-        Watcher *watcher = &feed->watchers.items[i];
+    ARRAY_FOREACH(Watcher, watcher, feed->watchers) {
         if (!lacks_latest(feed, watcher)) {
             continue;
         }
@@ -240,8 +239,7 @@ static bool drop_closed_watchers(Feed *feed)
 {
     bool any_is_ready = false;
     size_t kept = 0;
-    for (size_t i = 0; i < feed->watchers.count; i++) {
-        const Watcher *watcher = &feed->watchers.items[i];
+    ARRAY_FOREACH(const Watcher, watcher, feed->watchers) {
         if (connection_output(feed->plans->connections, watcher->address.connection_id) != NULL) {
             any_is_ready = any_is_ready || is_ready(feed, watcher);
             feed->watchers.items[kept++] = *watcher;

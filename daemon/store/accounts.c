@@ -89,8 +89,7 @@ void accounts_save(Database *database, const Changes *changes)
         AccountRecord account = account_record(changes->accounts.items[i]);
         record_write(database, &accounts_table, REPLACE_ROW, &account);
     }
-    for (size_t i = 0; i < changes->settlements.count; i++) {
-        const Settlement *settlement = &changes->settlements.items[i];
+    ARRAY_FOREACH(const Settlement, settlement, changes->settlements) {
         if (settlement->recent_number.given) {
             save_recent_run(database, settlement->run->lineage.accounts[0],
                             settlement->recent_number.value);

@@ -209,13 +209,11 @@ void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids)
     for (size_t i = 0; i < changes->redescribed_runs.count; i++) {
         run_save_description(database, changes->redescribed_runs.items[i]);
     }
-    for (size_t i = 0; i < changes->job_changes.count; i++) {
-        const JobChange *change = &changes->job_changes.items[i];
+    ARRAY_FOREACH(const JobChange, change, changes->job_changes) {
         record_write(database, &job_changes_table, "INSERT OR REPLACE " INTO_JOB_TABLE, change,
                      change->serial);
     }
-    for (size_t i = 0; i < changes->aliases.count; i++) {
-        const JobAlias *alias = &changes->aliases.items[i];
+    ARRAY_FOREACH(const JobAlias, alias, changes->aliases) {
         database_run(database, "INSERT OR IGNORE INTO job_aliases (id, job) VALUES (?, ?)",
                      alias->id, alias->serial);
     }

@@ -140,8 +140,7 @@ static void refund_save(Database *database, const Refund *refund, int64_t now, c
             refund->until);
     }
     PayerColumns payer = payer_of(&refund->run->lineage);
-    for (size_t i = 0; i < refund->days.count; i++) {
-        const DayUsage *piece = &refund->days.items[i];
+    ARRAY_FOREACH(const DayUsage, piece, refund->days) {
         usage_add_to_day(database, &payer, refund->run->partition->entity.id, piece->day,
                          -piece->usage);
     }
@@ -220,8 +219,7 @@ void usage_save(Database *database, const Changes *changes, int64_t now, const c
     for (size_t i = 0; i < changes->refunds.count; i++) {
         refund_save(database, &changes->refunds.items[i], now, author);
     }
-    for (size_t i = 0; i < changes->postings.count; i++) {
-        const Posting *posting = &changes->postings.items[i];
+    ARRAY_FOREACH(const Posting, posting, changes->postings) {
         PayerColumns payer = payer_of(&posting->lineage);
         usage_add_posted(database, &payer, posting->usage.month, posting->usage.usage,
                          posting->usage.refunded);

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "daemon/store/usage.h"
-#include "lib/engine/ledger/ledger.h"
 
 static void copy_balances(EngineFigures *copy, const Engine *engine, const Domain *domain)
 {

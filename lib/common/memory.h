@@ -43,6 +43,10 @@ void *memory_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
         size_t capacity;                                                                           \
     }
 
+/* Points `item` at each item in turn. The loop must not add items or remove any. */
+#define ARRAY_FOREACH(type, item, array)                                                           \
+    for (type *item = (array).items; item != NULL && item < (array).items + (array).count; item++)
+
 #define ARRAY_RESERVE(array, wanted)                                                               \
     do {                                                                                           \
         if ((wanted) > (array).capacity) {                                                         \

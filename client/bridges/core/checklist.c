@@ -44,8 +44,7 @@ static bool check_partitions_exist(Checklist *checklist, DaemonClient *daemon, c
     }
     const char *cluster = daemon_cluster(daemon);
     Arena arena = {0};
-    for (size_t i = 0; i < layout->pools.count; i++) {
-        const NodePool *pool = &layout->pools.items[i];
+    ARRAY_FOREACH(const NodePool, pool, layout->pools) {
         const char *name = site_name_missing_partition(&arena, list, cluster, layout, pool);
         if (name != NULL) {
             checklist_print(

@@ -51,8 +51,7 @@ const char *layout_choose_partition(const Layout *layout, const ManagerJob *job)
     const char *names = job->phase == PHASE_PENDING ? job->partitions : "";
     while (*names != '\0') {
         size_t length = strcspn(names, ",");
-        for (size_t i = 0; i < layout->partitions.count; i++) {
-            const ManagerPartition *partition = &layout->partitions.items[i];
+        ARRAY_FOREACH(const ManagerPartition, partition, layout->partitions) {
             if (strncmp(partition->name, names, length) == 0 && partition->name[length] == '\0' &&
                 fits_pool(&layout->pools.items[partition->pool], job->size)) {
                 return partition->name;

@@ -13,8 +13,7 @@ enum {
 static void check_pools(Checklist *checklist, const SlurmState *slurm)
 {
     const Layout *layout = &slurm->config.layout;
-    for (size_t i = 0; i < layout->pools.count; i++) {
-        const NodePool *pool = &layout->pools.items[i];
+    ARRAY_FOREACH(const NodePool, pool, layout->pools) {
         checklist_print(checklist, VERDICT_FINE,
                         "partition %s has %" PRId64 " cores and %" PRId64 " GPUs", pool->name,
                         pool->capacity.cores, pool->capacity.gpus);

@@ -226,8 +226,7 @@ static json_t *settings_to_json(const Overrides *settings)
 static json_t *sizes_to_json(const Summary *summary)
 {
     json_t *sizes = json_array();
-    for (size_t i = 0; i < summary->sizes.count; i++) {
-        const SizeBand *band = &summary->sizes.items[i];
+    ARRAY_FOREACH(const SizeBand, band, summary->sizes) {
         json_t *json = json_pack("{sI sI}", "least_cores", (json_int_t)band->least_cores,
                                  "most_cores", (json_int_t)band->most_cores);
         json_object_update_new(json, figures_to_json(&band->figures));
@@ -341,8 +340,7 @@ void compare_print_csv(CompareOutput output)
         printf(",%s", csv_columns[i]);
     }
     putchar('\n');
-    for (size_t i = 0; i < output.comparison->results.count; i++) {
-        const Result *result = &output.comparison->results.items[i];
+    ARRAY_FOREACH(const Result, result, output.comparison->results) {
         json_t *json = result_to_json(result);
         print_csv_row(result->name, "all", json);
         for (size_t j = 0; j < result->summary.sizes.count; j++) {

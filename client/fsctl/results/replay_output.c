@@ -34,8 +34,7 @@ static json_t *summary_to_json(const Trace *trace, const Summary *summary)
 static Table *projects_table(const Summary *summary)
 {
     Table *table = table_create();
-    for (size_t i = 0; i < summary->projects.count; i++) {
-        const Figures *project = &summary->projects.items[i];
+    ARRAY_FOREACH(const Figures, project, summary->projects) {
         table_add_row(table);
         table_add_cell(table, "PROJECT", 0, project->project->entity.name);
         table_add_count(table, "JOBS", 0, project->job_count);
@@ -103,8 +102,7 @@ typedef struct {
 static json_t *month_to_json(const ClosedMonth *month)
 {
     json_t *projects = json_array();
-    for (size_t i = 0; i < month->projects.count; i++) {
-        const ClosedProject *project = &month->projects.items[i];
+    ARRAY_FOREACH(const ClosedProject, project, month->projects) {
         json_array_append_new(projects, json_pack("{ss ss sI sI sI}", "project", project->project,
                                                   "outcome", closing_outcome_name(project->outcome),
                                                   "usage", (json_int_t)project->usage, "before",
@@ -424,8 +422,7 @@ static void add_waits(Html *html, Schedules schedules)
 {
     const Summary *summary = &schedules.items[0].summary;
     json_t *by_size = new_wait_chart("By the job's cores");
-    for (size_t i = 0; i < summary->sizes.count; i++) {
-        const SizeBand *band = &summary->sizes.items[i];
+    ARRAY_FOREACH(const SizeBand, band, summary->sizes) {
         add_wait_bars(by_size, size_band_name(band).text, &band->figures);
     }
     json_t *by_project = new_wait_chart("In the largest projects");

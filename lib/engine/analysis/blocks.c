@@ -143,8 +143,7 @@ static void flip_to_top(Block *block, int64_t top)
         block->bands.count = 1;
         return;
     }
-    for (size_t i = 0; i < block->bands.count; i++) {
-        Band *band = &block->bands.items[i];
+    ARRAY_FOREACH(Band, band, block->bands) {
         band->first_core = amount_max(top - band->first_core - band->cores, 0);
     }
 }
@@ -152,8 +151,7 @@ static void flip_to_top(Block *block, int64_t top)
 static void add_bookings(BlockList *blocks, const Partition *partition, int64_t now)
 {
     BlockList bookings = {0};
-    for (size_t i = 0; i < partition->bookings.count; i++) {
-        const Booking *booking = &partition->bookings.items[i];
+    ARRAY_FOREACH(const Booking, booking, partition->bookings) {
         int64_t cores = booking_size(booking).of[RESOURCE_CORES];
         if (booking->span.until > now && cores > 0) {
             ARRAY_PUSH(bookings,

@@ -64,8 +64,7 @@ static Projection *projections_by_node(const Site *site, const Worksheet *sheet)
             }
         }
     }
-    for (size_t i = 0; i < sheet->projects.count; i++) {
-        const WorksheetProject *project = &sheet->projects.items[i];
+    ARRAY_FOREACH(const WorksheetProject, project, sheet->projects) {
         add_up_steps(&by_node[project->account->node->entity.id],
                      mean_rate_of(sheet, project, site->now));
     }

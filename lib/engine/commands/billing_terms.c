@@ -64,8 +64,7 @@ static bool applies_to_run(const JobChange *change, const Run *run)
 static BillingTerms terms_after_changes(const JobChanges *changes, const Job *job, const Run *run)
 {
     JobChange state = job_change_with_all_terms(job);
-    for (size_t i = 0; i < changes->count; i++) {
-        const JobChange *change = &changes->items[i];
+    ARRAY_FOREACH(const JobChange, change, *changes) {
         if (change->serial == job->serial && (run == NULL || applies_to_run(change, run))) {
             apply_change(&state, change);
         }

@@ -78,8 +78,7 @@ static Month last_reported_month(const Site *site, const Domain *domain)
 bool jeopardy_is_overdue(const Engine *engine, const Domain *domain, Error *warning)
 {
     const Calendar *calendar = &domain->calendar;
-    for (size_t i = 0; i < domain->ledger->years.count; i++) {
-        const LedgerYear *year = &domain->ledger->years.items[i];
+    ARRAY_FOREACH(const LedgerYear, year, domain->ledger->years) {
         Month open = calendar_nth_month(calendar, year->year, ledger_year_next_month(year));
         if (year->last_closed < MONTHS_PER_YEAR &&
             engine->site.now > calendar_month_span(calendar, open).until + 3 * SECONDS_PER_DAY) {
@@ -151,8 +150,7 @@ static void add_explanations(const Site *site, Closing *closing, const char *aut
             ARRAY_PUSH(closing->settings, setting);
         }
     }
-    for (size_t i = 0; i < closing->projects.count; i++) {
-        ClosingProject *project = &closing->projects.items[i];
+    ARRAY_FOREACH(ClosingProject, project, closing->projects) {
         project->explanation = memory_copy_text(closing_explain(closing, project).text);
     }
 }
@@ -178,8 +176,7 @@ static void close_year(Site *site, Domain *domain, int64_t year, const JeopardyR
 static void close_due_months(Site *site, Domain *domain, const JeopardyRun *run, Closings *closings)
 {
     size_t count_before = closings->count;
-    for (size_t i = 0; i < domain->ledger->years.count; i++) {
-        const LedgerYear *year = &domain->ledger->years.items[i];
+    ARRAY_FOREACH(const LedgerYear, year, domain->ledger->years) {
         if (ledger_year_next_month(year) <= last_due_month(site, domain, year, run)) {
             close_year(site, domain, year->year, run, closings);
         }
@@ -239,8 +236,7 @@ static DomainClosings close_domain(Site *site, Domain *domain, JeopardyRun run)
 static bool check_result(const JeopardyRun *run, const JeopardyResult *result, Error *error)
 {
     const Error *refusal = NULL;
-    for (size_t i = 0; i < result->count; i++) {
-        const DomainClosings *done = &result->items[i];
+    ARRAY_FOREACH(const DomainClosings, done, *result) {
         if (done->was_closed || done->closings.count > 0) {
             return true;
         }
@@ -287,8 +283,7 @@ void jeopardy_result_free(JeopardyResult *result)
 static OptionalAmount first_open_month(const Account *account, Month from)
 {
     const Domain *domain = account->domain;
-    for (size_t i = 0; i < domain->ledger->years.count; i++) {
-        const LedgerYear *year = &domain->ledger->years.items[i];
+    ARRAY_FOREACH(const LedgerYear, year, domain->ledger->years) {
         Month open =
             calendar_nth_month(&domain->calendar, year->year, ledger_year_next_month(year));
         Month month = amount_max(open, from);

@@ -290,8 +290,7 @@ static bool check_sum_at(const Booking *booking, int64_t time, Error *error)
 {
     const Bookings *others = &booking->partition->bookings;
     Resources sum = booking_size(booking);
-    for (size_t i = 0; i < others->count; i++) {
-        const Booking *other = &others->items[i];
+    ARRAY_FOREACH(const Booking, other, *others) {
         if (other->project == NULL || time < other->span.from || time >= other->span.until) {
             continue;
         }

@@ -2,7 +2,6 @@
 
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/settings.h"
-#include "lib/engine/fairshare/account.h"
 #include "lib/engine/ledger/ledger_private.h"
 #include "lib/engine/queue/live_jobs.h"
 

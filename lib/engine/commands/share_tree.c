@@ -33,8 +33,7 @@ bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error)
 static bool check_no_bookings(const Site *site, const ShareNode *project, Error *error)
 {
     REGISTRY_FOREACH(const Partition, at, &site->partitions) {
-        for (size_t i = 0; i < at->bookings.count; i++) {
-            const Booking *booking = &at->bookings.items[i];
+        ARRAY_FOREACH(const Booking, booking, at->bookings) {
             if (booking->span.until > site->now &&
                 share_node_is_within(booking->project, project)) {
                 return FAIL(error, ERROR_FAILED_PRECONDITION,
@@ -427,8 +426,7 @@ typedef ARRAY(Posting) Postings;
 static void add_to_sums(Postings *sums, Posting posting)
 {
     posting.usage.usage = amount_add(posting.usage.usage, -posting.usage.refunded);
-    for (size_t i = 0; i < sums->count; i++) {
-        Posting *sum = &sums->items[i];
+    ARRAY_FOREACH(Posting, sum, *sums) {
         if (sum->usage.month == posting.usage.month &&
             lineage_equal(&sum->lineage, &posting.lineage)) {
             sum->usage.usage = amount_add(sum->usage.usage, posting.usage.usage);
@@ -446,8 +444,7 @@ void project_merge_forward_usage(Engine *engine)
             add_to_sums(&sums, engine->site.changes.postings.items[i]);
         }
     }
-    for (size_t i = 0; i < sums.count; i++) {
-        const Posting *sum = &sums.items[i];
+    ARRAY_FOREACH(const Posting, sum, sums) {
         if (sum->usage.usage == 0) {
             continue;
         }

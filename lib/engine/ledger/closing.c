@@ -145,8 +145,7 @@ static int64_t distribute_pool(const Closing *closing, const Settings *settings)
 {
     ARRAY(Claim) claims = {0};
     Wide total = 0;
-    for (size_t i = 0; i < closing->projects.count; i++) {
-        ClosingProject *project = &closing->projects.items[i];
+    ARRAY_FOREACH(ClosingProject, project, closing->projects) {
         int64_t weight = settings->rewards_by_year ? project->year_usage : project->usage;
         if (project->outcome == CLOSING_REWARDED && weight > 0) {
             ARRAY_PUSH(claims, ((Claim){.project = project, .weight = (Wide)weight}));
@@ -199,8 +198,7 @@ Closing closing_work_out(const Worksheet *sheet)
 
 void closing_enter_on_sheet(const Closing *closing, Worksheet *sheet)
 {
-    for (size_t i = 0; i < closing->projects.count; i++) {
-        const ClosingProject *project = &closing->projects.items[i];
+    ARRAY_FOREACH(const ClosingProject, project, closing->projects) {
         WorksheetMonth *month =
             &sheet->projects.items[project->sheet_position].months[closing->month_of_year];
         month->adjusted = amount_add(month->adjusted, project->after - project->before);
@@ -235,8 +233,7 @@ static void add_entries_and_postings(const Worksheet *sheet, WorksheetProject *p
             *sum = amount_add(*sum, entry->amount);
         }
     }
-    for (size_t i = 0; i < funding->posted.count; i++) {
-        const MonthUsage *posted = &funding->posted.items[i];
+    ARRAY_FOREACH(const MonthUsage, posted, funding->posted) {
         WorksheetMonth *month = sheet_month(sheet, project, posted->month);
         if (month != NULL) {
             month->usage = posted->usage;
@@ -278,8 +275,7 @@ static void add_open_runs(const Site *site, const Worksheet *sheet,
 static void add_waivers(const Worksheet *sheet, WorksheetProject *const *by_node)
 {
     const Ledger *ledger = sheet->domain->ledger;
-    for (size_t i = 0; i < ledger->waivers.count; i++) {
-        const Waiver *waiver = &ledger->waivers.items[i];
+    ARRAY_FOREACH(const Waiver, waiver, ledger->waivers) {
         WorksheetProject *project = by_node[waiver->account->node->entity.id];
         WorksheetMonth *month = project != NULL ? sheet_month(sheet, project, waiver->month) : NULL;
         if (month != NULL) {
@@ -310,8 +306,7 @@ Worksheet worksheet_of(const Site *site, const Domain *domain, int64_t year)
     ARRAY_SORT(sheet.projects, compare_names);
 
     WorksheetProject **by_node = memory_new(site->share_nodes.all.count + 1, sizeof(*by_node));
-    for (size_t i = 0; i < sheet.projects.count; i++) {
-        WorksheetProject *project = &sheet.projects.items[i];
+    ARRAY_FOREACH(WorksheetProject, project, sheet.projects) {
         by_node[project->account->node->entity.id] = project;
         add_entries_and_postings(&sheet, project);
     }

@@ -31,8 +31,7 @@ MonthUsage *month_usages_at(MonthUsages *usages, Month month)
 int64_t month_usages_sum(const MonthUsages *usages, Month first, Month last)
 {
     int64_t sum = 0;
-    for (size_t i = 0; i < usages->count; i++) {
-        const MonthUsage *item = &usages->items[i];
+    ARRAY_FOREACH(const MonthUsage, item, *usages) {
         if (item->month >= first && item->month <= last) {
             sum = amount_add(amount_add(sum, item->usage), -item->refunded);
         }
@@ -78,8 +77,7 @@ Closing closing_copy(const Closing *closing)
 
 void closings_free(Closings *closings)
 {
-    for (size_t i = 0; i < closings->count; i++) {
-        Closing *closing = &closings->items[i];
+    ARRAY_FOREACH(Closing, closing, *closings) {
         for (size_t j = 0; j < closing->projects.count; j++) {
             free(closing->projects.items[j].explanation);
         }

@@ -87,8 +87,7 @@ const Booking *booking_in_the_way(const Partition *partition, const ShareNode *n
 {
     const Booking *found = NULL;
     int64_t most = -1;
-    for (size_t i = 0; i < partition->bookings.count; i++) {
-        const Booking *booking = &partition->bookings.items[i];
+    ARRAY_FOREACH(const Booking, booking, partition->bookings) {
         int64_t taken = booking->span.until >= span.until ? booking_size(booking).of[lacking] : 0;
         if (is_foreign_within(booking, node, span) && taken > most) {
             found = booking;

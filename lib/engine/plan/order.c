@@ -490,8 +490,7 @@ void order_by_length(Order *order)
     order_open_all(order);
     if (!settings_index_lengths(&order->partition->settings)) {
         list_subqueues(order);
-        for (size_t i = 0; i < order->cursors.count; i++) {
-            const Cursor *cursor = &order->cursors.items[i];
+        ARRAY_FOREACH(const Cursor, cursor, order->cursors) {
             for (size_t j = 0; j < cursor->listed_count; j++) {
                 cursor->listed[j].length = queue_length(cursor->listed[j].job);
             }

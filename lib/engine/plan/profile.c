@@ -72,8 +72,7 @@ static void booked_begin(Booked *booked, const Partition *partition, int64_t now
     }
     index_groups(booked);
     BookingGroup *groups = booked->groups.items;
-    for (size_t i = 0; i < bookings->count; i++) {
-        const Booking *booking = &bookings->items[i];
+    ARRAY_FOREACH(const Booking, booking, *bookings) {
         if (booking->span.until > now) {
             BookingGroup *group = &groups[booked_group_of(booked, booking->project)];
             Resources size = booking_size(booking);

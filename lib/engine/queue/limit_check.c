@@ -116,8 +116,7 @@ static int64_t headroom_of(const AppliedLimits *entry, const PlannedTotals *plan
 LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned)
 {
     const AppliedLimitsList *applied = job->membership->applied_limits;
-    for (size_t i = 0; i < applied->count; i++) {
-        const AppliedLimits *entry = &applied->items[i];
+    ARRAY_FOREACH(const AppliedLimits, entry, *applied) {
         LimitTotals needed =
             applies_to(entry->limits, job->job_class) ? running_totals_of(job) : (LimitTotals){0};
         for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_KINDS_ON_TOTALS; kind++) {
@@ -133,8 +132,7 @@ LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned)
 void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *job_class,
                                  const PlannedTotals *planned, Resources *bound)
 {
-    for (size_t i = 0; i < membership->applied_limits->count; i++) {
-        const AppliedLimits *entry = &membership->applied_limits->items[i];
+    ARRAY_FOREACH(const AppliedLimits, entry, *membership->applied_limits) {
         if (applies_to(entry->limits, job_class)) {
             /* Every job needs a core. */
             bool has_slot = headroom_of(entry, planned, LIMIT_RUNNING_JOBS) > 0;

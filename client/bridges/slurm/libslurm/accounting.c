@@ -180,8 +180,7 @@ bool accounting_usage_factor_at(const Accounting *accounting, const QosList *lis
 {
     const FactorChange *latest_change = NULL;
     bool has_changed_since = false;
-    for (size_t i = 0; i < accounting->factor_changes.count; i++) {
-        const FactorChange *change = &accounting->factor_changes.items[i];
+    ARRAY_FOREACH(const FactorChange, change, accounting->factor_changes) {
         if (!change_applies_to_qos(change, name)) {
             continue;
         }

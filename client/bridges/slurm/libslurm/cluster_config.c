@@ -114,8 +114,7 @@ static void merge_by_shared_nodes(Layout *layout, size_t partition, const int32_
 
 static void make_pools(Layout *layout)
 {
-    for (size_t i = 0; i < layout->partitions.count; i++) {
-        ManagerPartition *partition = &layout->partitions.items[i];
+    ARRAY_FOREACH(ManagerPartition, partition, layout->partitions) {
         const ManagerPartition *first = &layout->partitions.items[partition->pool];
         if (first == partition) {
             partition->pool = layout->pools.count;
