@@ -8,7 +8,7 @@
 #include <zlib.h>
 
 #include "client/import/past_runs.h"
-#include "client/import/temp_file.h"
+#include "lib/common/file.h"
 #include "lib/engine/model/run.h"
 
 typedef Fairshare__V1__ImportHistoryResponse Response;

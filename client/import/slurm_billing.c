@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "client/import/sheet.h"
-#include "client/import/temp_file.h"
 #include "lib/common/error.h"
 #include "lib/common/file.h"
 #include "lib/common/memory.h"

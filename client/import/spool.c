@@ -2,8 +2,8 @@
 
 #include "client/import/sacct_fields.h"
 #include "client/import/swf.h"
-#include "client/import/temp_file.h"
 #include "lib/common/calendar.h"
+#include "lib/common/file.h"
 #include "lib/engine/model/entity.h"
 #include "lib/engine/model/job.h"
 #include "lib/engine/model/resources.h"

@@ -204,7 +204,7 @@ static bool try_next_address(ClientConnection *connection, Error *error)
             set_tcp_options(connection->socket);
             connection->state = CONNECTION_CONNECTING;
             if (connection->untried != NULL) {
-                connection->deadline_ms = deadline_now_ms() + CONNECT_TIMEOUT_MS;
+                connection->deadline_ms = clock_monotonic_ms() + CONNECT_TIMEOUT_MS;
             }
             return true;
         }
@@ -241,7 +241,7 @@ static bool advance_tcp(ClientConnection *connection, Error *error)
     int cause = ETIMEDOUT;
     if (poll(&(struct pollfd){.fd = connection->socket, .events = POLLOUT}, 1, 0) == 1) {
         getsockopt(connection->socket, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof(cause)});
-    } else if (deadline_now_ms() < connection->deadline_ms) {
+    } else if (clock_monotonic_ms() < connection->deadline_ms) {
         return true;
     }
     if (cause != 0) {

@@ -10,20 +10,13 @@
 #pragma once
 
 #include <netdb.h>
-#include <time.h>
 
 #include "client/libfairshare/tls.h"
 #include "lib/common/amount.h"
+#include "lib/common/monotonic.h"
 
-/* Deadlines are in milliseconds, on the clock of deadline_now_ms. */
+/* Deadlines are in milliseconds, on the clock of clock_monotonic_ms. */
 #define DEADLINE_NEVER INT64_MAX
-
-static inline int64_t deadline_now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 typedef enum {
     CONNECTION_CLOSED,

@@ -116,7 +116,7 @@ static void update_event_source(Fairshare *client)
     PollInterest interest = transport_interest(client->transport);
     int64_t deadline = interest.deadline_ms;
     if (!watch_socket(events, interest)) {
-        deadline = deadline_now_ms() + FALLBACK_POLL_MS;
+        deadline = clock_monotonic_ms() + FALLBACK_POLL_MS;
     }
     if (client->queue.ready != NULL) {
         deadline = 0;
@@ -281,7 +281,7 @@ static Request *queue_request(Fairshare *client, const ProtobufCMessage *request
 static void wait_and_advance(Transport *transport, int64_t deadline_ms)
 {
     PollInterest interest = transport_interest(transport);
-    int64_t wait = amount_min(interest.deadline_ms, deadline_ms) - deadline_now_ms();
+    int64_t wait = amount_min(interest.deadline_ms, deadline_ms) - clock_monotonic_ms();
     struct pollfd socket = {.fd = interest.socket, .events = POLLIN};
     if (interest.waits_to_write) {
         socket.events |= POLLOUT;
@@ -345,9 +345,9 @@ FairshareStatus fairshare_receive(Fairshare *client, int milliseconds, Fairshare
     const RequestQueue *queue = &client->queue;
     *reply = (FairshareReply){0};
     if (queue->ready == NULL) {
-        int64_t deadline = milliseconds >= 0 ? deadline_now_ms() + milliseconds : DEADLINE_NEVER;
+        int64_t deadline = milliseconds >= 0 ? clock_monotonic_ms() + milliseconds : DEADLINE_NEVER;
         transport_advance(client->transport);
-        while (queue->ready == NULL && queue->open != NULL && deadline_now_ms() < deadline) {
+        while (queue->ready == NULL && queue->open != NULL && clock_monotonic_ms() < deadline) {
             wait_and_advance(client->transport, deadline);
         }
     }

@@ -200,7 +200,7 @@ static bool is_open(const Transport *transport)
 
 static void restart_timeout(Transport *transport)
 {
-    transport->progress_ms = deadline_now_ms();
+    transport->progress_ms = clock_monotonic_ms();
     transport->was_lost_since_progress = false;
     transport->best_failure.code = ERROR_NONE;
 }
@@ -210,7 +210,7 @@ static void restart_timeout(Transport *transport)
 static void close_connection(Transport *transport)
 {
     if (is_open(transport) && !transport->was_lost_since_progress) {
-        transport->progress_ms = deadline_now_ms();
+        transport->progress_ms = clock_monotonic_ms();
         transport->was_lost_since_progress = true;
     }
     client_connection_close(&transport->connection);
@@ -224,7 +224,7 @@ static void close_connection(Transport *transport)
 static void close_and_back_off(Transport *transport)
 {
     close_connection(transport);
-    transport->next_attempt_ms = deadline_now_ms() + transport->retry_delay_ms;
+    transport->next_attempt_ms = clock_monotonic_ms() + transport->retry_delay_ms;
     int doubled = 2 * transport->retry_delay_ms + RETRY_DELAY_MIN_MS;
     transport->retry_delay_ms = doubled < RETRY_DELAY_MAX_MS ? doubled : RETRY_DELAY_MAX_MS;
 }
@@ -292,7 +292,7 @@ static bool try_to_connect(Transport *transport)
     bool is_started = client_connection_start(&transport->connection, current_address(transport),
                                               wants_heartbeats, &transport->last_failure);
     transport->last_activity_ms =
-        deadline_now_ms(); /* not earlier: looking up a name may be slow */
+        clock_monotonic_ms(); /* not earlier: looking up a name may be slow */
     return is_started || handle_connection_failure(transport);
 }
 
@@ -304,10 +304,10 @@ bool transport_prepare(Transport *transport, RequestResult *failure)
         transport->may_be_applied = false;
     }
     if (transport->queue->open == NULL) {
-        transport->last_activity_ms = deadline_now_ms();
+        transport->last_activity_ms = clock_monotonic_ms();
     }
     bool is_due = !transport->connection.has_reached_daemon ||
-                  deadline_now_ms() >= transport->next_attempt_ms;
+                  clock_monotonic_ms() >= transport->next_attempt_ms;
     if (transport->connection.state == CONNECTION_CLOSED && is_due && !try_to_connect(transport)) {
         *failure = request_result_of_error(failure_to_report(transport));
         return false;
@@ -468,7 +468,7 @@ static void read_all(Transport *transport)
         if (size <= 0) {
             return;
         }
-        transport->last_activity_ms = deadline_now_ms();
+        transport->last_activity_ms = clock_monotonic_ms();
         transport->input_size += (size_t)size;
         handle_responses(transport);
         if (transport->input_size > 0) {
@@ -529,7 +529,7 @@ static RequestResult timeout_failure(Transport *transport)
 
 void transport_advance(Transport *transport)
 {
-    if (wants_to_connect(transport) && deadline_now_ms() >= transport->next_attempt_ms) {
+    if (wants_to_connect(transport) && clock_monotonic_ms() >= transport->next_attempt_ms) {
         try_to_connect(transport);
     }
     ConnectionState state = transport->connection.state;
@@ -538,14 +538,14 @@ void transport_advance(Transport *transport)
         handle_connection_failure(transport);
     } else if (transport->connection.state != state ||
                transport->connection.socket_generation != socket_generation) {
-        transport->last_activity_ms = deadline_now_ms();
+        transport->last_activity_ms = clock_monotonic_ms();
     }
     transport->is_write_blocked = false;
     transport_write(transport);
     read_all(transport);
-    if (deadline_now_ms() >= timeout_deadline_ms(transport)) {
+    if (clock_monotonic_ms() >= timeout_deadline_ms(transport)) {
         fail_requests_and_close(transport, timeout_failure(transport), false);
-    } else if (deadline_now_ms() >= silence_deadline_ms(transport)) {
+    } else if (clock_monotonic_ms() >= silence_deadline_ms(transport)) {
         leave_silent_daemon(transport);
     }
 }

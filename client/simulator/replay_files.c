@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/common/file.h"
 #include "lib/engine/commands/settings.h"
 
 ReplaySite replay_input_site(const ReplayInput *input)
@@ -22,11 +23,6 @@ void replay_input_free(ReplayInput *input)
     site_file_free(&input->site_file);
     trace_free(&input->trace);
     overrides_clear(&input->settings);
-}
-
-static bool fail_to_write(const char *path, Error *error)
-{
-    return FAIL(error, ERROR_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
 }
 
 static bool is_same_file(const char *path, const struct stat *other)
@@ -54,7 +50,7 @@ bool jobs_file_check(const char *path, const ReplayInput *input, Error *error)
     if (stat(path, &jobs) != 0) {
         FILE *file = fopen(path, "wxe");
         return (file != NULL && fclose(file) == 0 && unlink(path) == 0) ||
-               fail_to_write(path, error);
+               file_fail_to_write(path, error);
     }
     const char *input_name = name_of_input(input, &jobs);
     if (input_name != NULL) {
@@ -63,9 +59,9 @@ bool jobs_file_check(const char *path, const ReplayInput *input, Error *error)
     }
     if (S_ISDIR(jobs.st_mode)) {
         errno = EISDIR;
-        return fail_to_write(path, error);
+        return file_fail_to_write(path, error);
     }
-    return access(path, W_OK) == 0 || fail_to_write(path, error);
+    return access(path, W_OK) == 0 || file_fail_to_write(path, error);
 }
 
 static void write_rows(const Trace *trace, FILE *file)
@@ -81,9 +77,9 @@ bool jobs_file_write(const char *path, const Trace *trace, Error *error)
 {
     FILE *file = fopen(path, "we");
     if (file == NULL) {
-        return fail_to_write(path, error);
+        return file_fail_to_write(path, error);
     }
     write_rows(trace, file);
     bool is_whole = !ferror(file);
-    return (fclose(file) == 0 && is_whole) || fail_to_write(path, error);
+    return (fclose(file) == 0 && is_whole) || file_fail_to_write(path, error);
 }

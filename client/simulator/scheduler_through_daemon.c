@@ -18,8 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/import/temp_file.h"
 #include "client/simulator/child.h"
+#include "lib/common/file.h"
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
 #include "lib/engine/commands/settings.h"

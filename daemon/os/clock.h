@@ -7,6 +7,8 @@
 #include <sys/time.h>
 #include <time.h>
 
+#include "lib/common/monotonic.h"
+
 /* How far the system's clock may be from the reference, and still be believed. */
 enum {
     CLOCK_AHEAD_MAX = 5 * 60,
@@ -56,19 +58,6 @@ static inline int64_t clock_read_ms(clockid_t which)
 static inline int64_t clock_now(const Clock *clock)
 {
     return clock_read(clock).time;
-}
-
-/* For timeouts and durations, which run in real time even under a manual clock. */
-static inline int64_t clock_monotonic_ms(void)
-{
-    return clock_read_ms(CLOCK_MONOTONIC);
-}
-
-static inline int64_t clock_monotonic_us(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
 /* Makes the event fire in `ms`. If it is pending, this replaces its earlier timeout. */

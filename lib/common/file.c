@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/common/amount.h"
 #include "lib/common/memory.h"
 
 #define PARTIAL_SUFFIX ".partial-XXXXXX"
@@ -25,13 +27,46 @@ char *stream_read_all(FILE *file, size_t size_max, size_t *size)
     return text;
 }
 
+bool file_fail_to_write(const char *path, Error *error)
+{
+    return FAIL(error, ERROR_UNAVAILABLE, "cannot write %s: %s; check its directory and its disk",
+                path, strerror(errno));
+}
+
+const char *temp_directory(void)
+{
+    const char *chosen = getenv("TMPDIR");
+    return text_is_given(chosen) ? chosen : "/tmp";
+}
+
+bool temp_file_fail(Error *error)
+{
+    return FAIL(error, ERROR_UNAVAILABLE, "cannot keep a copy under %s: %s; set TMPDIR",
+                temp_directory(), strerror(errno));
+}
+
+FILE *temp_file_open(Error *error)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof(path), "%s/fsctl-XXXXXX", temp_directory());
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    FILE *file = NULL;
+    if (descriptor >= 0) {
+        unlink(path);
+        file = fdopen(descriptor, "w+");
+    }
+    if (file == NULL) {
+        temp_file_fail(error);
+    }
+    return file;
+}
+
 static bool fail(const NewFile *file, Error *error)
 {
     if (errno == EEXIST) {
         return FAIL(error, ERROR_ALREADY_EXISTS, "%s exists; give another name", file->path);
     }
-    return FAIL(error, ERROR_UNAVAILABLE, "cannot write %s: %s; check its directory and its disk",
-                file->path, strerror(errno));
+    return file_fail_to_write(file->path, error);
 }
 
 static int open_directory(const char *path, int flags)

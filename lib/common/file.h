@@ -1,4 +1,4 @@
-/* Reads a whole file, and writes a new file atomically.
+/* Reads a whole file, opens a temporary file, and writes a new file atomically.
  *
  * A NewFile appears under its name complete and on disk, or not at all. Use new_file_open,
  * new_file_write, new_file_commit and new_file_close, in that order. Until the commit the file has
@@ -19,6 +19,19 @@ typedef struct {
 /* Returns the stream's bytes with a NUL after them, which the caller frees. Reading stops early
  * once `*size` is over `size_max`, or at a failure, which ferror then shows. */
 char *stream_read_all(FILE *file, size_t size_max, size_t *size) __attribute__((returns_nonnull));
+
+/* Sets the error from errno, after a failure to create or write the file. Always returns false. */
+bool file_fail_to_write(const char *path, Error *error);
+
+/* $TMPDIR, or else /tmp. */
+const char *temp_directory(void);
+
+/* Opens a new file in temp_directory, for reading and writing. It has no name, so it vanishes when
+ * it is closed. Returns NULL on failure. */
+FILE *temp_file_open(Error *error);
+
+/* As file_fail_to_write, after any failure on a temporary file. */
+bool temp_file_fail(Error *error);
 
 typedef struct {
     const char *path; /* borrowed */

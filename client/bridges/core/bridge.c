@@ -16,7 +16,7 @@ typedef struct {
     DaemonClient *daemon;
     Mode mode;
     bool has_let_go;    /* the steering is undone, and has not begun again */
-    int64_t steered_ms; /* when the bridge last steered, by service_now_ms */
+    int64_t steered_ms; /* when the bridge last steered, by clock_monotonic_ms */
     Error poll_failure; /* of the latest poll; its message is empty if there was none */
     Error steering_failure;
 } Bridge;
@@ -51,7 +51,7 @@ static bool steer(Bridge *bridge, Error *error)
         steering->steer(steering->context, bridge->daemon, bridge->mode, &has_begun, error);
     if (has_begun) {
         bridge->has_let_go = false;
-        bridge->steered_ms = service_now_ms();
+        bridge->steered_ms = clock_monotonic_ms();
     }
     return is_steered;
 }
@@ -69,7 +69,7 @@ static bool act_on_mode(Bridge *bridge, bool has_polled, Error *error)
         return true;
     }
     /* Without updates for this long, the steered order is worse than the manager's own. */
-    if (service_now_ms() - bridge->steered_ms >= bridge->options->patience * 1000) {
+    if (clock_monotonic_ms() - bridge->steered_ms >= bridge->options->patience * 1000) {
         Error unused;
         let_go_once(bridge, &unused);
     }
@@ -104,7 +104,7 @@ static bool run_poll_loop(Bridge *bridge, const Source *source, Error *error)
     const BridgeOptions *options = bridge->options;
     int64_t timeout = amount_min(options->patience, TIMEOUT_SECONDS_MAX);
     daemon_set_timeout(bridge->daemon, (int)amount_max(timeout, TIMEOUT_SECONDS_MIN) * 1000);
-    RateLimiter limiter = {service_now_ms()};
+    RateLimiter limiter = {clock_monotonic_ms()};
     Synchronizer *synchronizer = synchronizer_create((SynchronizerSetup){
         .source = source,
         .daemon = bridge->daemon,
@@ -114,7 +114,7 @@ static bool run_poll_loop(Bridge *bridge, const Source *source, Error *error)
         .wanted_cluster = options->cluster,
         .patience = options->patience,
     });
-    bridge->steered_ms = service_now_ms();
+    bridge->steered_ms = clock_monotonic_ms();
     log_line("version " FAIRSHARED_VERSION " has started");
     service_notify_ready();
     do {

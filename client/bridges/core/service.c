@@ -81,22 +81,15 @@ void service_ping_watchdog(void)
     notify_systemd("WATCHDOG=1");
 }
 
-int64_t service_now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 bool rate_limiter_sleep(RateLimiter *limiter, int64_t period_ms)
 {
-    int64_t now = service_now_ms();
+    int64_t now = clock_monotonic_ms();
     int64_t worked = now - limiter->work_start_ms;
     int64_t end = now + amount_max(worked, period_ms - worked);
-    for (; now < end && !service_should_stop(); now = service_now_ms()) {
+    for (; now < end && !service_should_stop(); now = clock_monotonic_ms()) {
         service_ping_watchdog();
         sleep_interruptibly(amount_min(end - now, WATCHDOG_PING_MS));
     }
-    limiter->work_start_ms = service_now_ms();
+    limiter->work_start_ms = clock_monotonic_ms();
     return !service_should_stop();
 }

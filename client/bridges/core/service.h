@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "lib/common/monotonic.h"
+
 /* Writes one line to standard error, after the program's name. Unprintable characters are replaced.
  * The journal adds the time. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -25,12 +27,9 @@ void service_notify_ready(void);
  * long work. Never call it from a timer, which would hide a hang. */
 void service_ping_watchdog(void);
 
-/* Milliseconds on the monotonic clock. */
-int64_t service_now_ms(void);
-
 /* Limits the load on the resource manager: the bridge sleeps at least as long as it has worked. */
 typedef struct {
-    int64_t work_start_ms; /* by service_now_ms */
+    int64_t work_start_ms; /* by clock_monotonic_ms */
 } RateLimiter;
 
 /* Sleeps for as long as the work since the last sleep took, or longer if that is needed to fill

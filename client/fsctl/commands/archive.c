@@ -127,17 +127,11 @@ static void print_totals(const Totals *totals)
     }
 }
 
-static bool fail_to_write(const NewFile *file, Error *error)
-{
-    return FAIL(error, ERROR_UNAVAILABLE, "cannot write %s: %s; check its disk", file->path,
-                strerror(errno));
-}
-
 static bool write_lines(Session *session, const NewFile *file, gzFile stream, int64_t before,
                         Error *error)
 {
     if (stream == NULL || gzprintf(stream, HEADER_START "%" PRId64 "}\n", before) <= 0) {
-        return fail_to_write(file, error);
+        return file_fail_to_write(file->path, error);
     }
     Fairshare__V1__ListArchivableJobsRequest request =
         FAIRSHARE__V1__LIST_ARCHIVABLE_JOBS_REQUEST__INIT;
@@ -148,7 +142,7 @@ static bool write_lines(Session *session, const NewFile *file, gzFile stream, in
             return false;
         }
         if (gzfwrite(page->records.data, 1, page->records.len, stream) != page->records.len) {
-            return fail_to_write(file, error);
+            return file_fail_to_write(file->path, error);
         }
         request.page_token = page->next_page_token;
     } while (text_is_given(request.page_token));
@@ -163,7 +157,7 @@ static bool write_archive(Session *session, const char *path, int64_t before, Er
         gzFile stream = gzdopen(dup(file.descriptor), "wb3");
         is_written = write_lines(session, &file, stream, before, error);
         if (gzclose(stream) != Z_OK && is_written) {
-            is_written = fail_to_write(&file, error);
+            is_written = file_fail_to_write(file.path, error);
         }
     }
     is_written = is_written && new_file_commit(&file, error);

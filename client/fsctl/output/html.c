@@ -268,11 +268,6 @@ void html_add_optional_table(Html *html, const char *caption, Table *table)
 /* A NewFile's name has this suffix until the file is complete. */
 #define TEMPORARY_SUFFIX_LENGTH (sizeof(".partial-XXXXXX") - 1)
 
-static bool fail_to_write(const char *path, Error *error)
-{
-    return FAIL(error, ERROR_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
-}
-
 static bool check_file_name(const char *path, Error *error)
 {
     const char *name = basename(path);
@@ -289,7 +284,7 @@ static bool check_is_html_or_empty(const char *path, Error *error)
     /* Opened for writing too, so that a read-only file is respected. */
     FILE *file = fopen(path, "r+e");
     if (file == NULL) {
-        return fail_to_write(path, error);
+        return file_fail_to_write(path, error);
     }
     char start[sizeof(HTML_DOCTYPE)] = "";
     size_t size = fread(start, 1, sizeof(start) - 1, file);
@@ -310,7 +305,7 @@ static bool choose_permissions(const char *path, mode_t *mode, Error *error)
         return check_is_html_or_empty(path, error);
     }
     *mode = S_IRUSR | S_IWUSR;
-    return errno == ENOENT || fail_to_write(path, error);
+    return errno == ENOENT || file_fail_to_write(path, error);
 }
 
 /* Call new_file_close even if this fails. */
