@@ -29,6 +29,8 @@ struct Etcd {
     const GroupSettings *settings;
     size_t current;
     size_t endpoints_without_gateway; /* how many endpoints in a row have had no gateway */
+    json_t *response;                 /* the latest, or NULL */
+    Arena arena;
 
     /* For the current endpoint. Each may be NULL. */
     struct event_base *loop; /* the connection's own, so that any thread may use the client */
@@ -235,6 +237,8 @@ void etcd_close(Etcd *etcd)
 {
     if (etcd != NULL) {
         close_connection(etcd);
+        json_decref(etcd->response);
+        arena_free(&etcd->arena);
         free(etcd->token);
         free(etcd);
     }
@@ -300,18 +304,22 @@ static json_t *read_response(int status, struct evbuffer *body, Error *error)
     return NULL;
 }
 
-static json_t *request_json(Etcd *etcd, Post request, Error *error)
+/* Replaces `etcd->response`. */
+static bool post_json(Etcd *etcd, Post request, Error *error)
 {
+    json_decref(etcd->response);
+    etcd->response = NULL;
+    arena_reset(&etcd->arena);
     if (etcd->connection == NULL && !open_connection(etcd, error)) {
         error->code = ERROR_UNAVAILABLE;
-        return NULL;
+        return false;
     }
     request.response = evbuffer_new();
-    json_t *response = run_post(etcd, &request, error)
-                           ? read_response(request.status, request.response, error)
-                           : NULL;
+    if (run_post(etcd, &request, error)) {
+        etcd->response = read_response(request.status, request.response, error);
+    }
     evbuffer_free(request.response);
-    return response;
+    return etcd->response != NULL;
 }
 
 static void forget_token(Etcd *etcd)
@@ -329,13 +337,10 @@ static bool authenticate(Etcd *etcd, int64_t timeout_ms, Error *error)
     }
     json_t *request = json_pack("{ssss}", "name", etcd->settings->user, "password", password);
     char *body = json_dumps(request, JSON_COMPACT);
-    json_t *response =
-        request_json(etcd, (Post){"/v3/auth/authenticate", body, .timeout_ms = timeout_ms}, error);
-    if (response != NULL) {
-        const char *token = json_string_value(json_object_get(response, "token"));
+    if (post_json(etcd, (Post){"/v3/auth/authenticate", body, .timeout_ms = timeout_ms}, error)) {
+        const char *token = json_string_value(json_object_get(etcd->response, "token"));
         etcd->token = memory_copy_text(token != NULL ? token : "");
     }
-    json_decref(response);
     json_decref(request);
     free(body);
     return etcd->token != NULL;
@@ -348,17 +353,16 @@ static bool should_try_next_member(const Error *error)
 
 /* etcd has several ways to say that a token is too old, so after any refusal this gets a new
  * token and tries once more. */
-static json_t *call_current_member(Etcd *etcd, Post request, Error *error)
+static bool call_current_member(Etcd *etcd, Post request, Error *error)
 {
     bool has_user = etcd->settings->user != NULL;
     if (!has_user || etcd->token != NULL) {
-        json_t *response = request_json(etcd, request, error);
-        if (response != NULL || !has_user || should_try_next_member(error)) {
-            return response;
+        bool is_answered = post_json(etcd, request, error);
+        if (is_answered || !has_user || should_try_next_member(error)) {
+            return is_answered;
         }
     }
-    return authenticate(etcd, request.timeout_ms, error) ? request_json(etcd, request, error)
-                                                         : NULL;
+    return authenticate(etcd, request.timeout_ms, error) && post_json(etcd, request, error);
 }
 
 /* Also forgets the token, which may have caused the failure. etcd answers some bad tokens with a
@@ -370,20 +374,22 @@ static void use_next_member(Etcd *etcd)
     etcd->current = (etcd->current + 1) % etcd->settings->endpoint_count;
 }
 
-json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms, Error *error)
+const json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms,
+                        Error *error)
 {
     const GroupSettings *settings = etcd->settings;
     char *body = json_dumps(request, JSON_COMPACT);
     json_decref(request);
     int64_t timeout_ms = amount_max(ATTEMPT_MIN_MS, settings->lease_time * 1000 / 5);
     int64_t deadline_ms = clock_monotonic_ms() + retry_ms;
-    json_t *response = NULL;
     for (size_t attempts = 1;; attempts++) {
-        response = call_current_member(etcd, (Post){path, body, .timeout_ms = timeout_ms}, error);
-        bool lacks_gateway = response == NULL && error->code == ERROR_UNIMPLEMENTED;
+        bool is_answered =
+            call_current_member(etcd, (Post){path, body, .timeout_ms = timeout_ms}, error);
+        bool lacks_gateway = !is_answered && error->code == ERROR_UNIMPLEMENTED;
         etcd->endpoints_without_gateway = lacks_gateway ? etcd->endpoints_without_gateway + 1 : 0;
-        if (response != NULL) {
-            break;
+        if (is_answered) {
+            free(body);
+            return etcd->response;
         }
         const EtcdEndpoint *endpoint = &settings->endpoints[etcd->current];
         error_add_context(error, "etcd at %s port %d", endpoint->host, endpoint->port);
@@ -399,16 +405,12 @@ json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_m
         poll(NULL, 0, attempts % settings->endpoint_count == 0 ? PAUSE_MS : 0);
     }
     free(body);
-    return response;
+    return NULL;
 }
 
-bool etcd_call_and_discard(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms,
-                           Error *error)
+Arena *etcd_arena(Etcd *etcd)
 {
-    json_t *response = etcd_call(etcd, path, request, retry_ms, error);
-    bool is_done = response != NULL;
-    json_decref(response);
-    return is_done;
+    return &etcd->arena;
 }
 
 /* Checks the message, since other errors share the code. etcd and gRPC use different words. */

@@ -8,6 +8,7 @@
 #include <jansson.h>
 
 #include "lib/config/host_settings.h"
+#include "proto/codec/arena.h"
 
 typedef struct Etcd Etcd;
 
@@ -18,15 +19,16 @@ bool etcd_check_files(const GroupSettings *settings, Error *error);
 Etcd *etcd_open(const GroupSettings *settings);
 void etcd_close(Etcd *etcd);
 
-/* Takes over `request`. Returns the response, which the caller frees, or NULL.
+/* Takes over `request`. Returns the response, which lasts until the next call, or NULL.
  *
  * It tries one member after another, until one gives a definite answer or `retry_ms` has passed. So
  * the request must be safe to repeat. After ERROR_UNAVAILABLE, the request may or may not take
  * effect, even later. */
-json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms, Error *error);
+const json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms,
+                        Error *error);
 
-bool etcd_call_and_discard(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms,
-                           Error *error);
+/* Memory that lasts as long as the latest response. */
+Arena *etcd_arena(Etcd *etcd);
 
 /* Whether the request was refused for its size, which --max-request-bytes limits. */
 bool etcd_is_too_large_error(const Error *error);

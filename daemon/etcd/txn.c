@@ -1,38 +1,13 @@
 #include "daemon/etcd/txn.h"
 
-#include <openssl/evp.h>
-
-#include "lib/common/memory.h"
 #include "lib/common/text.h"
-
-static json_t *encode_base64(const void *bytes, size_t size)
-{
-    unsigned char *text = memory_new(size / 3 + 2, 4);
-    int length = EVP_EncodeBlock(text, bytes, (int)size);
-    json_t *json = json_stringn_nocheck((const char *)text, (size_t)length);
-    free(text);
-    return json;
-}
+#include "proto/codec/json.h"
 
 /* To etcd, a single NUL means an open end of a range. */
 static json_t *encode_key(const Txn *txn, const char *name)
 {
     Sentence key = sentence_format("%s%s", txn->prefix, name);
-    return encode_base64(key.text, key.text[0] != '\0' ? strlen(key.text) : 1);
-}
-
-/* A NUL follows the bytes, so that a key can be used as a string. */
-static ProtobufCBinaryData decode_base64(Arena *arena, const json_t *json)
-{
-    size_t length = json_string_length(json);
-    const char *text = length > 0 ? json_string_value(json) : "";
-    uint8_t *bytes = arena_new(arena, length / 4 + 1, 3);
-    int size = EVP_DecodeBlock(bytes, (const unsigned char *)text, (int)length);
-    /* OpenSSL counts the padding as zeros. */
-    for (size_t i = length; size > 0 && i > 0 && text[i - 1] == '='; i--) {
-        size--;
-    }
-    return (ProtobufCBinaryData){.len = size > 0 ? (size_t)size : 0, .data = bytes};
+    return json_of_bytes(key.text, key.text[0] != '\0' ? strlen(key.text) : 1);
 }
 
 Txn txn_begin(const char *prefix)
@@ -73,7 +48,7 @@ static json_t *add_step(const Txn *txn, json_t *steps, const char *kind, const c
 void txn_put(Txn *txn, const char *key, ProtobufCBinaryData value, int64_t lease)
 {
     json_t *request = add_step(txn, txn->steps, "request_put", key, NULL);
-    json_object_set_new(request, "value", encode_base64(value.data, value.len));
+    json_object_set_new(request, "value", json_of_bytes(value.data, value.len));
     json_object_set_new(request, "lease", etcd_number(lease));
 }
 
@@ -113,26 +88,30 @@ static KeyValues read_range(Arena *arena, const json_t *step)
     found.items = arena_new(arena, found.count, sizeof(*found.items));
     for (size_t i = 0; i < found.count; i++) {
         const json_t *pair = json_array_get(pairs, i);
+        ProtobufCBinaryData key;
+        json_read_bytes(arena, json_object_get(pair, "key"), &key);
         found.items[i] = (KeyValue){
-            .key = (const char *)decode_base64(arena, json_object_get(pair, "key")).data,
-            .value = decode_base64(arena, json_object_get(pair, "value")),
+            .key = (const char *)key.data,
             .created = etcd_number_at(pair, "create_revision"),
             .written = etcd_number_at(pair, "mod_revision"),
             .lease = etcd_number_at(pair, "lease"),
         };
+        json_read_bytes(arena, json_object_get(pair, "value"), &found.items[i].value);
     }
     return found;
 }
 
-bool txn_run(Txn *txn, Etcd *etcd, int64_t retry_ms, Arena *arena, TxnResult *result, Error *error)
+const TxnResult *txn_run(Txn *txn, Etcd *etcd, int64_t retry_ms, Error *error)
 {
     size_t count = json_array_size(txn->steps) + json_array_size(txn->otherwise);
     json_t *request = json_pack("{sososo}", "compare", txn->conditions, "success", txn->steps,
                                 "failure", txn->otherwise);
-    json_t *response = etcd_call(etcd, "/v3/kv/txn", request, retry_ms, error);
+    const json_t *response = etcd_call(etcd, "/v3/kv/txn", request, retry_ms, error);
     if (response == NULL) {
-        return false;
+        return NULL;
     }
+    Arena *arena = etcd_arena(etcd);
+    TxnResult *result = arena_new(arena, 1, sizeof(*result));
     *result = (TxnResult){
         .succeeded = json_is_true(json_object_get(response, "succeeded")),
         .revision = etcd_number_at(json_object_get(response, "header"), "revision"),
@@ -142,18 +121,11 @@ bool txn_run(Txn *txn, Etcd *etcd, int64_t retry_ms, Arena *arena, TxnResult *re
         const json_t *step = json_array_get(json_object_get(response, "responses"), i);
         result->found[i] = read_range(arena, step);
     }
-    json_decref(response);
-    return result->revision != 0 ||
-           FAIL(error, ERROR_UNAVAILABLE, "what answers is not etcd; check etcd.endpoints");
-}
-
-bool txn_run_and_discard(Txn *txn, Etcd *etcd, int64_t retry_ms, Error *error)
-{
-    Arena arena = {0};
-    TxnResult unused;
-    bool is_done = txn_run(txn, etcd, retry_ms, &arena, &unused, error);
-    arena_free(&arena);
-    return is_done;
+    if (result->revision == 0) {
+        error_set(error, ERROR_UNAVAILABLE, "what answers is not etcd; check etcd.endpoints");
+        return NULL;
+    }
+    return result;
 }
 
 KeyValue txn_found(const TxnResult *result, size_t step)

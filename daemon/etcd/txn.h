@@ -5,7 +5,6 @@
 #pragma once
 
 #include "daemon/etcd/etcd.h"
-#include "proto/codec/arena.h"
 
 typedef struct {
     const char *prefix;
@@ -56,10 +55,8 @@ typedef struct {
     KeyValues *found; /* for each step that has run */
 } TxnResult;
 
-/* Retries and fails as etcd_call does. The result lives in the arena. */
-bool txn_run(Txn *txn, Etcd *etcd, int64_t retry_ms, Arena *arena, TxnResult *result, Error *error);
-
-bool txn_run_and_discard(Txn *txn, Etcd *etcd, int64_t retry_ms, Error *error);
+/* Retries and fails as etcd_call does. The result lasts until the client's next call. */
+const TxnResult *txn_run(Txn *txn, Etcd *etcd, int64_t retry_ms, Error *error);
 
 /* The first key that the step found. If there is none, every field is 0. */
 KeyValue txn_found(const TxnResult *result, size_t step);

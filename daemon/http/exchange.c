@@ -2,12 +2,9 @@
 
 #include <errno.h>
 #include <fairshare/v1/access.pb-c.h>
-#include <pthread.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "daemon/http/web_credentials.h"
-#include "daemon/net/reply.h"
 #include "proto/codec/frame.h"
 
 /* ---- Handing sockets to the loop ---- */
@@ -20,86 +17,24 @@ enum {
 
 /* One end of a socket pair, which the daemon's loop has not accepted yet. */
 typedef struct {
+    WorkItem work;
+    Gateway *gateway;
     int descriptor;
     HttpClient client;
 } Handover;
 
-typedef ARRAY(Handover) Handovers;
-
-struct Upstream {
-    Connections *connections;
-    const Tls *tls;
-    struct event_base *gateway_loop;
-    struct event *wakeup; /* on an eventfd, which tells the daemon's loop of a handover */
-
-    pthread_mutex_t mutex; /* guards what follows */
-    Handovers handovers;
-    bool is_shut_down;
-};
-
-static void accept_handovers(Upstream *upstream, bool shuts_down)
+static void accept_handover(WorkItem *work, bool is_wanted)
 {
-    pthread_mutex_lock(&upstream->mutex);
-    Handovers handovers = upstream->handovers;
-    upstream->handovers = (Handovers){0};
-    upstream->is_shut_down = upstream->is_shut_down || shuts_down;
-    pthread_mutex_unlock(&upstream->mutex);
-
-    struct event_base *loop = connections_loop(upstream->connections);
-    ARRAY_FOREACH(const Handover, handover, handovers) {
-        if (shuts_down || client_is_distrusted(&handover->client, upstream->tls)) {
-            close(handover->descriptor);
-            continue;
-        }
-        struct bufferevent *stream =
-            bufferevent_socket_new(loop, handover->descriptor, BEV_OPT_CLOSE_ON_FREE);
-        connections_add(upstream->connections, stream, handover->client.peer);
+    Handover *handover = (Handover *)work;
+    Gateway *gateway = handover->gateway;
+    if (is_wanted && !gateway->is_closed &&
+        !client_is_distrusted(&handover->client, gateway->tls)) {
+        connections_add_socket(gateway->connections, handover->descriptor, handover->client.peer);
+    } else {
+        close(handover->descriptor);
     }
-    ARRAY_FREE(handovers);
-}
-
-static void on_wakeup(evutil_socket_t wakeup, UNUSED short what, void *upstream)
-{
-    eventfd_read(wakeup, &(eventfd_t){0});
-    accept_handovers(upstream, false);
-}
-
-Upstream *upstream_create(Connections *connections, const Tls *tls, struct event_base *gateway_loop)
-{
-    int wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (wakeup < 0) {
-        return NULL;
-    }
-    Upstream *upstream = memory_new(1, sizeof(*upstream));
-    *upstream = (Upstream){connections, tls, gateway_loop, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    upstream->wakeup =
-        event_new(connections_loop(connections), wakeup, EV_READ | EV_PERSIST, on_wakeup, upstream);
-    event_add(upstream->wakeup, NULL);
-    return upstream;
-}
-
-void upstream_shut_down(Upstream *upstream)
-{
-    accept_handovers(upstream, true);
-}
-
-void upstream_free(Upstream *upstream)
-{
-    socket_event_free(upstream->wakeup);
-    free(upstream);
-}
-
-/* Takes over the descriptor if it succeeds. */
-static bool hand_over(Upstream *upstream, int descriptor, const HttpClient *client)
-{
-    pthread_mutex_lock(&upstream->mutex);
-    bool is_taken = !upstream->is_shut_down && upstream->handovers.count < HANDOVERS_MAX;
-    if (is_taken) {
-        ARRAY_PUSH(upstream->handovers, ((Handover){descriptor, *client}));
-    }
-    pthread_mutex_unlock(&upstream->mutex);
-    eventfd_write(event_get_fd(upstream->wakeup), 1);
-    return is_taken;
+    gateway->handover_count--;
+    free(handover);
 }
 
 /* ---- One request ---- */
@@ -112,7 +47,7 @@ typedef enum {
 } CallPurpose;
 
 typedef struct {
-    Upstream *upstream;
+    Gateway *gateway;
     HttpConnection *connection;
     const HttpRequest *request;
     HttpResponse *response;
@@ -131,24 +66,26 @@ static void on_stream_event(struct bufferevent *stream, short what, void *contex
 
 static bool open_stream(Exchange *exchange, const HttpClient *client, Error *error)
 {
+    Gateway *gateway = exchange->gateway;
+    if (gateway->is_closed || gateway->handover_count >= HANDOVERS_MAX) {
+        return FAIL(error, ERROR_UNAVAILABLE, "the daemon is stopping or far behind; try again");
+    }
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) != 0) {
         return FAIL(error, ERROR_UNAVAILABLE, "the daemon cannot take a request (%s); try again",
                     strerror(errno));
     }
-    if (!hand_over(exchange->upstream, ends[1], client)) {
-        close(ends[0]);
-        close(ends[1]);
-        return FAIL(error, ERROR_UNAVAILABLE, "the daemon is stopping or far behind; try again");
-    }
-    exchange->stream =
-        bufferevent_socket_new(exchange->upstream->gateway_loop, ends[0], BEV_OPT_CLOSE_ON_FREE);
+    Handover *handover = memory_new(1, sizeof(*handover));
+    *handover = (Handover){{.finish = accept_handover}, gateway, ends[1], *client};
+    gateway->handover_count++;
+    worker_hand_back(gateway->worker, &handover->work);
+    exchange->stream = bufferevent_socket_new(gateway->loop, ends[0], BEV_OPT_CLOSE_ON_FREE);
     bufferevent_setcb(exchange->stream, on_readable, NULL, on_stream_event, exchange);
     bufferevent_enable(exchange->stream, EV_READ);
     return true;
 }
 
-static bool connect_upstream(Exchange *exchange)
+static bool connect_to_daemon(Exchange *exchange)
 {
     const Route *route = &exchange->route;
     HttpClient client = *exchange->request->client;
@@ -172,7 +109,7 @@ static bool connect_upstream(Exchange *exchange)
 
 static bool send_call(Exchange *exchange, Fairshare__V1__Request *call, CallPurpose purpose)
 {
-    if (exchange->stream == NULL && !connect_upstream(exchange)) {
+    if (exchange->stream == NULL && !connect_to_daemon(exchange)) {
         return false;
     }
     call->id = 1;
@@ -339,18 +276,13 @@ static void report_hang_up(Exchange *exchange)
 static void on_readable(struct bufferevent *stream, void *context)
 {
     struct evbuffer *input = bufferevent_get_input(stream);
-    uint8_t header[FRAME_HEADER_SIZE];
-    if (evbuffer_copyout(input, header, sizeof(header)) != sizeof(header)) {
+    size_t size = 0;
+    if (!frame_has_arrived(input, &size)) {
         return;
     }
-    size_t size = FRAME_HEADER_SIZE + frame_message_size(header);
-    if (evbuffer_get_length(input) < size) {
-        return;
-    }
-    const uint8_t *frame = evbuffer_pullup(input, (ev_ssize_t)size);
     Fairshare__V1__Response *reply =
-        fairshare__v1__response__unpack(NULL, size - FRAME_HEADER_SIZE, frame + FRAME_HEADER_SIZE);
-    evbuffer_drain(input, size);
+        fairshare__v1__response__unpack(NULL, size, frame_pull_up(input, size).data);
+    evbuffer_drain(input, FRAME_HEADER_SIZE + size);
     if (reply == NULL) {
         report_hang_up(context);
         return;
@@ -378,11 +310,11 @@ static void on_timeout(void *state)
     reserve_and_respond(exchange);
 }
 
-static void *on_begin(void *upstream, HttpConnection *connection, const HttpRequest *request,
+static void *on_begin(void *gateway, HttpConnection *connection, const HttpRequest *request,
                       HttpResponse *response)
 {
     Exchange *exchange = memory_new(1, sizeof(*exchange));
-    *exchange = (Exchange){upstream, connection, request, .response = response};
+    *exchange = (Exchange){gateway, connection, request, .response = response};
     return exchange;
 }
 
@@ -395,7 +327,7 @@ static void on_end(void *state)
     free(exchange);
 }
 
-HttpHandler exchange_handler(Upstream *upstream)
+HttpHandler exchange_handler(Gateway *gateway)
 {
-    return (HttpHandler){on_begin, on_progress, on_timeout, on_end, .context = upstream};
+    return (HttpHandler){on_begin, on_progress, on_timeout, on_end, .context = gateway};
 }

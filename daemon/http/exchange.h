@@ -10,19 +10,21 @@
  *  - after a reply over 64 KiB, to count its memory against the caller's name. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "daemon/http/server.h"
 #include "daemon/net/connection.h"
+#include "daemon/os/worker.h"
 
-/* The queue of sockets from the gateway to the daemon's loop. Use it on the loop's thread. */
-typedef struct Upstream Upstream;
+/* The gateway's thread, and what it knows of the daemon's loop. */
+typedef struct {
+    Connections *connections; /* for the daemon's loop only */
+    const Tls *tls;
+    struct event_base *loop;   /* the gateway's own */
+    Worker *worker;            /* runs that loop */
+    atomic_int handover_count; /* sockets that the daemon's loop has not taken yet */
+    atomic_bool is_closed;     /* it takes no more */
+} Gateway;
 
-/* `gateway_loop` is where replies are read. Returns NULL, with errno, on failure. */
-Upstream *upstream_create(Connections *connections, const Tls *tls,
-                          struct event_base *gateway_loop);
-
-/* Closes the sockets that the loop has not yet taken, and refuses new ones. */
-void upstream_shut_down(Upstream *upstream);
-void upstream_free(Upstream *upstream);
-
-/* The server's handler for all requests. `upstream` is borrowed. */
-HttpHandler exchange_handler(Upstream *upstream);
+/* The server's handler for all requests. `gateway` is borrowed. */
+HttpHandler exchange_handler(Gateway *gateway);

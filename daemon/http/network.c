@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
-#include <stdatomic.h>
 #include <sys/eventfd.h>
 
 #include "daemon/http/exchange.h"
 #include "daemon/net/handshakes.h"
-#include "daemon/os/worker.h"
 #include "lib/common/units.h"
 
 /* A peer whose host is gone is detected within two minutes. */
@@ -26,20 +24,16 @@ typedef struct {
 } Port;
 
 struct Network {
-    WorkItem work; /* runs `gateway_loop` on the gateway's thread */
-    Connections *connections;
+    WorkItem work; /* runs the gateway's loop */
     Tls *tls;
     Handshakes *handshakes;
     Port ports[ENDPOINTS_MAX];
     size_t port_count;
 
-    /* The gateway. These are NULL unless a port is for HTTP. */
-    struct event_base *gateway_loop;
+    /* The gateway has a loop, and the rest is not NULL, only if a port is for HTTP. */
+    Gateway gateway;
     struct event *wakeup; /* an eventfd: tells the thread of a reload or of network_close */
-    Upstream *upstream;
     HttpServer *server;
-    Worker *worker;
-    atomic_bool is_closed;
 };
 
 static Url url_of(const Endpoint *endpoint, const char *port)
@@ -122,9 +116,9 @@ static void on_gateway_wakeup(evutil_socket_t wakeup, UNUSED short what, void *c
 {
     Network *network = context;
     eventfd_read(wakeup, &(eventfd_t){0});
-    if (network->is_closed) {
+    if (network->gateway.is_closed) {
         close_ports(network, true);
-        event_base_loopexit(network->gateway_loop, &(struct timeval){.tv_sec = 1});
+        event_base_loopexit(network->gateway.loop, &(struct timeval){.tv_sec = 1});
         http_server_stop(network->server);
     } else {
         http_server_close_distrusted(network->server);
@@ -133,7 +127,7 @@ static void on_gateway_wakeup(evutil_socket_t wakeup, UNUSED short what, void *c
 
 static void run_gateway(WorkItem *work)
 {
-    event_base_dispatch(((Network *)work)->gateway_loop);
+    event_base_dispatch(((Network *)work)->gateway.loop);
 }
 
 /* On failure errno has the cause. */
@@ -145,14 +139,11 @@ static bool create_gateway(Network *network, int64_t idle_time)
         evutil_closesocket(wakeup);
         return false;
     }
-    network->gateway_loop = loop;
+    network->gateway.loop = loop;
     network->wakeup = event_new(loop, wakeup, EV_READ | EV_PERSIST, on_gateway_wakeup, network);
     event_add(network->wakeup, NULL);
-    network->upstream = upstream_create(network->connections, network->tls, loop);
-    if (network->upstream != NULL) {
-        network->server =
-            http_server_create(loop, network->tls, exchange_handler(network->upstream), idle_time);
-    }
+    network->server =
+        http_server_create(loop, network->tls, exchange_handler(&network->gateway), idle_time);
     return network->server != NULL;
 }
 
@@ -160,15 +151,15 @@ Network *network_create(Connections *connections)
 {
     Network *network = memory_new(1, sizeof(*network));
     network->work.perform = run_gateway;
-    network->connections = connections;
     network->tls = tls_create();
+    network->gateway = (Gateway){connections, .tls = network->tls};
     network->handshakes = handshakes_create(connections);
     return network;
 }
 
 bool network_open(Network *network, const HostSettings *host, Error *error)
 {
-    struct event_base *loop = connections_loop(network->connections);
+    struct event_base *loop = connections_loop(network->gateway.connections);
     for (size_t i = 0; i < host->endpoints.count; i++) {
         const Endpoint *endpoint = &host->endpoints.items[i];
         bool is_for_http = endpoint->scheme != SCHEME_TLS;
@@ -181,16 +172,16 @@ bool network_open(Network *network, const HostSettings *host, Error *error)
         if (descriptor < 0) {
             return false;
         }
-        port->listener = listener_create(is_for_http ? network->gateway_loop : loop, descriptor,
+        port->listener = listener_create(is_for_http ? network->gateway.loop : loop, descriptor,
                                          on_accept, port);
         network->port_count++;
     }
     if (network->server != NULL) {
-        network->worker = worker_start(loop, error);
-        if (network->worker == NULL) {
+        network->gateway.worker = worker_start(loop, error);
+        if (network->gateway.worker == NULL) {
             return false;
         }
-        worker_add(network->worker, &network->work);
+        worker_add(network->gateway.worker, &network->work);
     }
     return true;
 }
@@ -209,25 +200,21 @@ void network_close(Network *network)
     network->port_count = 0;
     handshakes_drop(network->handshakes);
     if (network->server != NULL) {
-        network->is_closed = true;
+        network->gateway.is_closed = true;
         eventfd_write(event_get_fd(network->wakeup), 1);
-        upstream_shut_down(network->upstream);
     }
 }
 
 void network_free(Network *network)
 {
-    worker_stop(network->worker);
+    worker_stop(network->gateway.worker);
     close_ports(network, true);
     if (network->server != NULL) {
         http_server_free(network->server);
     }
-    if (network->upstream != NULL) {
-        upstream_free(network->upstream);
-    }
-    if (network->gateway_loop != NULL) {
+    if (network->gateway.loop != NULL) {
         socket_event_free(network->wakeup);
-        event_base_free(network->gateway_loop);
+        event_base_free(network->gateway.loop);
     }
     handshakes_free(network->handshakes);
     tls_free(network->tls);

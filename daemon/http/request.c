@@ -2,10 +2,9 @@
 
 #include <strings.h>
 
-#include "lib/common/memory.h"
+#include "lib/common/text.h"
 #include "proto/codec/frame.h"
 
-#define DIGITS "0123456789"
 #define TOKEN_CHARACTERS                                                                           \
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-!#$%&'*+.^_`|~" DIGITS
 
@@ -76,7 +75,7 @@ static bool has_lenient_parser(void)
 
 static bool is_http_token(const char *text)
 {
-    return text[0] != '\0' && text[strspn(text, TOKEN_CHARACTERS)] == '\0';
+    return text[0] != '\0' && text_has_only(text, TOKEN_CHARACTERS);
 }
 
 static bool has_control_character(const char *text, size_t length)
@@ -135,7 +134,7 @@ static const char *find_framing_fault(const HeadReader *reader, bool is_version_
     if (encoding != NULL && (strcasecmp(encoding, "chunked") != 0 || is_version_1_0)) {
         return "the only Transfer-Encoding is chunked, in HTTP/1.1";
     }
-    if (length != NULL && (length[0] == '\0' || length[strspn(length, DIGITS)] != '\0')) {
+    if (length != NULL && (length[0] == '\0' || !text_has_only(length, DIGITS))) {
         return "Content-Length is not a number";
     }
     return NULL;

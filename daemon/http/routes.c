@@ -5,7 +5,7 @@
 
 #include "daemon/api/service.h"
 #include "daemon/page/page_files.h"
-#include "lib/common/memory.h"
+#include "lib/common/text.h"
 #include "lib/web/charts.h"
 #include "proto/codec/json.h"
 
@@ -132,7 +132,7 @@ static bool check_verb(const HttpRequest *request, const Route *route, HttpRespo
 
 static bool find_method(const HttpRequest *request, Route *route, HttpResponse *refusal)
 {
-    bool is_call = strncmp(request->path, SERVICE_PATH, strlen(SERVICE_PATH)) == 0;
+    bool is_call = text_starts_with(request->path, SERVICE_PATH);
     const char *name = is_call ? request->path + strlen(SERVICE_PATH) : NULL;
     for (size_t i = 0; name == NULL && i < COUNT_OF(fixed_paths); i++) {
         if (strcmp(request->path, fixed_paths[i].path) == 0) {
@@ -187,9 +187,9 @@ static bool read_timeout(const HttpRequest *request, Route *route, HttpResponse 
         route->timeout_ms = route->is_probe ? PROBE_TIMEOUT_MS : 0;
         return true;
     }
-    size_t digits = strspn(text, "0123456789");
     route->timeout_ms = strtoll(text, NULL, 10);
-    return (text[digits] == '\0' && digits <= TIMEOUT_DIGITS_MAX && route->timeout_ms > 0) ||
+    return (text_has_only(text, DIGITS) && strlen(text) <= TIMEOUT_DIGITS_MAX &&
+            route->timeout_ms > 0) ||
            response_refuse(refusal, MHD_HTTP_BAD_REQUEST, ERROR_INVALID_ARGUMENT,
                            "Connect-Timeout-Ms must be a number above 0, of at most 10 digits");
 }

@@ -18,7 +18,7 @@ static ShortText cookie_name(const HttpRequest *request)
 {
     const char *colon = strrchr(header_or_empty(request, HEADER_HOST), ':');
     const char *port = colon != NULL ? colon + 1 : "";
-    bool has_port = port[0] != '\0' && port[strspn(port, "0123456789")] == '\0';
+    bool has_port = port[0] != '\0' && text_has_only(port, DIGITS);
     return has_port ? units_format("fairshared-%.5s", port) : units_format("fairshared");
 }
 
@@ -27,7 +27,7 @@ static bool find_cookie(const HttpRequest *request, Secret *cookie)
 {
     ShortText start = units_format("%s=", cookie_name(request).text);
     const char *at = header_or_empty(request, HEADER_COOKIE);
-    while (*at != '\0' && strncmp(at, start.text, strlen(start.text)) != 0) {
+    while (*at != '\0' && !text_starts_with(at, start.text)) {
         at += strcspn(at, ";");
         at += strspn(at, "; ");
     }
@@ -141,8 +141,7 @@ bool web_credentials_read(const Route *route, const HttpRequest *request,
 SetCookie web_credentials_set_cookie(const HttpRequest *request, const Secret *cookie)
 {
     const char *origin = header_or_empty(request, HEADER_ORIGIN);
-    bool is_secure =
-        request->client->is_over_tls || strncmp(origin, "https:", strlen("https:")) == 0;
+    bool is_secure = request->client->is_over_tls || text_starts_with(origin, "https:");
     SetCookie header;
     snprintf(header.text, sizeof(header.text), "%s=%s; Max-Age=%d; HttpOnly; SameSite=Strict%s",
              cookie_name(request).text, cookie != NULL ? cookie->text : "",

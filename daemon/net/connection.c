@@ -6,7 +6,6 @@
 #include <unistd.h>
 #include <uthash.h>
 
-#include "daemon/net/reply.h"
 #include "daemon/net/tls.h"
 #include "daemon/os/clock.h"
 #include "proto/codec/frame.h"
@@ -48,7 +47,8 @@ struct Connections {
     struct event_base *loop;
     FrameHandler handler;
     ConnectionLimits limits;
-    ReplyNotices notices;
+    const Fairshare__V1__NotLeading *not_leading;
+    const char *warning;
     ConnectionCounts counts;
     Connection *by_id; /* the oldest first */
     uint64_t last_id;
@@ -90,6 +90,63 @@ static void connection_close(Connection *connection)
     bufferevent_free(connection->stream);
     free(connection->closing_reason);
     free(connection);
+}
+
+size_t frame_append(struct evbuffer *buffer, const ProtobufCMessage *message)
+{
+    size_t size = frame_size(message);
+    struct evbuffer_iovec space;
+    if (evbuffer_reserve_space(buffer, (ev_ssize_t)size, &space, 1) != 1) {
+        memory_exhausted();
+    }
+    frame_pack(message, space.iov_base);
+    space.iov_len = size;
+    evbuffer_commit_space(buffer, &space, 1);
+    return size;
+}
+
+size_t reply_append(const Connections *connections, struct evbuffer *buffer, uint64_t request_id,
+                    const Reply *reply)
+{
+    Fairshare__V1__Error error = FAIRSHARE__V1__ERROR__INIT;
+    Fairshare__V1__Response response = FAIRSHARE__V1__RESPONSE__INIT;
+    response.id = request_id;
+    if (connections != NULL) {
+        response.not_leading = (Fairshare__V1__NotLeading *)connections->not_leading;
+        response.warning = (char *)connections->warning;
+    }
+    if (reply->error != NULL) {
+        error.code = (Fairshare__V1__Code)reply->error->code;
+        error.message = (char *)reply->error->message;
+        response.error = &error;
+    } else {
+        response.body = reply->body;
+        response.more = reply->more;
+    }
+    return frame_append(buffer, &response.base);
+}
+
+void reply_send(const Connections *connections, ReplyAddress address, const Reply *reply)
+{
+    address.counts->by_code[reply_code(reply)] += !reply->more;
+    struct evbuffer *output = connection_output(connections, address.connection_id);
+    if (output != NULL) {
+        reply_append(connections, output, address.request_id, reply);
+    }
+}
+
+bool frame_has_arrived(struct evbuffer *buffer, size_t *size)
+{
+    uint8_t header[FRAME_HEADER_SIZE] = {0};
+    bool has_header = evbuffer_copyout(buffer, header, sizeof(header)) == sizeof(header);
+    *size = has_header ? frame_message_size(header) : 0;
+    return evbuffer_get_length(buffer) >= FRAME_HEADER_SIZE + *size;
+}
+
+ProtobufCBinaryData frame_pull_up(struct evbuffer *buffer, size_t size)
+{
+    uint8_t *frame = evbuffer_pullup(buffer, (ev_ssize_t)(FRAME_HEADER_SIZE + size));
+    return (ProtobufCBinaryData){size, frame + FRAME_HEADER_SIZE};
 }
 
 static void join_held(Connection *connection)
@@ -142,6 +199,7 @@ static bool wants_frames(const Connection *connection)
            output_size(connection) < OUTPUT_SIZE_MAX;
 }
 
+/* A frame that is too large is refused from its header alone. */
 static bool check_frame_size(size_t size, bool has_precedence, Error *error)
 {
     if (size > REQUEST_SIZE_MAX) {
@@ -155,34 +213,16 @@ static bool check_frame_size(size_t size, bool has_precedence, Error *error)
                 size);
 }
 
-/* Whether a whole frame has arrived. A frame that is too large is refused from its header alone. */
-static bool has_frame(Connection *connection, bool has_precedence, size_t *size)
-{
-    struct evbuffer *input = bufferevent_get_input(connection->stream);
-    uint8_t header[FRAME_HEADER_SIZE];
-    if (evbuffer_copyout(input, header, sizeof(header)) != sizeof(header)) {
-        return false;
-    }
-    *size = frame_message_size(header);
-    Error error;
-    if (!check_frame_size(*size, has_precedence, &error)) {
-        begin_closing(connection, &error);
-        return false;
-    }
-    return evbuffer_get_length(input) >= FRAME_HEADER_SIZE + *size;
-}
-
 static void offer_frame(Connection *connection, size_t size)
 {
     struct evbuffer *input = bufferevent_get_input(connection->stream);
-    uint8_t *frame = evbuffer_pullup(input, (ev_ssize_t)(FRAME_HEADER_SIZE + size));
     const FrameHandler *handler = &connection->owner->handler;
-    ProtobufCBinaryData message = {.len = size, .data = frame + FRAME_HEADER_SIZE};
     if (connection->peer.asked_us == 0) {
         connection->peer.asked_us = clock_monotonic_us();
     }
-    FrameVerdict verdict = handler->take_frame(handler->context, &connection->peer,
-                                               !connection->has_sent_frame, message);
+    FrameVerdict verdict =
+        handler->take_frame(handler->context, &connection->peer, !connection->has_sent_frame,
+                            frame_pull_up(input, size));
 
     connection->active_ms = clock_monotonic_ms();
     if (verdict == FRAME_TAKEN) {
@@ -214,7 +254,13 @@ static void offer_frames(Connection *connection, bool has_turn)
     while (wants_frames(connection)) {
         bool has_precedence = caller_has_precedence(owner, &connection->peer.caller);
         size_t size = 0;
-        if (!has_frame(connection, has_precedence, &size)) {
+        bool has_frame = frame_has_arrived(bufferevent_get_input(connection->stream), &size);
+        Error error;
+        if (!check_frame_size(size, has_precedence, &error)) {
+            begin_closing(connection, &error);
+            return;
+        }
+        if (!has_frame) {
             return;
         }
         if (has_precedence ? !has_time : !has_turn) {
@@ -295,21 +341,6 @@ static void limit_anonymous_connections(Connections *connections)
     }
 }
 
-static void begin_sign_in(Connection *connection)
-{
-    const FrameHandler *handler = &connection->owner->handler;
-    connection->is_paused = true;
-    connection->is_serving = true;
-    Error error;
-    if (connection->peer.transport != TRANSPORT_TLS ||
-        tls_read_caller(connection->stream, &connection->peer.caller, &error)) {
-        handler->on_open(handler->context, &connection->peer);
-    } else {
-        connection_refuse(connection->owner, connection->peer.connection_id, &error);
-    }
-    serve(connection, false);
-}
-
 /* A peer that has only finished sending still gets its replies, except over TLS, where libevent
  * stops writing then. */
 static void on_stream_event(UNUSED struct bufferevent *stream, short what, void *context)
@@ -335,10 +366,24 @@ void connections_add(Connections *connections, struct bufferevent *stream, Peer 
     evbuffer_add_cb(bufferevent_get_output(stream), count_output, connection);
     HASH_ADD(hh, connections->by_id, peer.connection_id, sizeof(uint64_t), connection);
     connections->counts.open[peer.transport]++;
-    if (peer.transport != TRANSPORT_TLS) {
-        bufferevent_set_max_single_write(stream, OUTPUT_SIZE_MAX);
+    connection->is_paused = true;
+    connection->is_serving = true;
+    Error error;
+    if (peer.transport != TRANSPORT_TLS ||
+        tls_read_caller(stream, &connection->peer.caller, &error)) {
+        connections->handler.on_open(connections->handler.context, &connection->peer);
+    } else {
+        connection_refuse(connections, peer.connection_id, &error);
     }
-    begin_sign_in(connection);
+    serve(connection, false);
+}
+
+void connections_add_socket(Connections *connections, int descriptor, Peer peer)
+{
+    struct bufferevent *stream =
+        bufferevent_socket_new(connections->loop, descriptor, BEV_OPT_CLOSE_ON_FREE);
+    bufferevent_set_max_single_write(stream, OUTPUT_SIZE_MAX);
+    connections_add(connections, stream, peer);
 }
 
 void connections_accept(Connections *connections, int descriptor)
@@ -349,9 +394,8 @@ void connections_accept(Connections *connections, int descriptor)
         close(descriptor);
         return;
     }
-    connections_add(connections,
-                    bufferevent_socket_new(connections->loop, descriptor, BEV_OPT_CLOSE_ON_FREE),
-                    (Peer){.transport = TRANSPORT_SOCKET, .uid = credentials.uid});
+    connections_add_socket(connections, descriptor,
+                           (Peer){.transport = TRANSPORT_SOCKET, .uid = credentials.uid});
 }
 
 static void on_accept(void *connections, int descriptor,
@@ -614,22 +658,17 @@ void connections_set_limits(Connections *connections, ConnectionLimits limits)
 
 void connections_set_not_leading(Connections *connections, const Fairshare__V1__NotLeading *notice)
 {
-    connections->notices.not_leading = notice;
+    connections->not_leading = notice;
 }
 
 void connections_set_warning(Connections *connections, const char *warning)
 {
-    connections->notices.warning = warning;
+    connections->warning = warning;
 }
 
 struct event_base *connections_loop(const Connections *connections)
 {
     return connections->loop;
-}
-
-ReplyNotices connections_notices(const Connections *connections)
-{
-    return connections->notices;
 }
 
 ConnectionCounts connections_counts(const Connections *connections)

@@ -5,7 +5,7 @@
  *  1. A listener, a finished TLS handshake or the HTTP gateway calls connections_add.
  *  2. FrameHandler.on_open finds out who is calling, at once or later. It then calls
  *     connection_admit or connection_refuse.
- *  3. Each whole frame goes to FrameHandler.take_frame. Replies are sent through reply.h.
+ *  3. Each whole frame goes to FrameHandler.take_frame. Replies go through reply_send.
  *  4. The peer hangs up, a limit is passed, or the daemon calls connections_disconnect.
  *
  * A caller with precedence, such as a resource manager, is served as its requests come. All other
@@ -21,6 +21,7 @@
 #include <fairshare/v1/frame.pb-c.h>
 
 #include "daemon/identity/peer.h"
+#include "daemon/metrics/metrics.h"
 #include "daemon/net/listener.h"
 #include "daemon/net/wait_queue.h"
 #include "lib/common/memory.h"
@@ -53,12 +54,6 @@ typedef struct {
     int64_t idle_time;
 } ConnectionLimits;
 
-/* What the daemon adds to its replies. Each is borrowed, and NULL when there is nothing to say. */
-typedef struct {
-    const Fairshare__V1__NotLeading *not_leading;
-    const char *warning;
-} ReplyNotices;
-
 typedef struct {
     int64_t open[TRANSPORT_COUNT];
     int64_t refused; /* since the start, at a limit or for bad credentials */
@@ -68,11 +63,12 @@ Connections *connections_create(struct event_base *loop, FrameHandler handler);
 void connections_free(Connections *connections);
 
 void connections_set_limits(Connections *connections, ConnectionLimits limits);
+
+/* The notices that go with every reply. Each is borrowed, and NULL when there is nothing to say. */
 void connections_set_not_leading(Connections *connections, const Fairshare__V1__NotLeading *notice);
 void connections_set_warning(Connections *connections, const char *warning);
 
 struct event_base *connections_loop(const Connections *connections);
-ReplyNotices connections_notices(const Connections *connections);
 ConnectionCounts connections_counts(const Connections *connections);
 
 /* Listens for connections on the Unix socket: see listener_open_unix. */
@@ -82,8 +78,9 @@ bool connections_listen(Connections *connections, const char *path, Listener **l
 /* Takes over the descriptor of a Unix socket, and asks the kernel who is at its other end. */
 void connections_accept(Connections *connections, int descriptor);
 
-/* Takes over the stream. On TRANSPORT_TLS its handshake must be done. */
+/* These take over the stream or the socket. On TRANSPORT_TLS its handshake must be done. */
 void connections_add(Connections *connections, struct bufferevent *stream, Peer peer);
+void connections_add_socket(Connections *connections, int descriptor, Peer peer);
 
 /* Lets the connection go on as `caller`, who may be anonymous. If that would pass a limit on
  * guests, it refuses the connection instead, and returns false. */
@@ -134,3 +131,40 @@ void connections_disconnect(Connections *connections, CallerTest *matches, const
 
 /* Disconnects one connection, and sends it no further replies. */
 void connection_abandon(Connections *connections, uint64_t id);
+
+/* --- Frames and replies. To hold a reply back, as until a commit, build it with reply_append and
+ * later move it to connection_output. --- */
+
+typedef struct {
+    const Error *error;       /* NULL unless the request was refused */
+    ProtobufCBinaryData body; /* the packed response message */
+    bool more;                /* further replies to the same request will follow */
+} Reply;
+
+/* Where a reply goes. */
+typedef struct {
+    uint64_t connection_id;
+    uint64_t request_id;
+    ReplyCounts *counts; /* of its method */
+} ReplyAddress;
+
+/* Whether the buffer begins with a whole frame. `*size` is that of the frame's message, or 0 if not
+ * even the header has arrived. frame_pull_up then gives the message, and leaves it in the buffer.
+ */
+bool frame_has_arrived(struct evbuffer *buffer, size_t *size);
+ProtobufCBinaryData frame_pull_up(struct evbuffer *buffer, size_t size);
+
+/* Appends a message to a buffer as a frame. Returns the number of bytes. */
+size_t frame_append(struct evbuffer *buffer, const ProtobufCMessage *message);
+
+/* Appends the reply as a frame, with the notices of `connections` unless that is NULL. */
+size_t reply_append(const Connections *connections, struct evbuffer *buffer, uint64_t request_id,
+                    const Reply *reply);
+
+static inline ErrorCode reply_code(const Reply *reply)
+{
+    return reply->error != NULL ? reply->error->code : ERROR_NONE;
+}
+
+/* Sends the reply, unless the connection has closed. The metrics count a call's last reply. */
+void reply_send(const Connections *connections, ReplyAddress address, const Reply *reply);

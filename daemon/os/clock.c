@@ -2,19 +2,13 @@
 
 #include "lib/common/amount.h"
 
-/* Unlike CLOCK_MONOTONIC, this counts the time for which the host was suspended. */
-static int64_t uptime_ms(void)
-{
-    return clock_read_ms(CLOCK_BOOTTIME);
-}
-
 ClockReading clock_read(const Clock *clock)
 {
     if (clock->is_manual) {
         return (ClockReading){.time = clock->manual_time};
     }
     int64_t system_time = clock_read_ms(CLOCK_REALTIME) / 1000;
-    int64_t expected = (clock->boot_time_ms + uptime_ms()) / 1000;
+    int64_t expected = (clock->boot_time_ms + clock_uptime_ms()) / 1000;
     int64_t step = system_time - expected;
     if (!clock->has_reference || (step >= -CLOCK_BEHIND_MAX && step <= CLOCK_AHEAD_MAX)) {
         return (ClockReading){.time = system_time};
@@ -25,7 +19,7 @@ ClockReading clock_read(const Clock *clock)
 void clock_count_from(Clock *clock, int64_t time)
 {
     clock->has_reference = true;
-    clock->boot_time_ms = time * 1000 - uptime_ms();
+    clock->boot_time_ms = time * 1000 - clock_uptime_ms();
 }
 
 int64_t clock_time(const Clock *clock, int64_t engine_time)

@@ -55,6 +55,12 @@ static inline int64_t clock_read_ms(clockid_t which)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* Unlike the monotonic clock, this runs on while the host sleeps, as other hosts' clocks do. */
+static inline int64_t clock_uptime_ms(void)
+{
+    return clock_read_ms(CLOCK_BOOTTIME);
+}
+
 static inline int64_t clock_now(const Clock *clock)
 {
     return clock_read(clock).time;

@@ -27,6 +27,14 @@ struct Worker {
     bool is_stopping;
 };
 
+void worker_hand_back(Worker *worker, WorkItem *work)
+{
+    pthread_mutex_lock(&worker->mutex);
+    DL_APPEND(worker->done, work);
+    pthread_mutex_unlock(&worker->mutex);
+    eventfd_write(worker->wakeup, 1);
+}
+
 static void *run_thread(void *context)
 {
     Worker *worker = context;
@@ -41,9 +49,8 @@ static void *run_thread(void *context)
         DL_DELETE(worker->waiting, work);
         pthread_mutex_unlock(&worker->mutex);
         work->perform(work);
+        worker_hand_back(worker, work);
         pthread_mutex_lock(&worker->mutex);
-        DL_APPEND(worker->done, work);
-        eventfd_write(worker->wakeup, 1);
     }
     pthread_mutex_unlock(&worker->mutex);
     return NULL;

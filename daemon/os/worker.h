@@ -1,5 +1,5 @@
 /* A worker: a thread that performs work items one after another, and hands each back to the loop.
- * Call every function but worker_lower_priority from the loop's thread. */
+ * Call the functions from the loop's thread, unless they say otherwise. */
 #pragma once
 
 #include <event2/event.h>
@@ -21,6 +21,9 @@ typedef struct WorkItem {
 Worker *worker_start(struct event_base *loop, Error *error);
 
 void worker_add(Worker *worker, WorkItem *work);
+
+/* For the worker's thread: has the loop finish an item that the thread has made itself. */
+void worker_hand_back(Worker *worker, WorkItem *work);
 
 /* Finishes the waiting items that match, without performing them. */
 void worker_drop(Worker *worker, bool (*matches)(const WorkItem *work));

@@ -14,7 +14,7 @@
 #include <fairshare/v1/service.pb-c.h>
 
 #include "daemon/identity/roles.h"
-#include "daemon/net/reply.h"
+#include "daemon/net/connection.h"
 #include "daemon/store/store.h"
 #include "lib/engine/commands/engine.h"
 #include "proto/codec/arena.h"

@@ -36,7 +36,7 @@ static void perform_round(WorkItem *work)
     if (round->presence.len > 0) {
         Txn txn = txn_begin(settings->prefix);
         txn_put(&txn, key_of_member(settings).text, round->presence, round->lease_id);
-        round->has_published = txn_run_and_discard(&txn, etcd, 0, &round->failure);
+        round->has_published = txn_run(&txn, etcd, 0, &round->failure) != NULL;
     }
     const View *view = round->view = view_read(etcd, settings, round->position, &round->failure);
     if (view != NULL && view->head != NULL && round->term != 0 && view->term == round->term) {
@@ -50,32 +50,26 @@ static bool has_all_writes(const JournalMark *mark, const Head *head)
                             !mark->has_other_past);
 }
 
-static void review_view(Group *group)
-{
-    const View *view = group->watcher.view;
-    if (group_leads(group)) {
-        leader_review(group, view);
-    } else {
-        standby_review(group, view);
-    }
-    bool leads = group_leads(group);
-    if (leads || has_all_writes(group->mark, view->head)) {
-        group->current_ms = clock_monotonic_ms();
-    }
-    snapshots_review(group, view);
-}
-
 static void take_view(Group *group, Round *round)
 {
     EtcdWatcher *watcher = &group->watcher;
     watcher->failure.code = ERROR_NONE;
     watcher->view_ms = clock_monotonic_ms();
-    if (round->epoch == watcher->epoch) {
-        view_free(watcher->view);
-        watcher->view = round->view;
-        round->view = NULL;
-        review_view(group);
+    if (round->epoch != watcher->epoch) {
+        return;
     }
+    view_free(watcher->view);
+    const View *view = watcher->view = round->view;
+    round->view = NULL;
+    if (group_leads(group)) {
+        leader_review(group, view);
+    } else {
+        standby_review(group, view);
+    }
+    if (group_leads(group) || has_all_writes(group->mark, view->head)) {
+        group->current_ms = clock_monotonic_ms();
+    }
+    snapshots_review(group, view);
 }
 
 static int64_t next_interval_ms(const Group *group, int64_t position_before, int64_t epoch_before)

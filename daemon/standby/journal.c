@@ -5,9 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "lib/common/memory.h"
+#include "daemon/net/connection.h"
 #include "lib/common/units.h"
-#include "proto/codec/frame.h"
 #include "proto/codec/message.h"
 
 /* --- Keys and values --- */
@@ -88,19 +87,17 @@ bool journal_take_lead(Journal *journal, const Head *head, const Presence *self,
     txn_put_message(&txn, KEY_HEAD, &head->base, 0);
     txn_delete(&txn, key_of_journal(head->position).text, KEY_JOURNAL_END);
     txn_else_get(&txn, KEY_LEADER);
-    Arena arena = {0};
-    TxnResult result;
-    if (txn_run(&txn, journal->etcd, LEAD_PATIENCE_MS, &arena, &result, error)) {
-        KeyValue leader = txn_found(&result, 0);
-        if (result.succeeded || leader.lease == journal->lease_id) {
-            journal->term = result.succeeded ? result.revision : leader.created;
-            journal->head_revision = journal->term;
-        } else {
-            error_set(error, ERROR_ALREADY_EXISTS, "another member has just taken the lead");
-        }
+    const TxnResult *result = txn_run(&txn, journal->etcd, LEAD_PATIENCE_MS, error);
+    if (result == NULL) {
+        return false;
     }
-    arena_free(&arena);
-    return journal->term != 0;
+    KeyValue leader = txn_found(result, 0);
+    if (!result->succeeded && leader.lease != journal->lease_id) {
+        return FAIL(error, ERROR_ALREADY_EXISTS, "another member has just taken the lead");
+    }
+    journal->term = result->succeeded ? result->revision : leader.created;
+    journal->head_revision = journal->term;
+    return true;
 }
 
 /* If a transaction is repeated after its answer was lost, it fails but finds the head that it
@@ -129,11 +126,10 @@ static bool append_piece(Journal *journal, ProtobufCBinaryData piece, int64_t po
         txn_put(&txn, KEY_HEAD, packed_head, 0);
     }
     txn_else_get(&txn, KEY_HEAD);
-    TxnResult result;
-    bool is_appended =
-        txn_run(&txn, journal->etcd, journal->settings->lease_time * 1000, &arena, &result,
-                error) &&
-        ((!is_last && result.succeeded) || take_verdict(journal, &result, packed_head, error));
+    const TxnResult *result =
+        txn_run(&txn, journal->etcd, journal->settings->lease_time * 1000, error);
+    bool is_appended = result != NULL && ((!is_last && result->succeeded) ||
+                                          take_verdict(journal, result, packed_head, error));
     arena_free(&arena);
     return is_appended;
 }
@@ -159,7 +155,7 @@ bool journal_hand_over(const Journal *journal, const Head *head, Error *error)
     Txn txn = begin_fenced(journal, journal->term);
     txn_put_message(&txn, KEY_HEAD, &head->base, 0);
     txn_delete(&txn, KEY_LEADER, NULL);
-    return txn_run_and_discard(&txn, journal->etcd, LEAD_PATIENCE_MS, error);
+    return txn_run(&txn, journal->etcd, LEAD_PATIENCE_MS, error) != NULL;
 }
 
 /* --- Reading a view --- */
@@ -228,40 +224,34 @@ static int64_t take_pieces(View *view, const GroupSettings *settings, const KeyV
     return position;
 }
 
-static bool has_whole_batch(struct evbuffer *batches)
-{
-    uint8_t header[FRAME_HEADER_SIZE];
-    return evbuffer_copyout(batches, header, sizeof(header)) == sizeof(header) &&
-           evbuffer_get_length(batches) >= FRAME_HEADER_SIZE + frame_message_size(header);
-}
-
+/* Reads further windows until a batch is whole, or the journal gives no more. */
 static bool read_tail(View *view, Etcd *etcd, const GroupSettings *settings,
                       const KeyValues *pieces, int64_t start, Error *error)
 {
-    int64_t before = start;
-    int64_t position = take_pieces(view, settings, pieces, start);
-    TxnResult result;
-    while (position > before && !has_whole_batch(view->batches)) {
+    for (int64_t position = start;;) {
+        int64_t end = take_pieces(view, settings, pieces, position);
+        if (frame_has_arrived(view->batches, &(size_t){0})) {
+            view->tail = TAIL_BATCHES;
+            return true;
+        }
         Txn txn = txn_begin(settings->prefix);
-        get_window(&txn, position);
-        if (!txn_run(&txn, etcd, VIEW_PATIENCE_MS, &view->arena, &result, error)) {
+        if (end > position) {
+            get_window(&txn, end);
+        } else {
+            txn_get_any(&txn, key_of_journal(0).text, key_of_journal(start + 1).text);
+        }
+        const TxnResult *result = txn_run(&txn, etcd, VIEW_PATIENCE_MS, error);
+        if (result == NULL) {
             return false;
         }
-        before = position;
-        position = take_pieces(view, settings, &result.found[0], position);
+        pieces = &result->found[0];
+        if (end == position) {
+            /* If there are earlier keys, the position was not trimmed, so no batch begins there. */
+            view->tail = pieces->count > 0 ? TAIL_OTHER : TAIL_TRIMMED;
+            return true;
+        }
+        position = end;
     }
-    if (has_whole_batch(view->batches)) {
-        view->tail = TAIL_BATCHES;
-        return true;
-    }
-    /* If there are earlier keys, the position was not trimmed, so no batch begins there. */
-    Txn txn = txn_begin(settings->prefix);
-    txn_get_any(&txn, key_of_journal(0).text, key_of_journal(start + 1).text);
-    if (!txn_run(&txn, etcd, VIEW_PATIENCE_MS, &view->arena, &result, error)) {
-        return false;
-    }
-    view->tail = result.found[0].count > 0 ? TAIL_OTHER : TAIL_TRIMMED;
-    return true;
 }
 
 View *view_read(Etcd *etcd, const GroupSettings *settings, OptionalAmount position, Error *error)
@@ -276,12 +266,11 @@ View *view_read(Etcd *etcd, const GroupSettings *settings, OptionalAmount positi
     }
     View *view = memory_new(1, sizeof(*view));
     view->batches = evbuffer_new();
-    TxnResult result;
-    bool is_read = txn_run(&txn, etcd, VIEW_PATIENCE_MS, &view->arena, &result, error) &&
-                   read_records(view, &result, error);
+    const TxnResult *result = txn_run(&txn, etcd, VIEW_PATIENCE_MS, error);
+    bool is_read = result != NULL && read_records(view, result, error);
     if (is_read && position.given && view->head != NULL && position.value < view->head->position) {
         is_read =
-            read_tail(view, etcd, settings, &result.found[STEP_JOURNAL], position.value, error);
+            read_tail(view, etcd, settings, &result->found[STEP_JOURNAL], position.value, error);
     }
     if (!is_read) {
         view_free(view);
@@ -297,16 +286,6 @@ void view_free(View *view)
         evbuffer_free(view->batches);
         free(view);
     }
-}
-
-const Presence *view_find_member(const View *view, const char *name)
-{
-    for (size_t i = 0; i < view->member_count; i++) {
-        if (strcmp(view->members[i]->member->name, name) == 0) {
-            return view->members[i];
-        }
-    }
-    return NULL;
 }
 
 /* --- Trimming and compacting --- */
@@ -344,7 +323,7 @@ static bool trim(Compactor *compactor, Etcd *etcd, const GroupSettings *settings
     Txn txn = txn_begin(settings->prefix);
     txn_if_created(&txn, KEY_LEADER, compactor->term);
     txn_delete(&txn, key_of_journal(0).text, key_of_journal(position).text);
-    if (!txn_run_and_discard(&txn, etcd, COMPACT_PATIENCE_MS, &compactor->failure)) {
+    if (txn_run(&txn, etcd, COMPACT_PATIENCE_MS, &compactor->failure) == NULL) {
         return FAIL_IN(&compactor->failure, "the journal cannot be trimmed");
     }
     compactor->trimmed_position = position;
@@ -360,17 +339,14 @@ static bool check_alone(Etcd *etcd, const GroupSettings *settings, Error *error)
     Txn txn = txn_begin("");
     txn_get_any(&txn, "", settings->prefix);
     txn_get_any(&txn, end.text, "");
-    Arena arena = {0};
-    TxnResult result;
     Error cause;
-    bool is_read = txn_run(&txn, etcd, COMPACT_PATIENCE_MS, &arena, &result, &cause);
-    bool is_alone = is_read && result.found[0].count + result.found[1].count == 0;
-    arena_free(&arena);
+    const TxnResult *result = txn_run(&txn, etcd, COMPACT_PATIENCE_MS, &cause);
+    bool is_read = result != NULL;
     if (!is_read && cause.code != ERROR_PERMISSION_DENIED) {
         return FAIL(error, cause.code, "etcd cannot be compacted, so it may fill up: %s",
                     cause.message);
     }
-    return is_alone ||
+    return (is_read && result->found[0].count + result->found[1].count == 0) ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "etcd is not compacted, so it may fill up: %s" REMEDY_SHARED,
                 is_read ? "it holds keys outside etcd.prefix, whose history would end too"
@@ -388,10 +364,8 @@ static bool compact(Compactor *compactor, Etcd *etcd, const GroupSettings *setti
     }
     json_t *request = json_pack("{so}", "revision", etcd_number(revision));
     Error error;
-    if (etcd_call_and_discard(etcd, "/v3/kv/compaction", request, 0, &error)) {
-        return true;
-    }
-    return FAIL(&compactor->failure, error.code,
+    return etcd_call(etcd, "/v3/kv/compaction", request, 0, &error) != NULL ||
+           FAIL(&compactor->failure, error.code,
                 "etcd cannot be compacted, so it may fill up: %s%s", error.message,
                 error.code == ERROR_PERMISSION_DENIED ? REMEDY_NO_RIGHT : "");
 }

@@ -117,9 +117,6 @@ View *view_read(Etcd *etcd, const GroupSettings *settings, OptionalAmount positi
 /* `view` may be NULL. */
 void view_free(View *view);
 
-/* Returns NULL if there is no such member. */
-const Presence *view_find_member(const View *view, const char *name);
-
 /* --- Trimming the journal, and compacting etcd's history of revisions ---
  *
  * The journal keeps its latest group.journal_limit bytes, for members that are away. For a member

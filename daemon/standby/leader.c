@@ -1,7 +1,6 @@
 /* A member's time as the leader: taking the lead, giving it up, and appending to the journal. */
 #include "daemon/standby/member.h"
 
-#include "daemon/api/fields.h"
 #include "daemon/commit/site_settings.h"
 #include "daemon/os/log.h"
 #include "proto/codec/frame.h"
@@ -126,11 +125,13 @@ bool group_choose_successor(Group *group, const char *name, Error *error)
     }
     const View *view = group->watcher.view;
     const Member *chosen = NULL;
+    bool is_known = !text_is_given(name);
     for (size_t i = 0; i < view->member_count; i++) {
         const Member *member = view->members[i]->member;
-        bool is_fit = member->state == MEMBER_STANDBY &&
-                      strcmp(member->name, group->settings.member) != 0 &&
-                      (!text_is_given(name) || strcmp(member->name, name) == 0);
+        bool is_meant = !text_is_given(name) || strcmp(member->name, name) == 0;
+        is_known |= is_meant;
+        bool is_fit = is_meant && member->state == MEMBER_STANDBY &&
+                      strcmp(member->name, group->settings.member) != 0;
         if (is_fit && (chosen == NULL || member->sequence > chosen->sequence)) {
             chosen = member;
         }
@@ -139,7 +140,7 @@ bool group_choose_successor(Group *group, const char *name, Error *error)
         snprintf(group->successor, sizeof(group->successor), "%s", chosen->name);
         return true;
     }
-    if (text_is_given(name) && view_find_member(view, name) == NULL) {
+    if (!is_known) {
         return FAIL(error, ERROR_NOT_FOUND, "there is no member '%s'; see fsctl group list", name);
     }
     return FAIL(error, ERROR_FAILED_PRECONDITION, "%s can%s take over now; see fsctl group list",
@@ -218,23 +219,6 @@ void leader_review(Group *group, const View *view)
 
 /* --- Appending to the journal --- */
 
-/* Gathers the commands of the open batch, and has a thread append them. The thread uses the group's
- * Journal, which the loop leaves alone until the commit has finished. */
-typedef struct Appender {
-    WorkItem work;
-    Group *group;
-    Worker *worker;
-    PackedMessage packed; /* the Batch so far */
-    Peer origin;          /* of the latest command in the batch */
-
-    Arena arena;
-    ProtobufCBinaryData frame;
-    Head head;
-    int64_t began_us;
-    bool is_appended;
-    Error failure;
-} Appender;
-
 static bool is_same_origin(const Peer *one, const Peer *other)
 {
     return strcmp(one->caller.name, other->caller.name) == 0 &&
@@ -246,7 +230,7 @@ static bool is_same_origin(const Peer *one, const Peer *other)
 /* A command names its origin only if that differs from the one before. */
 static void record_command(Group *group, const Command *command, const Peer *peer)
 {
-    Appender *appender = group->appender;
+    Appender *appender = &group->appender;
     Fairshared__Command record = FAIRSHARED__COMMAND__INIT;
     record.time = command->time;
     record.method = (char *)command->method->name;
@@ -283,7 +267,7 @@ static ProtobufCBinaryData make_frame(Appender *appender, const Fairshared__Batc
 
 static bool begin_append(Group *group)
 {
-    Appender *appender = group->appender;
+    Appender *appender = &group->appender;
     Fairshared__Batch batch = FAIRSHARED__BATCH__INIT;
     batch.rules = group->rules.text;
     batch.time = engine_now(commit_engine(group->committer));
@@ -325,26 +309,18 @@ static void finish_append(WorkItem *work, bool is_wanted)
 
 bool leader_start(Group *group, Error *error)
 {
-    Worker *worker = worker_start(group->loop, error);
-    if (worker == NULL) {
-        return false;
-    }
-    group->appender = memory_new(1, sizeof(*group->appender));
-    *group->appender =
-        (Appender){{perform_append, .finish = finish_append}, group, .worker = worker};
+    group->appender = (Appender){{perform_append, .finish = finish_append},
+                                 group,
+                                 .worker = worker_start(group->loop, error)};
     commit_set_replication(group->committer,
                            (Replication){leader_check_lease, group_check_leads, record_command,
                                          begin_append, group_step_down, group});
-    return true;
+    return group->appender.worker != NULL;
 }
 
 void leader_stop(Group *group)
 {
-    Appender *appender = group->appender;
-    if (appender != NULL) {
-        worker_stop(appender->worker);
-        ARRAY_FREE(appender->packed);
-        arena_free(&appender->arena);
-        free(appender);
-    }
+    worker_stop(group->appender.worker);
+    ARRAY_FREE(group->appender.packed);
+    arena_free(&group->appender.arena);
 }

@@ -35,21 +35,15 @@ struct Lease {
     Error trouble;
 };
 
-/* This clock runs on while the host sleeps, as etcd's clock does. */
-static int64_t now_ms(void)
+static const json_t *call_with_lease(const Lease *lease, const char *path, Error *error)
 {
-    return clock_read_ms(CLOCK_BOOTTIME);
-}
-
-static json_t *request_for_granted(const Lease *lease)
-{
-    return json_pack("{so}", "ID", etcd_number(lease->granted));
+    json_t *request = json_pack("{so}", "ID", etcd_number(lease->granted));
+    return etcd_call(lease->etcd, path, request, PATIENCE_MS, error);
 }
 
 static bool revoke_lease(Lease *lease, Error *error)
 {
-    if (!etcd_call_and_discard(lease->etcd, "/v3/lease/revoke", request_for_granted(lease),
-                               PATIENCE_MS, error) &&
+    if (call_with_lease(lease, "/v3/lease/revoke", error) == NULL &&
         error->code != ERROR_NOT_FOUND) {
         return false;
     }
@@ -61,16 +55,14 @@ static bool revoke_lease(Lease *lease, Error *error)
 static bool obtain_lease(Lease *lease, Error *error)
 {
     json_t *request = json_pack("{so}", "TTL", etcd_number(lease->settings->lease_time));
-    json_t *response = etcd_call(lease->etcd, "/v3/lease/grant", request, PATIENCE_MS, error);
+    const json_t *response = etcd_call(lease->etcd, "/v3/lease/grant", request, PATIENCE_MS, error);
     lease->granted = etcd_number_at(response, "ID");
-    json_decref(response);
     return response != NULL;
 }
 
 static bool renew_lease(Lease *lease, Error *error)
 {
-    json_t *response = etcd_call(lease->etcd, "/v3/lease/keepalive", request_for_granted(lease),
-                                 PATIENCE_MS, error);
+    const json_t *response = call_with_lease(lease, "/v3/lease/keepalive", error);
     bool is_renewed = etcd_number_at(json_object_get(response, "result"), "TTL") > 0;
     if (response != NULL && !is_renewed) {
         lease_drop(lease, lease->granted);
@@ -78,7 +70,6 @@ static bool renew_lease(Lease *lease, Error *error)
         lease->has_name = false;
         error_set(error, ERROR_NONE, "its lease has lapsed");
     }
-    json_decref(response);
     return is_renewed;
 }
 
@@ -89,21 +80,18 @@ static bool claim_name(Lease *lease, Error *error)
     txn_if_created(&txn, key.text, 0);
     txn_put(&txn, key.text, (ProtobufCBinaryData){0}, lease->granted);
     txn_else_get(&txn, key.text);
-    Arena arena = {0};
-    TxnResult result;
-    if (txn_run(&txn, lease->etcd, PATIENCE_MS, &arena, &result, error)) {
-        lease->has_name = result.succeeded || txn_found(&result, 0).lease == lease->granted ||
-                          FAIL(error, ERROR_ALREADY_EXISTS,
-                               "its name is taken, by its own last run until that lease lapses, "
-                               "or by another daemon with the same group.member");
-    }
-    arena_free(&arena);
+    const TxnResult *result = txn_run(&txn, lease->etcd, PATIENCE_MS, error);
+    lease->has_name =
+        result != NULL && (result->succeeded || txn_found(result, 0).lease == lease->granted ||
+                           FAIL(error, ERROR_ALREADY_EXISTS,
+                                "its name is taken, by its own last run until that lease lapses, "
+                                "or by another daemon with the same group.member"));
     return lease->has_name;
 }
 
 static void forget_if_expired(Lease *lease)
 {
-    if (now_ms() >= lease->end_ms) {
+    if (clock_uptime_ms() >= lease->end_ms) {
         lease->id = 0;
     }
 }
@@ -111,7 +99,7 @@ static void forget_if_expired(Lease *lease)
 /* Returns whether the lease is held. A lease that may have expired is never used again. */
 static bool maintain_lease(Lease *lease)
 {
-    int64_t began_ms = now_ms();
+    int64_t began_ms = clock_uptime_ms();
     pthread_mutex_lock(&lease->mutex);
     forget_if_expired(lease);
     bool had_name = lease->has_name;
@@ -165,7 +153,7 @@ Lease *lease_start(const GroupSettings *settings, struct event_base *loop, Error
     }
     Lease *lease = memory_new(1, sizeof(*lease));
     *lease = (Lease){{.perform = keep_lease}, settings, worker, .etcd = etcd_open(settings)};
-    lease->asked_ms = now_ms();
+    lease->asked_ms = clock_uptime_ms();
     sem_init(&lease->wakeup, 0, 0);
     pthread_mutex_init(&lease->mutex, NULL);
     worker_add(worker, &lease->work);
@@ -187,7 +175,7 @@ void lease_stop(Lease *lease)
 int64_t lease_id(Lease *lease)
 {
     pthread_mutex_lock(&lease->mutex);
-    lease->asked_ms = now_ms();
+    lease->asked_ms = clock_uptime_ms();
     forget_if_expired(lease);
     int64_t id = lease->id;
     pthread_mutex_unlock(&lease->mutex);

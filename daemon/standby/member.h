@@ -1,6 +1,7 @@
 /* The state of a member, which the files of this folder share. Others use group.h. */
 #pragma once
 
+#include "daemon/api/fields.h"
 #include "daemon/backup/backup.h"
 #include "daemon/os/worker.h"
 #include "daemon/standby/group.h"
@@ -35,22 +36,29 @@ typedef struct {
     Error logged;
 } Notice;
 
-/* The leader's side of a snapshot. */
+/* Gathers the commands of the open batch, and has a thread append them. The thread uses the group's
+ * Journal, which the loop leaves alone until the commit has finished. */
 typedef struct {
-    int64_t request_id; /* that the copy is for, or 0 */
-    Backup *copy;
-    struct Sending *sending; /* or NULL */
-    int64_t retry_ms;
-    Error failure; /* of the latest try, while the request stands */
-} SnapshotSender;
+    WorkItem work;
+    Group *group;
+    Worker *worker;
+    PackedMessage packed; /* the Batch so far */
+    Peer origin;          /* of the latest command in the batch */
 
-/* A standby's side of a snapshot. */
+    Arena arena;
+    ProtobufCBinaryData frame;
+    Head head;
+    int64_t began_us;
+    bool is_appended;
+    Error failure;
+} Appender;
+
+/* One side of a snapshot: the leader's, which sends, or a standby's, which fetches. */
 typedef struct {
-    struct Fetching *fetching; /* or NULL */
+    struct Transfer *transfer; /* the try that is in progress, or NULL */
     int64_t retry_ms;
-    int64_t pause_ms; /* doubles with each failure, because each try costs the leader a copy */
-    Error failure;    /* of the latest try */
-} SnapshotFetcher;
+    Error failure; /* of the latest try */
+} SnapshotSide;
 
 struct Group {
     GroupSetup parts;
@@ -68,8 +76,10 @@ struct Group {
 
     /* As the leader. */
     Journal journal;
-    struct Appender *appender;
-    SnapshotSender sender;
+    Appender appender;
+    SnapshotSide sender;
+    Backup *copy;                        /* of the database, for a snapshot */
+    int64_t copy_request_id;             /* of the request that the copy is for, or 0 */
     bool is_new;                         /* the config file's settings are still to be applied */
     char successor[NAME_LENGTH_MAX + 1]; /* takes over once the open batch is committed */
 
@@ -80,7 +90,8 @@ struct Group {
     Error divergence;            /* the latest, kept as a warning */
     int64_t vacant_since_ms;     /* when it first saw no leader, or 0 */
     int64_t current_ms;          /* when it last had all the group's writes, or 0 */
-    SnapshotFetcher fetcher;
+    SnapshotSide fetcher;
+    int64_t fetch_pause_ms; /* doubles with each failure: each try costs the leader a copy */
 
     int64_t takeovers;
     int64_t snapshots;

@@ -1,7 +1,6 @@
 /* How the group stands, as told to the other members, to clients, to the log and to the metrics. */
 #include "daemon/standby/member.h"
 
-#include "daemon/api/fields.h"
 #include "daemon/commit/site_settings.h"
 #include "daemon/os/log.h"
 
@@ -103,12 +102,6 @@ void group_list_members(const Group *group, Arena *arena, Fairshare__V1__ListMem
     qsort(list->members, list->n_members, sizeof(*list->members), compare_names);
 }
 
-static void add_warning(Arena *arena, Fairshare__V1__GetStatusResponse *status,
-                        const Error *warning)
-{
-    MESSAGE_APPEND_TEXT(arena, status, warnings, warning->message);
-}
-
 void group_add_warnings(const Group *group, const Fairshare__V1__ListMembersResponse *list,
                         Arena *arena, Fairshare__V1__GetStatusResponse *status)
 {
@@ -116,7 +109,7 @@ void group_add_warnings(const Group *group, const Fairshare__V1__ListMembersResp
     if (!group_leads(group)) {
         error_set(&warning, ERROR_NONE, "changes are refused here, and answers may be stale: %s",
                   group->notice.reason.message);
-        add_warning(arena, status, &warning);
+        MESSAGE_APPEND_TEXT(arena, status, warnings, warning.message);
     }
     size_t standbys = 0;
     for (size_t i = 0; i < list->n_members; i++) {
@@ -126,12 +119,11 @@ void group_add_warnings(const Group *group, const Fairshare__V1__ListMembersResp
                              member->state != MEMBER_STANDBY;
         if (text_is_given(member->problem) && !is_said_above) {
             error_set(&warning, ERROR_NONE, "member %s: %s", member->name, member->problem);
-            add_warning(arena, status, &warning);
+            MESSAGE_APPEND_TEXT(arena, status, warnings, warning.message);
         }
     }
     if (group_leads(group) && standbys == 0) {
-        error_set(&warning, ERROR_NONE, "no standby is ready to take over");
-        add_warning(arena, status, &warning);
+        MESSAGE_APPEND_TEXT(arena, status, warnings, "no standby is ready to take over");
     }
 }
 

@@ -113,24 +113,18 @@ static ApplyOutcome end_transaction(Group *group, ApplyOutcome outcome, bool has
  * APPLY_DONE, the database stays as it was. */
 static ApplyOutcome apply_journal(Group *group, struct evbuffer *batches)
 {
-    size_t left = evbuffer_get_length(batches);
-    uint8_t *frame = evbuffer_pullup(batches, -1);
     ApplyOutcome outcome = APPLY_DONE;
     size_t count = 0;
-    while (outcome == APPLY_DONE && left >= FRAME_HEADER_SIZE &&
-           left - FRAME_HEADER_SIZE >= frame_message_size(frame)) {
-        ProtobufCBinaryData packed = {frame_message_size(frame), frame + FRAME_HEADER_SIZE};
+    for (size_t size = 0; outcome == APPLY_DONE && frame_has_arrived(batches, &size);) {
         Arena arena = {0};
-        const Fairshared__Batch *batch = read_batch(&arena, packed);
+        const Fairshared__Batch *batch = read_batch(&arena, frame_pull_up(batches, size));
         if (count++ == 0) {
             begin_transaction(group, batch);
         }
         outcome = apply_batch(group, batch);
         arena_free(&arena);
-        size_t size = FRAME_HEADER_SIZE + packed.len;
-        group->mark->position += outcome == APPLY_DONE ? (int64_t)size : 0;
-        frame += size;
-        left -= size;
+        group->mark->position += outcome == APPLY_DONE ? (int64_t)(FRAME_HEADER_SIZE + size) : 0;
+        evbuffer_drain(batches, FRAME_HEADER_SIZE + size);
     }
     evbuffer_drain(batches, evbuffer_get_length(batches));
     return end_transaction(group, outcome, count > 1 || outcome == APPLY_DIFFERS);

@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <openssl/evp.h>
-#include <string.h>
+
+#include "lib/common/memory.h"
 
 static json_t *write_message(const ProtobufCMessage *message, bool is_brief);
 
@@ -24,14 +25,11 @@ static json_t *real_to_json(double real)
     return isnan(real) ? json_string("NaN") : json_real(real);
 }
 
-static json_t *bytes_to_json(const ProtobufCBinaryData *bytes)
+json_t *json_of_bytes(const void *bytes, size_t size)
 {
-    unsigned char *text = malloc(EVP_ENCODE_LENGTH(bytes->len));
-    if (text == NULL) {
-        return NULL;
-    }
-    EVP_EncodeBlock(text, bytes->data, (int)bytes->len);
-    json_t *json = json_string_nocheck((const char *)text);
+    unsigned char *text = memory_allocate(EVP_ENCODE_LENGTH(size));
+    int length = EVP_EncodeBlock(text, bytes, (int)size);
+    json_t *json = json_stringn_nocheck((const char *)text, (size_t)length);
     free(text);
     return json;
 }
@@ -53,7 +51,8 @@ static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *
     case PROTOBUF_C_TYPE_STRING:
         return json_string(*(const char *const *)value);
     case PROTOBUF_C_TYPE_BYTES:
-        return bytes_to_json(value);
+        return json_of_bytes(((const ProtobufCBinaryData *)value)->data,
+                             ((const ProtobufCBinaryData *)value)->len);
     case PROTOBUF_C_TYPE_MESSAGE:
         return write_message(*(const ProtobufCMessage *const *)value, is_brief);
     default:
@@ -155,8 +154,8 @@ static bool read_enum(const ProtobufCEnumDescriptor *descriptor, const json_t *j
     return named != NULL;
 }
 
-/* Reads standard base64. EVP_DecodeBlock counts the padding as bytes, so it is subtracted. */
-static bool read_bytes(Arena *arena, const json_t *json, ProtobufCBinaryData *bytes)
+/* EVP_DecodeBlock counts the padding as bytes, so it is subtracted. */
+bool json_read_bytes(Arena *arena, const json_t *json, ProtobufCBinaryData *bytes)
 {
     const char *text = json_is_string(json) ? json_string_value(json) : "?";
     size_t length = strlen(text);
@@ -197,7 +196,8 @@ static bool read_value(const Reader *reader, const ProtobufCFieldDescriptor *fie
         }
         return check_type(reader, json_is_string(json), field, "text in double quotes");
     case PROTOBUF_C_TYPE_BYTES:
-        return check_type(reader, read_bytes(reader->arena, json, value), field, "text in base64");
+        return check_type(reader, json_read_bytes(reader->arena, json, value), field,
+                          "text in base64");
     case PROTOBUF_C_TYPE_MESSAGE:
         *(void **)value = message_from_json(reader->arena, field->descriptor, json, reader->error);
         return *(void **)value != NULL;

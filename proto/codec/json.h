@@ -19,3 +19,8 @@ json_t *message_to_brief_json(const ProtobufCMessage *message);
  * lives in the arena; it is NULL on failure. */
 void *message_from_json(Arena *arena, const ProtobufCMessageDescriptor *descriptor, json_t *json,
                         Error *error);
+
+/* Bytes as text in standard base64. What json_read_bytes gives is followed by a NUL, and is empty
+ * after a failure. */
+json_t *json_of_bytes(const void *bytes, size_t size);
+bool json_read_bytes(Arena *arena, const json_t *json, ProtobufCBinaryData *bytes);
