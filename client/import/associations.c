@@ -54,17 +54,6 @@ static bool is_cluster_or_parent_line(const char *line)
     return strcspn(name, ":\n,;|\t") == strcspn(name, ":\n");
 }
 
-bool text_is_sacctmgr_dump(const char *text)
-{
-    for (const char *line = text; *line != '\0'; line += strspn(line, "\n")) {
-        if (is_cluster_or_parent_line(line)) {
-            return true;
-        }
-        line = strchrnul(line, '\n');
-    }
-    return false;
-}
-
 /* Takes the text up to the next colon outside quotes, without the quotes and the outer blanks.
  * Returns NULL if a quote is never closed. */
 static char *cut_next_field(char **rest)
@@ -104,23 +93,6 @@ static void read_option(const DumpReader *reader, char *option, Association *ass
     }
 }
 
-static void apply_line(DumpReader *reader, LineKind kind, const char *name, Association association)
-{
-    name = arena_copy_text(reader->file->arena, name);
-    if (kind == LINE_CLUSTER) {
-        reader->cluster = name;
-        reader->parent = SLURM_ROOT_ACCOUNT;
-    } else if (kind == LINE_PARENT) {
-        reader->parent = name;
-    } else {
-        association.cluster = reader->cluster;
-        association.account = kind == LINE_USER ? reader->parent : name;
-        association.user = kind == LINE_USER ? name : "";
-        association.parent = reader->parent;
-        ARRAY_PUSH(*reader->associations, association);
-    }
-}
-
 static bool read_line(DumpReader *reader, char *text, int line, Error *error)
 {
     size_t rest_offset = 0;
@@ -139,7 +111,8 @@ static bool read_line(DumpReader *reader, char *text, int line, Error *error)
     if (!text_is_given(name)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "the name is missing, or its quote is open");
     }
-    Association association = {.line = line, .partition = "", .shares = ""};
+    Association association = {line, reader->cluster, .parent = reader->parent, .partition = "",
+                               .shares = ""};
     while (*rest != '\0') {
         char *option = cut_next_field(&rest);
         if (option == NULL) {
@@ -147,12 +120,27 @@ static bool read_line(DumpReader *reader, char *text, int line, Error *error)
         }
         read_option(reader, option, &association);
     }
-    apply_line(reader, kind, name, association);
+    name = arena_copy_text(reader->file->arena, name);
+    if (kind == LINE_CLUSTER) {
+        reader->cluster = name;
+        reader->parent = SLURM_ROOT_ACCOUNT;
+    } else if (kind == LINE_PARENT) {
+        reader->parent = name;
+    } else {
+        association.account = kind == LINE_USER ? reader->parent : name;
+        association.user = kind == LINE_USER ? name : "";
+        ARRAY_PUSH(*reader->associations, association);
+    }
     return true;
 }
 
-void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations)
+bool sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations)
 {
+    for (const char *line = text; !is_cluster_or_parent_line(line); line = text_after(line, '\n')) {
+        if (*line == '\0') {
+            return false;
+        }
+    }
     DumpReader reader = {file, associations, "", SLURM_ROOT_ACCOUNT};
     for (int line = 1; text != NULL; line++) {
         char *content = strsep(&text, "\n");
@@ -162,6 +150,7 @@ void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations)
             remarks_add_problem(&file->remarks, line, error.message);
         }
     }
+    return true;
 }
 
 /* ---- Converting associations to rows ---- */
@@ -181,6 +170,7 @@ typedef struct SlurmNode {
     int64_t user_shares;
     int64_t sub_account_shares;
     bool has_sub_accounts;
+    bool has_parent_users; /* whether any user has Fairshare=parent */
 } SlurmNode;
 
 typedef struct {
@@ -242,7 +232,6 @@ static bool add_account(SlurmNode *account, const Association *association, int6
         return FAIL(error, ERROR_INVALID_ARGUMENT, "account '%s' has no parent; name one, or root",
                     association->account);
     }
-    bool uses_parent = shares == PARENT_AS_NUMBER;
     if (account->parent != NULL &&
         (account->shares != shares ||
          !name_equals_ignoring_case(account->parent, association->parent))) {
@@ -254,7 +243,7 @@ static bool add_account(SlurmNode *account, const Association *association, int6
     account->line = association->line;
     account->parent = association->parent;
     account->shares = shares;
-    account->uses_parent = uses_parent;
+    account->uses_parent = shares == PARENT_AS_NUMBER;
     return true;
 }
 
@@ -280,6 +269,7 @@ static void add_user(Converter *converter, SlurmNode *account, const Association
     }
     if (shares == PARENT_AS_NUMBER) {
         user->uses_parent = true;
+        account->has_parent_users = true;
     } else {
         user->shares += shares;
         account->user_shares += shares;
@@ -329,14 +319,8 @@ static const char *ranking_parent(const Converter *converter, const SlurmNode *a
 
 static int64_t shares_of_account(const SlurmNode *account)
 {
-    if (!account->uses_parent) {
-        return account->shares;
-    }
-    bool has_parent_users = false;
-    for (const Entity *user = account->users.head; user != NULL; user = user->hh.next) {
-        has_parent_users = has_parent_users || ((const SlurmNode *)user)->uses_parent;
-    }
-    return amount_max(account->user_shares, has_parent_users);
+    return account->uses_parent ? amount_max(account->user_shares, account->has_parent_users)
+                                : account->shares;
 }
 
 /* Fair Tree ranks a user with Fairshare=parent before all siblings. SHARES_MAX has the same effect,
@@ -390,8 +374,7 @@ static void add_account_rows(const Converter *converter, const SlurmNode *accoun
 static void add_all_rows(const Converter *converter)
 {
     const Registry *accounts = &converter->accounts;
-    for (size_t i = 0; i < accounts->all.count; i++) {
-        const SlurmNode *account = (const SlurmNode *)accounts->all.items[i];
+    REGISTRY_FOREACH(const SlurmNode, account, accounts) {
         const char *parent = ranking_parent(converter, account);
         SlurmNode *parent_node = parent != NULL ? name_find(&accounts->names, parent) : NULL;
         if (parent_node != NULL) {
@@ -399,8 +382,8 @@ static void add_all_rows(const Converter *converter)
             parent_node->sub_account_shares += shares_of_account(account);
         }
     }
-    for (size_t i = 0; i < accounts->all.count; i++) {
-        add_account_rows(converter, (const SlurmNode *)accounts->all.items[i]);
+    REGISTRY_FOREACH(const SlurmNode, account, accounts) {
+        add_account_rows(converter, account);
     }
 }
 

@@ -28,9 +28,7 @@ typedef ARRAY(Association) Associations;
 bool associations_to_rows(TreeFile *file, const Associations *associations, const char *cluster,
                           Error *error);
 
-/* Whether the text is a dump, with lines such as Account - 'name':Key=value:Key='text'. Its
- * lines must end in line feeds. */
-bool text_is_sacctmgr_dump(const char *text);
-
-/* Appends to `associations`, and adds the problems and notes to `file`. Modifies `text`. */
-void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations);
+/* Returns false, and does nothing, unless the text is a dump, with lines such as
+ * Account - 'name':Key=value:Key='text'. Otherwise appends to `associations`, adds the problems and
+ * notes to `file`, and modifies `text`. The lines must end in line feeds. */
+bool sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations);

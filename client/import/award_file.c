@@ -1,12 +1,10 @@
 #include "client/import/award_file.h"
 
-#include <fairshare/v1/ledger.pb-c.h>
 #include <jansson.h>
 #include <strings.h>
 
 #include "client/import/award_header.h"
 #include "lib/common/number.h"
-#include "lib/common/text.h"
 #include "proto/codec/message.h"
 
 enum {
@@ -14,17 +12,23 @@ enum {
     ROWS_MAX = 20000,
 };
 
+typedef struct {
+    AwardFile *file;
+    Arena *arena; /* holds the rows */
+    Sheet sheet;
+    AwardHeader header;
+    NumberStyle style;
+    Registry known_projects;   /* parents, and projects whose row has more than a name */
+    Registry awarded_projects; /* of AwardedProject */
+    const SheetRow *first_award;
+} Reader;
+
 /* ---- One row ---- */
 
 #define NAME_SEPARATORS ",;|\n\t"
+#define NOBODY " - \u2013 \u2014 ? n/a none tbd "
 
 typedef ARRAY(char *) Names;
-
-typedef struct {
-    Arena *arena;
-    AwardHeader header;
-    NumberStyle style;
-} RowFormat;
 
 static bool check_text(const char *text, Error *error)
 {
@@ -51,17 +55,6 @@ static bool read_reason(Arena *arena, const char *cell, char **reason, Error *er
     return read_text(arena, joined, reason, error);
 }
 
-static bool means_nobody(const char *name)
-{
-    static const char *const words[] = {"", "-", "\u2013", "\u2014", "?", "n/a", "none", "tbd"};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (strcasecmp(name, words[i]) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A blank is not a separator. Otherwise "Ada Lovelace" would become two users. */
 static bool read_members(Arena *arena, const char *cell, Names *names, Error *error)
 {
@@ -78,7 +71,7 @@ static bool read_members(Arena *arena, const char *cell, Names *names, Error *er
         if (!check_text(name, error)) {
             return false;
         }
-        if (!means_nobody(name)) {
+        if (name[0] != '\0' && !list_has_word(NOBODY, name)) {
             ARRAY_PUSH(*names, name);
         }
     }
@@ -105,57 +98,57 @@ static bool read_date(Arena *arena, const char *cell, char **date, Error *error)
     return true;
 }
 
-static bool read_rate(const RowFormat *format, const char *cell, char **text, Error *error)
+static bool read_rate(const Reader *reader, const char *cell, char **text, Error *error)
 {
     Fraction rate;
-    if (!number_parse_rate(cell, format->style, &rate, error)) {
+    if (!number_parse_rate(cell, reader->style, &rate, error)) {
         return false;
     }
-    *text = arena_copy_text(format->arena, units_format_fraction(rate).text);
+    *text = arena_copy_text(reader->arena, units_format_fraction(rate).text);
     return true;
 }
 
-static bool read_cell(const RowFormat *format, Field field, const char *cell,
+static bool read_cell(const Reader *reader, Field field, const char *cell,
                       Fairshare__V1__AwardRow *award, Names *members, Error *error)
 {
     switch (field) {
     case FIELD_PROJECT:
-        return read_text(format->arena, cell, &award->project, error);
+        return read_text(reader->arena, cell, &award->project, error);
     case FIELD_PARENT:
-        return read_text(format->arena, cell, &award->parent, error);
+        return read_text(reader->arena, cell, &award->parent, error);
     case FIELD_REASON:
-        return read_reason(format->arena, cell, &award->reason, error);
+        return read_reason(reader->arena, cell, &award->reason, error);
     case FIELD_AMOUNT:
-        return number_parse_core_hours(cell, format->style, &award->amount, error);
+        return number_parse_core_hours(cell, reader->style, &award->amount, error);
     case FIELD_UNIT:
         return header_means_core_hours(cell) || strcmp(cell, "1") == 0 ||
                FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not core-hours; convert it", cell);
     case FIELD_MEMBERS:
-        return read_members(format->arena, cell, members, error);
+        return read_members(reader->arena, cell, members, error);
     case FIELD_DATE:
-        return read_date(format->arena, cell, &award->date, error);
+        return read_date(reader->arena, cell, &award->date, error);
     case FIELD_SHARES:
         award->optional_shares_case = FAIRSHARE__V1__AWARD_ROW__OPTIONAL_SHARES_SHARES;
-        return number_parse_whole(cell, format->style, &award->shares, error);
+        return number_parse_whole(cell, reader->style, &award->shares, error);
     case FIELD_USER_SHARES:
         award->optional_user_shares_case =
             FAIRSHARE__V1__AWARD_ROW__OPTIONAL_USER_SHARES_USER_SHARES;
-        return number_parse_whole(cell, format->style, &award->user_shares, error);
+        return number_parse_whole(cell, reader->style, &award->user_shares, error);
     case FIELD_RATE:
-        return read_rate(format, cell, &award->recovery_rate, error);
+        return read_rate(reader, cell, &award->recovery_rate, error);
     default:
         return true;
     }
 }
 
-static bool read_cells(const RowFormat *format, const SheetRow *row, Fairshare__V1__AwardRow *award,
+static bool read_cells(const Reader *reader, const SheetRow *row, Fairshare__V1__AwardRow *award,
                        Names *members, Error *error)
 {
-    const AwardHeader *header = &format->header;
+    const AwardHeader *header = &reader->header;
     for (size_t i = 0; i < header_cell_count(header, row); i++) {
         const char *cell = row->cells[i];
         if (!cell_is_blank(cell) &&
-            !read_cell(format, header->fields[i], cell, award, members, error)) {
+            !read_cell(reader, header->fields[i], cell, award, members, error)) {
             return FAIL_IN(error, "%s", header->row->cells[i]);
         }
     }
@@ -168,7 +161,7 @@ static bool read_cells(const RowFormat *format, const SheetRow *row, Fairshare__
 
 /* Whether the cell and the next may be one number that a comma has split, such as an unquoted
  * 12,000 or 1,5M. The second part may be in a column that the row would have left empty. */
-static bool may_be_split_number(const RowFormat *format, const SheetRow *row, size_t position)
+static bool may_be_split_number(const Reader *reader, const SheetRow *row, size_t position)
 {
     const char *cell = sheet_cell(row, position);
     const char *next = sheet_cell(row, position + 1);
@@ -177,33 +170,33 @@ static bool may_be_split_number(const RowFormat *format, const SheetRow *row, si
     Fraction unused_number;
     Error unused_error;
     if (length == 0 || length > 3 || cell[length] != '\0' ||
-        !number_parse(next, format->style, &unused_number, &unused_error)) {
+        !number_parse(next, reader->style, &unused_number, &unused_error)) {
         return false;
     }
-    if (row->cell_count > format->header.row->cell_count || (next_length == 3 && next[0] == '0')) {
+    if (row->cell_count > reader->header.row->cell_count || (next_length == 3 && next[0] == '0')) {
         return true;
     }
-    Field field = format->header.fields[position + 1];
+    Field field = reader->header.fields[position + 1];
     bool takes_text = field == FIELD_MEMBERS || field == FIELD_REASON || field == FIELD_PARENT;
     return takes_text && (next_length == 3 || next[next_length] != '\0');
 }
 
-static bool check_row_syntax(const RowFormat *format, const SheetRow *row, Error *error)
+static bool check_row_syntax(const Reader *reader, const SheetRow *row, Error *error)
 {
-    const AwardHeader *header = &format->header;
+    const AwardHeader *header = &reader->header;
     if (row->has_stray_quote) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "a quote is stray or never closed; quote the whole cell, and double any "
                     "quote within it");
     }
-    if (sheet_row_has_text_from(row, header->width)) {
+    if (sheet_first_text(row, header->width)[0] != '\0') {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "there are more cells than the header has; put quotes around a cell that "
                     "holds the separator, as in \"12,000,000\"");
     }
-    for (size_t i = 0; format->style.commas_separate && i + 1 < header_cell_count(header, row);
+    for (size_t i = 0; reader->style.commas_separate && i + 1 < header_cell_count(header, row);
          i++) {
-        if (header->fields[i] == FIELD_AMOUNT && may_be_split_number(format, row, i)) {
+        if (header->fields[i] == FIELD_AMOUNT && may_be_split_number(reader, row, i)) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "'%s,%s' is ambiguous; put quotes around it if it is one number, or write "
                         "%s.0 if it is two cells",
@@ -213,32 +206,10 @@ static bool check_row_syntax(const RowFormat *format, const SheetRow *row, Error
     return true;
 }
 
-/* The result lives in the format's arena. Returns NULL for a bad row, with its first fault as the
- * error. */
-static Fairshare__V1__AwardRow *award_row_read(const RowFormat *format, const SheetRow *row,
-                                               Error *error)
-{
-    Fairshare__V1__AwardRow *award = ARENA_MESSAGE(format->arena, award_row);
-    award->line = row->line;
-    Names members = {0};
-    bool is_good =
-        check_row_syntax(format, row, error) && read_cells(format, row, award, &members, error);
-    award->users = arena_take_pointers(format->arena, members.items, members.count);
-    award->n_users = members.count;
-    return is_good ? award : NULL;
-}
-
 /* ---- A project's repeated awards ---- */
 
-/* The awards read so far, to check each new award against. It borrows the rows. Empty when zeroed.
- *
- * A project has one award in a year. Its amount may be repeated in a row for each of its
+/* A project has one award in a year. Its amount may be repeated in a row for each of its
  * members. Any other repeat may be a second award, which must not be lost silently. */
-typedef struct {
-    Registry projects;
-    const SheetRow *first_row;
-} AwardList;
-
 typedef struct {
     Entity entity;
     const SheetRow *row; /* the first row that gives the amount */
@@ -261,18 +232,15 @@ static bool add_members(AwardedProject *project, const AwardHeader *header, cons
     return are_new;
 }
 
-static bool may_tell_awards_apart(Field field)
-{
-    return field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT || field == FIELD_REASON ||
-           field == FIELD_END;
-}
-
 /* The position of a cell that suggests the two rows are different awards, or SIZE_MAX. */
 static size_t find_distinguishing_cell(const AwardHeader *header, const SheetRow *earlier,
                                        const SheetRow *row)
 {
     for (size_t i = 0; i < header_cell_count(header, row); i++) {
-        if (may_tell_awards_apart(header->fields[i]) && !cell_is_blank(row->cells[i]) &&
+        Field field = header->fields[i];
+        bool may_tell_apart = field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT ||
+                              field == FIELD_REASON || field == FIELD_END;
+        if (may_tell_apart && !cell_is_blank(row->cells[i]) &&
             strcmp(row->cells[i], sheet_cell(earlier, i)) != 0) {
             return i;
         }
@@ -296,8 +264,7 @@ static bool check_repeated_award(AwardedProject *project, const AwardHeader *hea
     }
     return FAIL(error, ERROR_INVALID_ARGUMENT,
                 "line %d gives project '%s' an award, and line %d seems to give it another "
-                "award%s; write its whole award in "
-                "one of them, and leave the other's amount empty",
+                "award%s; write its whole award in one of them, and leave the other's amount empty",
                 project->row->line, award->project, row->line, detail.message);
 }
 
@@ -319,17 +286,19 @@ static bool check_same_resource(const AwardHeader *header, const SheetRow *first
 
 /* Adds an award that has an amount. Fails if it may be the project's second award, or if it is
  * for another resource than the file's first award. The message names the earlier row. */
-static bool award_list_add(AwardList *list, const AwardHeader *header, const SheetRow *row,
-                           const Fairshare__V1__AwardRow *award, Error *error)
+static bool add_award(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
+                      Error *error)
 {
-    if (list->first_row == NULL) {
-        list->first_row = row;
+    const AwardHeader *header = &reader->header;
+    if (reader->first_award == NULL) {
+        reader->first_award = row;
     }
-    if (!check_same_resource(header, list->first_row, row, error)) {
+    if (!check_same_resource(header, reader->first_award, row, error)) {
         return false;
     }
-    AwardedProject *project = registry_ensure(&list->projects, &list->projects.names,
-                                              ENTITY_PROJECT, award->project, sizeof(*project));
+    AwardedProject *project =
+        registry_ensure(&reader->awarded_projects, &reader->awarded_projects.names, ENTITY_PROJECT,
+                        award->project, sizeof(*project));
     if (project->row != NULL) {
         return check_repeated_award(project, header, row, award, error);
     }
@@ -347,70 +316,26 @@ static void release_project(void *entity)
 
 /* ---- The whole file ---- */
 
-typedef struct {
-    AwardFile *file;
-    Sheet sheet;
-    RowFormat format;
-    AwardList awards;
-    Registry known_projects; /* parents, and projects whose row has more than a name */
-} Reader;
-
-static bool find_header(Sheet *sheet, const char *text, Error *error)
+static void note_what_is_ignored(const Reader *reader)
 {
-    if (sheet_parse_with_header(sheet, text, header_score, ROWS_MAX + 1)) {
-        return true;
-    }
-    if (sheet_parse_with_header(sheet, text, header_partial_score, 0)) {
-        return header_refuse_partial(sheet->header, error);
-    }
-    return FAIL(error, ERROR_INVALID_ARGUMENT,
-                "no header was found; begin with a row such as project,core-hours,members, "
-                "separated by commas, semicolons or tabs");
-}
-
-static const char *first_filled_cell(const SheetRow *row)
-{
-    for (size_t i = 0; i < row->cell_count; i++) {
-        if (row->cells[i][0] != '\0') {
-            return row->cells[i];
+    Remarks *remarks = &reader->file->remarks;
+    const SheetRow *row = reader->header.row;
+    for (const SheetRow *above = reader->sheet.rows.items; above < row; above++) {
+        const char *title = sheet_first_text(above, 0);
+        if (strncasecmp(title, "sep=", 4) != 0) {
+            remarks_note(remarks, above->line, "skipped the title '%s'", title);
         }
     }
-    return "";
-}
-
-static bool is_ignored(Field field)
-{
-    return field == FIELD_UNKNOWN || field >= FIELD_END;
-}
-
-static bool read_header(Reader *reader, Error *error)
-{
-    Sheet *sheet = &reader->sheet;
-    const SheetRow *row = sheet->header;
-    AwardHeader *header = &reader->format.header;
-    if (!header_read(header, sheet, error)) {
-        return FAIL_IN(error, "line %d", row->line);
-    }
-    if (!header_check_rows_above(sheet, error)) {
-        return false;
-    }
-    for (const SheetRow *above = sheet->rows.items; above < row; above++) {
-        if (strncasecmp(first_filled_cell(above), "sep=", 4) != 0) {
-            remarks_note(&reader->file->remarks, above->line, "skipped the title '%s'",
-                         first_filled_cell(above));
-        }
-    }
-    for (size_t i = 0; i < header->width; i++) {
-        if (header->fields[i] == FIELD_END) {
-            remarks_note(&reader->file->remarks, row->line,
+    for (size_t i = 0; i < reader->header.width; i++) {
+        Field field = reader->header.fields[i];
+        if (field == FIELD_END) {
+            remarks_note(remarks, row->line,
                          "an award lasts to the end of its allocation year, in spite of '%s'",
                          row->cells[i]);
-        } else if (is_ignored(header->fields[i]) && row->cells[i][0] != '\0') {
-            remarks_note(&reader->file->remarks, row->line, "ignored the column '%s'",
-                         row->cells[i]);
+        } else if ((field == FIELD_UNKNOWN || field > FIELD_END) && row->cells[i][0] != '\0') {
+            remarks_note(remarks, row->line, "ignored the column '%s'", row->cells[i]);
         }
     }
-    return true;
 }
 
 static bool has_only_a_name(const AwardHeader *header, const SheetRow *row)
@@ -433,12 +358,12 @@ static void add_known_project(Reader *reader, const char *name)
  * decimal marks or thousands separators, or that a name alone in its row is a project. */
 static void inspect_row(Reader *reader, const SheetRow *row)
 {
-    const AwardHeader *header = &reader->format.header;
+    const AwardHeader *header = &reader->header;
     for (size_t i = 0; i < header_cell_count(header, row); i++) {
         Field field = header->fields[i];
         if (field == FIELD_AMOUNT || field == FIELD_SHARES || field == FIELD_USER_SHARES ||
             field == FIELD_RATE) {
-            number_style_learn(&reader->format.style, row->cells[i]);
+            number_style_learn(&reader->style, row->cells[i]);
         }
     }
     add_known_project(reader, header_cell(header, row, FIELD_PARENT));
@@ -449,10 +374,10 @@ static void inspect_row(Reader *reader, const SheetRow *row)
 
 /* Refuses a row that has only an unknown name. A footnote or a subheading would otherwise become
  * a project. */
-static bool check_is_project(const Reader *reader, const SheetRow *row, const char *name,
-                             Error *error)
+static bool check_is_project(const Reader *reader, const SheetRow *row, Error *error)
 {
-    return !has_only_a_name(&reader->format.header, row) ||
+    const char *name = header_cell(&reader->header, row, FIELD_PROJECT);
+    return !has_only_a_name(&reader->header, row) ||
            name_find(&reader->known_projects.names, name) != NULL ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "'%s' stands alone; if it is a project, give it members or an award (0 for none), "
@@ -467,7 +392,7 @@ static bool check_and_set_year(Reader *reader, const SheetRow *row,
     if (text_is_given(award->date)) {
         return true;
     }
-    const AwardHeader *header = &reader->format.header;
+    const AwardHeader *header = &reader->header;
     const char *cell = header_cell(header, row, FIELD_YEAR);
     int year = header_find_year(cell);
     if (year == 0 && !cell_is_blank(cell)) {
@@ -508,7 +433,7 @@ static bool check_ends_after(const char *last_day, const char *first_day, Error 
 static bool check_or_record_end(Reader *reader, const SheetRow *row,
                                 const Fairshare__V1__AwardRow *award, Error *error)
 {
-    ShortText day = last_day_of(header_cell(&reader->format.header, row, FIELD_END));
+    ShortText day = last_day_of(header_cell(&reader->header, row, FIELD_END));
     if (day.text[0] == '\0' || text_is_given(award->date)) {
         return check_ends_after(day.text, award->date, error);
     }
@@ -520,30 +445,40 @@ static bool check_or_record_end(Reader *reader, const SheetRow *row,
     return true;
 }
 
-static bool check_and_record_award(Reader *reader, const SheetRow *row,
-                                   const Fairshare__V1__AwardRow *award, Error *error)
+/* Returns NULL for a bad row, with its first fault as the error. */
+static Fairshare__V1__AwardRow *read_award(Reader *reader, const SheetRow *row, Error *error)
 {
-    return award->amount == 0 ||
-           (check_and_set_year(reader, row, award, error) &&
-            award_list_add(&reader->awards, &reader->format.header, row, award, error) &&
-            check_or_record_end(reader, row, award, error));
+    Fairshare__V1__AwardRow *award = ARENA_MESSAGE(reader->arena, award_row);
+    award->line = row->line;
+    Names members = {0};
+    bool is_good = check_row_syntax(reader, row, error) &&
+                   read_cells(reader, row, award, &members, error) &&
+                   check_is_project(reader, row, error);
+    award->users = arena_take_pointers(reader->arena, members.items, members.count);
+    award->n_users = members.count;
+    if (is_good && award->amount != 0) {
+        is_good = check_and_set_year(reader, row, award, error) &&
+                  add_award(reader, row, award, error) &&
+                  check_or_record_end(reader, row, award, error);
+    }
+    return is_good ? award : NULL;
 }
 
 static void add_placeholder(Reader *reader, int line, const char *name)
 {
     if (name[0] != '\0' && text_fault(name, strlen(name)) == NULL) {
-        Fairshare__V1__AwardRow *placeholder = ARENA_MESSAGE(reader->format.arena, award_row);
+        Fairshare__V1__AwardRow *placeholder = ARENA_MESSAGE(reader->arena, award_row);
         placeholder->line = line;
-        placeholder->project = arena_copy_text(reader->format.arena, name);
+        placeholder->project = arena_copy_text(reader->arena, name);
         ARRAY_PUSH(reader->file->placeholders, placeholder);
     }
 }
 
 static void read_row(Reader *reader, const SheetRow *row)
 {
-    const AwardHeader *header = &reader->format.header;
+    const AwardHeader *header = &reader->header;
     const char *name = header_cell(header, row, FIELD_PROJECT);
-    const char *label = name[0] != '\0' ? name : first_filled_cell(row);
+    const char *label = name[0] != '\0' ? name : sheet_first_text(row, 0);
     if (sheet_is_total(label) || sheet_row_repeats_header(row, header->row, header->width)) {
         remarks_note(&reader->file->remarks, row->line, "skipped the row '%s'", label);
         return;
@@ -556,10 +491,8 @@ static void read_row(Reader *reader, const SheetRow *row)
                      header->row->cells[refusal], row->cells[refusal]);
         return;
     }
-    Fairshare__V1__AwardRow *award =
-        is_status_valid ? award_row_read(&reader->format, row, &error) : NULL;
-    if (award != NULL && check_is_project(reader, row, name, &error) &&
-        check_and_record_award(reader, row, award, &error)) {
+    Fairshare__V1__AwardRow *award = is_status_valid ? read_award(reader, row, &error) : NULL;
+    if (award != NULL) {
         ARRAY_PUSH(reader->file->rows, award);
     } else {
         remarks_add_problem(&reader->file->remarks, row->line, error.message);
@@ -569,6 +502,7 @@ static void read_row(Reader *reader, const SheetRow *row)
 
 static bool read_rows(Reader *reader, Error *error)
 {
+    note_what_is_ignored(reader);
     const SheetRow *rows = reader->sheet.header + 1;
     size_t count = (size_t)(sheet_end(&reader->sheet) - rows);
     if (count == 0) {
@@ -579,7 +513,7 @@ static bool read_rows(Reader *reader, Error *error)
                     ROWS_MAX);
     }
     /* Where the comma is the decimal mark, spreadsheets separate cells by something else. */
-    reader->format.style.commas_separate = reader->sheet.separator == ',';
+    reader->style.commas_separate = reader->sheet.separator == ',';
     for (size_t i = 0; i < count; i++) {
         inspect_row(reader, &rows[i]);
     }
@@ -593,16 +527,13 @@ bool award_file_read(AwardFile *file, Arena *arena, const char *path, Error *err
 {
     *file = (AwardFile){0};
     char *text = sheet_read_text(path, FILE_MIB_MAX, error);
-    if (text == NULL) {
-        return FAIL_IN(error, "%s", path);
-    }
-
-    Reader reader = {.file = file, .format.arena = arena};
-    bool is_read = find_header(&reader.sheet, text, error) && read_header(&reader, error) &&
+    Reader reader = {.file = file, .arena = arena};
+    bool is_read = text != NULL &&
+                   header_read(&reader.header, &reader.sheet, text, ROWS_MAX + 1, error) &&
                    read_rows(&reader, error);
     remarks_finish_notes(&file->remarks);
     registry_free(&reader.known_projects, NULL);
-    registry_free(&reader.awards.projects, release_project);
+    registry_free(&reader.awarded_projects, release_project);
     sheet_free(&reader.sheet);
     free(text);
     return is_read || FAIL_IN(error, "%s", path);

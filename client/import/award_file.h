@@ -1,10 +1,9 @@
 /* Reads awards, projects and members from a sheet, for `fsctl import awards` and `replay
  * --site`.
  *
- * award_file_read finds the header (award_header.h), reads each row, and checks
- * the rows against each other. The result is the rows of an ImportAwardsRequest. After a dry run
- * has shown when the awards take effect, award_file_check_end checks them against their end
- * dates.
+ * award_file_read finds the header (award_header.h), reads each row, and checks the rows against
+ * each other. The result is the rows of an ImportAwardsRequest. After a dry run has shown when the
+ * awards take effect, award_file_check_end checks them against their end dates.
  *
  * Nothing is guessed: a cell that could mean two things makes its row a problem. */
 #pragma once

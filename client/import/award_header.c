@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <regex.h>
-#include <string.h>
 
 #include "lib/common/number.h"
 #include "lib/common/units.h"
@@ -78,18 +77,6 @@ static const char non_award_words[] =
     "storage usd eur dollars euros thousands millions monthly permonth quarterly perquarter "
     "withdrawal deduction debit refund reduction transfer ";
 
-/* Whether the word is in the list, in any letter case. The list has each word between blanks,
- * and may be NULL. */
-static bool list_has_word(const char *list, const char *word)
-{
-    size_t length = strlen(word);
-    const char *at = list != NULL && length > 0 ? strcasestr(list, word) : NULL;
-    while (at != NULL && (at == list || at[-1] != ' ' || at[length] != ' ')) {
-        at = strcasestr(at + 1, word);
-    }
-    return at != NULL;
-}
-
 /* The text without gaps, digits and anything from a bracket on: "Member 2 (login)" gives
  * "Member". */
 static ShortText strip_to_letters(const char *text)
@@ -104,17 +91,24 @@ static ShortText strip_to_letters(const char *text)
     return letters;
 }
 
+/* Reads the next word between `gaps`, and moves `*text` past it. Returns false if there is none. */
+static bool next_word(const char **text, const char *gaps, ShortText *word)
+{
+    const char *start = *text + strspn(*text, gaps);
+    size_t length = strcspn(start, gaps);
+    *word = (ShortText){""};
+    memcpy(word->text, start, length < sizeof(word->text) ? length : sizeof(word->text) - 1);
+    *text = start + length;
+    return length > 0;
+}
+
 /* Whether any word of the list is part of the text, in any letter case. */
 static bool text_has_any_word(const char *list, const char *text)
 {
-    for (list += strspn(list, " "); *list != '\0'; list += strspn(list, " ")) {
-        ShortText word = {""};
-        size_t length = strcspn(list, " ");
-        memcpy(word.text, list, length);
+    for (ShortText word; next_word(&list, " ", &word);) {
         if (strcasestr(text, word.text) != NULL) {
             return true;
         }
-        list += length;
     }
     return false;
 }
@@ -136,29 +130,19 @@ static bool says_granted(const char *cell)
     return says_yes(cell) || list_has_word(granted_words, strip_to_letters(cell).text);
 }
 
-static bool says_refused(const char *cell)
+static bool names_refusal(const char *cell)
 {
-    ShortText letters = strip_to_letters(cell);
-    return says_no(cell) || list_has_word(refused_words, letters.text) ||
-           list_has_word(refused_only_as_status, letters.text);
-}
-
-/* Whether the cell is a word such as "Active", "Denied" or "yes". */
-static bool status_is_known(const char *cell)
-{
-    return says_granted(cell) || says_no(cell) ||
-           list_has_word(refused_words, strip_to_letters(cell).text);
+    return list_has_word(refused_words, strip_to_letters(cell).text);
 }
 
 static bool check_ignored_cell(const char *cell, Error *error)
 {
-    ShortText letters = strip_to_letters(cell);
-    if (list_has_word(refused_words, letters.text)) {
+    if (names_refusal(cell)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "'%s' suggests that this is not granted; remove the row, or else that word",
                     cell);
     }
-    return !list_has_word(non_award_words, letters.text) ||
+    return !list_has_word(non_award_words, strip_to_letters(cell).text) ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "'%s' suggests that this is no award in core-hours for a year; convert or remove "
                 "the row, or else remove that word",
@@ -169,14 +153,15 @@ static bool check_ignored_cell(const char *cell, Error *error)
 static bool read_status_cell(Field field, const char *cell, bool *is_refused, Error *error)
 {
     if (field == FIELD_STATUS) {
-        *is_refused = says_refused(cell);
+        *is_refused = says_no(cell) || names_refusal(cell) ||
+                      list_has_word(refused_only_as_status, strip_to_letters(cell).text);
         return *is_refused || says_granted(cell) ||
                FAIL(error, ERROR_INVALID_ARGUMENT,
                     "'%s' does not say whether this is granted; write 'approved' or 'denied', or "
                     "remove the column",
                     cell);
     }
-    *is_refused = says_yes(cell) || list_has_word(refused_words, strip_to_letters(cell).text);
+    *is_refused = says_yes(cell) || names_refusal(cell);
     return *is_refused || says_no(cell) ||
            FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither yes nor no", cell);
 }
@@ -235,34 +220,28 @@ typedef struct {
 static bool is_year(const char *word)
 {
     word += strncasecmp(word, "fy", 2) == 0 ? 2 : 0;
-    return strlen(word) == 4 && strspn(word, DIGITS) == 4 && strncmp(word, "20", 2) == 0;
+    return strlen(word) == 4 && strspn(word, DIGITS) == 4 && text_starts_with(word, "20");
 }
 
 bool header_means_core_hours(const char *text)
 {
     bool names_amount = false;
-    for (text += strspn(text, WORD_GAPS); *text != '\0'; text += strspn(text, WORD_GAPS)) {
-        size_t length = strcspn(text, WORD_GAPS);
-        ShortText word = units_format("%.*s", (int)length, text);
+    for (ShortText word; next_word(&text, WORD_GAPS, &word);) {
         if (list_has_word(amount_words, word.text)) {
             names_amount = true;
         } else if (!list_has_word(filler_words, word.text) && !is_year(word.text)) {
             return false;
         }
-        text += length;
     }
     return names_amount;
 }
 
 int header_find_year(const char *text)
 {
-    for (text += strspn(text, WORD_GAPS); *text != '\0'; text += strspn(text, WORD_GAPS)) {
-        size_t length = strcspn(text, WORD_GAPS);
-        ShortText word = units_format("%.*s", (int)length, text);
+    for (ShortText word; next_word(&text, WORD_GAPS, &word);) {
         if (is_year(word.text)) {
             return (int)strtol(word.text + strcspn(word.text, "2"), NULL, 10);
         }
-        text += length;
     }
     return 0;
 }
@@ -273,7 +252,7 @@ static bool check_row_for_other_unit(const regex_t *other_unit, const SheetRow *
         /* An unquoted "x 1,000" is split into two cells. */
         Error joined;
         const char *title = row->cells[i];
-        if (strncmp(sheet_cell(row, i + 1), "000", 3) == 0) {
+        if (text_starts_with(sheet_cell(row, i + 1), "000")) {
             error_set(&joined, ERROR_NONE, "%s,%s", row->cells[i], row->cells[i + 1]);
             title = joined.message;
         }
@@ -287,7 +266,8 @@ static bool check_row_for_other_unit(const regex_t *other_unit, const SheetRow *
     return true;
 }
 
-bool header_check_rows_above(const Sheet *sheet, Error *error)
+/* Fails if a row above the header says something like "in millions". */
+static bool check_rows_above(const Sheet *sheet, Error *error)
 {
     const SheetRow *first = sheet->rows.items;
     static const char *const patterns[] = {
@@ -313,22 +293,14 @@ bool header_check_rows_above(const Sheet *sheet, Error *error)
     return is_plain;
 }
 
-/* Whether a title only looks like the field's. A title such as "Rate (USD)" has another unit, and a
- * column "Year 2" holds no years. */
-static bool is_false_match(Field field, const char *title)
-{
-    return (field == FIELD_RATE && strpbrk(title, "([") != NULL) ||
-           (field == FIELD_YEAR && strpbrk(title, "0123456789") != NULL);
-}
-
 static Field field_of_title(const char *title)
 {
-    if (title[0] == '\0') {
-        return FIELD_UNKNOWN;
-    }
     ShortText letters = strip_to_letters(title);
     for (Field field = FIELD_PROJECT; field < FIELD_COUNT; field++) {
-        if (list_has_word(titles[field], letters.text) && !is_false_match(field, title)) {
+        /* "Rate (USD)" has another unit, and a column "Year 2" holds no years. */
+        bool is_false_match = (field == FIELD_RATE && strpbrk(title, "([") != NULL) ||
+                              (field == FIELD_YEAR && strpbrk(title, DIGITS) != NULL);
+        if (list_has_word(titles[field], letters.text) && !is_false_match) {
             return field;
         }
     }
@@ -338,7 +310,8 @@ static Field field_of_title(const char *title)
     return text_has_any_word(amount_hints, title) ? FIELD_OTHER_AMOUNT : FIELD_UNKNOWN;
 }
 
-size_t header_score(const SheetRow *row)
+/* How many titles are known. Returns 0 unless there are two, and one is the project's. */
+static size_t header_score(const SheetRow *row)
 {
     size_t known_count = 0;
     bool has_project = false;
@@ -350,7 +323,8 @@ size_t header_score(const SheetRow *row)
     return has_project && known_count > 1 ? known_count : 0;
 }
 
-size_t header_partial_score(const SheetRow *row)
+/* A weaker score than header_score: how many titles name the project, the amount or the members. */
+static size_t partial_score(const SheetRow *row)
 {
     size_t known_count = 0;
     size_t filled_count = 0;
@@ -362,7 +336,7 @@ size_t header_partial_score(const SheetRow *row)
     return filled_count > 1 ? known_count : 0;
 }
 
-bool header_refuse_partial(const SheetRow *row, Error *error)
+static bool refuse_partial_header(const SheetRow *row, Error *error)
 {
     Error unknown = {0};
     bool has_project = false;
@@ -402,7 +376,8 @@ static ColumnContents *inspect_columns(Sheet *sheet)
                 columns[i].has_number = true;
             } else if (!cell_is_blank(cell)) {
                 columns[i].has_other_text = true;
-                columns[i].has_status = columns[i].has_status || status_is_known(cell);
+                columns[i].has_status = columns[i].has_status || says_granted(cell) ||
+                                        says_no(cell) || names_refusal(cell);
             }
         }
     }
@@ -458,7 +433,7 @@ static bool check_fields(const AwardHeader *header, Error *error)
                 header_cell(header, header->row, FIELD_DOMAIN));
 }
 
-bool header_read(AwardHeader *header, Sheet *sheet, Error *error)
+static bool assign_fields(AwardHeader *header, Sheet *sheet, Error *error)
 {
     const SheetRow *row = sheet->header;
     *header =
@@ -482,4 +457,19 @@ bool header_read(AwardHeader *header, Sheet *sheet, Error *error)
     }
     header->year = header_find_year(header_cell(header, row, FIELD_AMOUNT));
     return check_fields(header, error);
+}
+
+bool header_read(AwardHeader *header, Sheet *sheet, const char *text, int rows_max, Error *error)
+{
+    if (sheet_parse_with_header(sheet, text, header_score, rows_max)) {
+        return (assign_fields(header, sheet, error) ||
+                FAIL_IN(error, "line %d", sheet->header->line)) &&
+               check_rows_above(sheet, error);
+    }
+    if (sheet_parse_with_header(sheet, text, partial_score, 0)) {
+        return refuse_partial_header(sheet->header, error);
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT,
+                "no header was found; begin with a row such as project,core-hours,members, "
+                "separated by commas, semicolons or tabs");
 }

@@ -1,16 +1,13 @@
 /* Works out what each column of a sheet of awards means, from its title and its cells. Sheets
  * come from many allocation offices, so each field has many spellings.
  *
- * header_score picks the header's row for sheet.h. If no row has a score,
- * header_partial_score and header_refuse_partial explain what is missing. header_read then gives
- * each column its field. For each row beneath, header_read_status says whether the award was
- * granted, and header_cell finds its cells. */
+ * header_read finds the header's row, and gives each column its field. For each row beneath,
+ * header_read_status says whether the award was granted, and header_cell finds its cells. */
 #pragma once
 
 #include <stdint.h>
 
 #include "client/import/sheet.h"
-#include "lib/common/error.h"
 
 typedef enum {
     FIELD_UNKNOWN,
@@ -44,20 +41,9 @@ typedef struct {
     int year;                      /* named in the title of the amount's column, or 0 */
 } AwardHeader;
 
-/* How many of the row's titles are known. Returns 0 unless there are two, and one is the
- * project's. */
-size_t header_score(const SheetRow *row);
-
-/* A weaker score, for a sheet in which header_score is 0 for every row: how many titles name the
- * project, the amount or the members. Returns 0 for a row with only one filled cell. */
-size_t header_partial_score(const SheetRow *row);
-
-/* Sets an error that names the column which a partial header lacks. Always returns false. */
-bool header_refuse_partial(const SheetRow *row, Error *error);
-
-/* Reads `sheet->header`, which header_score has chosen. The result lives in the sheet's arena.
- * Fails if it is unclear which column to read, or in what unit. */
-bool header_read(AwardHeader *header, Sheet *sheet, Error *error);
+/* Parses the text into the sheet, as sheet_parse_with_header does. The header lives in the sheet's
+ * arena. Fails if there is no header, or if it is unclear which column to read, or in what unit. */
+bool header_read(AwardHeader *header, Sheet *sheet, const char *text, int rows_max, Error *error);
 
 static inline bool header_has(const AwardHeader *header, Field field)
 {
@@ -86,9 +72,6 @@ bool header_means_core_hours(const char *text);
 
 /* The first year among the words, as in "Award FY2026" or "2026/27"; or 0. */
 int header_find_year(const char *text);
-
-/* Fails if a row above the header says something like "in millions". */
-bool header_check_rows_above(const Sheet *sheet, Error *error);
 
 /* Reads the row's status columns. Sets `*refusal` to the position of a status that says "not
  * granted", or else to SIZE_MAX. Fails if a status is unclear, or if a word in an ignored column

@@ -1,15 +1,11 @@
 #include "client/import/sacct.h"
 
 #include <ctype.h>
-#include <fairshare/v1/import.pb-c.h>
-#include <string.h>
 #include <strings.h>
 #include <time.h>
 
 #include "client/import/sacct_fields.h"
-#include "lib/common/memory.h"
 #include "lib/common/name.h"
-#include "lib/common/units.h"
 #include "lib/common/zone_file.h"
 #include "lib/engine/model/resources.h"
 #include "proto/codec/message.h"
@@ -161,14 +157,6 @@ static bool read_truncated_tres(const SacctFields *fields, Fairshare__V1__PastRu
            refuse_truncated(SACCT_TRES, error);
 }
 
-static bool check_size(const Fairshare__V1__Resources *size, Error *error)
-{
-    int64_t largest =
-        amount_max(amount_max(size->cores, size->gpus), amount_max(size->memory_mib, size->nodes));
-    return largest <= RESOURCE_MAX ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "the job has over 10^12 of a resource");
-}
-
 /* Fills in the run's size and billing rate. The rate's text is kept in `billing`. */
 static bool read_size(const SacctFields *fields, Fairshare__V1__PastRun *run, ShortText *billing,
                       Error *error)
@@ -179,12 +167,17 @@ static bool read_size(const SacctFields *fields, Fairshare__V1__PastRun *run, Sh
     char *const *text = fields->text;
     bool is_cut = fields->is_cut[SACCT_TRES];
     run->only_cores = text[SACCT_TRES][0] == '\0' || is_cut;
-    return read_count("AllocCPUS", text[SACCT_CPUS], &run->size->cores, error) &&
-           read_count("NNodes", text[SACCT_NODES], &run->size->nodes, error) &&
-           read_billing(text[SACCT_BILLING], run, billing, error) &&
-           (is_cut ? read_truncated_tres(fields, run, billing, error)
-                   : read_tres(text[SACCT_TRES], run, billing, error)) &&
-           read_gres(text[SACCT_GRES], run->size, error) && check_size(run->size, error);
+    Fairshare__V1__Resources *size = run->size;
+    bool is_read = read_count("AllocCPUS", text[SACCT_CPUS], &size->cores, error) &&
+                   read_count("NNodes", text[SACCT_NODES], &size->nodes, error) &&
+                   read_billing(text[SACCT_BILLING], run, billing, error) &&
+                   (is_cut ? read_truncated_tres(fields, run, billing, error)
+                           : read_tres(text[SACCT_TRES], run, billing, error)) &&
+                   read_gres(text[SACCT_GRES], size, error);
+    int64_t largest =
+        amount_max(amount_max(size->cores, size->gpus), amount_max(size->memory_mib, size->nodes));
+    return is_read && (largest <= RESOURCE_MAX ||
+                       FAIL(error, ERROR_INVALID_ARGUMENT, "the job has over 10^12 of a resource"));
 }
 
 /* ---- A run's times ---- */
@@ -207,10 +200,14 @@ static bool is_local_time(const char *text)
     return strchr(text, '-') != NULL && strpbrk(text + strcspn(text, "Tt "), "Zz+-") == NULL;
 }
 
+/* Leaves `candidates` unchanged for a time that Slurm does not know. */
 static bool read_time(const SacctFields *fields, SacctField field, const Zone *zone,
                       TimeCandidates *candidates, Error *error)
 {
     const char *text = fields->text[field];
+    if (!sacct_time_is_known(text)) {
+        return true;
+    }
     int64_t time = 0;
     if (!units_parse_time(text, &time, error) || strlen(text) < strlen("999999999") ||
         (strchr(text, '-') != NULL && strchr(text, ':') == NULL)) {
@@ -285,14 +282,6 @@ static Span choose_span(TimeCandidates submit, TimeCandidates start, TimeCandida
     return best;
 }
 
-/* Leaves `candidates` unchanged for a time that Slurm does not know. */
-static bool read_time_if_known(const SacctFields *fields, SacctField field, const Zone *zone,
-                               TimeCandidates *candidates, Error *error)
-{
-    const char *text = fields->text[field];
-    return !sacct_time_is_known(text) || read_time(fields, field, zone, candidates, error);
-}
-
 /* Whether to believe an Elapsed that is `seconds` longer than End - Start. That happens if the
  * times were saved without seconds, or are read in a zone whose clocks did not go back. Any other
  * excess means that sacct has truncated the times to a window, and then End - Start is used. */
@@ -355,9 +344,9 @@ static bool read_times(const SacctFields *fields, const Zone *zone, RunLine *lin
     TimeCandidates submit = start;
     TimeCandidates eligible = {0};
     bool was_held = strcmp(fields->text[SACCT_ELIGIBLE], fields->text[SACCT_SUBMIT]) != 0;
-    if (!read_time_if_known(fields, SACCT_END, zone, &end, error) ||
-        !read_time_if_known(fields, SACCT_SUBMIT, zone, &submit, error) ||
-        (was_held && !read_time_if_known(fields, SACCT_ELIGIBLE, zone, &eligible, error))) {
+    if (!read_time(fields, SACCT_END, zone, &end, error) ||
+        !read_time(fields, SACCT_SUBMIT, zone, &submit, error) ||
+        (was_held && !read_time(fields, SACCT_ELIGIBLE, zone, &eligible, error))) {
         return false;
     }
     Span span = choose_span(submit, start, end, length);

@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "lib/common/memory.h"
 #include "lib/common/units.h"
 #include "proto/codec/arena.h"
 
@@ -21,8 +20,8 @@ enum {
 /* ---- Streaming JSON ---- */
 
 /* Walks through JSON of any size, and parses only the values that are asked for. To begin, set
- * `lines` and zero the rest. After a failure every call does nothing, and json_stream_check
- * gives the cause. */
+ * `lines` and zero the rest. After a failure every call does nothing, and `failure` has the
+ * cause. */
 typedef struct {
     Lines *lines;
     const char *at;
@@ -113,7 +112,7 @@ static bool scan_byte(ValueScan *scan, char byte)
 }
 
 /* Consumes the next value, and returns its size. Keeps its text in `value` if that is at most
- * `size_max` bytes. */
+ * `size_max` bytes, so 0 skips the value. Only its brackets and quotes are checked. */
 static size_t scan_value(JsonStream *stream, size_t size_max)
 {
     json_stream_peek(stream);
@@ -151,29 +150,18 @@ static json_t *json_stream_read(JsonStream *stream)
                : NULL;
 }
 
-/* Skips the next value. Only its brackets and quotes are checked. */
-static void json_stream_skip(JsonStream *stream)
-{
-    scan_value(stream, 0);
-}
-
-static bool has_more_before(JsonStream *stream, char expected)
+/* Within an array or an object: returns whether more follows, or else consumes the `bracket`. */
+static bool has_more_before(JsonStream *stream, char bracket)
 {
     json_stream_accept(stream, ',');
     if (json_stream_peek(stream) == '\0') {
         json_stream_fail(stream, "is cut short");
         return false;
     }
-    return !json_stream_accept(stream, expected);
+    return !json_stream_accept(stream, bracket);
 }
 
-/* Within an array: returns whether another item follows. If none does, it leaves the array. */
-static bool json_stream_next_item(JsonStream *stream)
-{
-    return has_more_before(stream, ']');
-}
-
-/* As json_stream_next_item, within an object. Also reads the member's key, and cuts a long one. */
+/* As has_more_before, within an object. Also reads the member's key, and cuts a long one. */
 static bool json_stream_next_member(JsonStream *stream, ShortText *key)
 {
     if (!has_more_before(stream, '}')) {
@@ -187,14 +175,6 @@ static bool json_stream_next_member(JsonStream *stream, ShortText *key)
     size_t length = size - 2 < sizeof(key->text) ? size - 2 : sizeof(key->text) - 1;
     *(char *)mempcpy(key->text, stream->value.items + 1, length) = '\0';
     return true;
-}
-
-static bool json_stream_check(const JsonStream *stream, Error *error)
-{
-    if (stream->failure.code != ERROR_NONE) {
-        *error = stream->failure;
-    }
-    return stream->failure.code == ERROR_NONE;
 }
 
 /* ---- The fields of one job ---- */
@@ -354,39 +334,32 @@ static bool check_job(const json_t *job, const char *bad_key, Error *error)
 
 /* ---- Finding the jobs in the output ---- */
 
-/* Returns a constant copy of the key if that member is needed, or else NULL. */
-static const char *find_wanted_key(const char *key)
-{
-    static const char *const keys[] = {"account", "array",  "association", "cluster", "errors",
-                                       "het",     "job_id", "partition",   "qos",     "state",
-                                       "time",    "tres",   "user"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (strcmp(key, keys[i]) == 0) {
-            return keys[i];
-        }
-    }
-    return NULL;
-}
-
 typedef struct {
     int64_t line;
     json_t *wanted;
     const char *bad_key; /* of a wanted member that could not be parsed */
 } WantedMembers;
 
+/* Parses the member's value if it is needed, and else skips it. */
 static void read_member(JsonStream *stream, const char *name, WantedMembers *members)
 {
-    const char *key = find_wanted_key(name);
-    if (key == NULL) {
-        json_stream_skip(stream);
-    } else if (json_object_set_new_nocheck(members->wanted, key, json_stream_read(stream)) != 0) {
-        members->bad_key = key;
+    static const char *const keys[] = {"account", "array",  "association", "cluster", "errors",
+                                       "het",     "job_id", "partition",   "qos",     "state",
+                                       "time",    "tres",   "user"};
+    size_t i = 0;
+    while (i < COUNT_OF(keys) && strcmp(name, keys[i]) != 0) {
+        i++;
+    }
+    if (i == COUNT_OF(keys)) {
+        scan_value(stream, 0);
+    } else if (json_object_set_new_nocheck(members->wanted, name, json_stream_read(stream)) != 0) {
+        members->bad_key = keys[i];
     }
 }
 
 static bool pass_job_to_sink(JsonReader *reader, const WantedMembers *job, Error *error)
 {
-    if (!json_stream_check(&reader->stream, error)) {
+    if (!error_check(&reader->stream.failure, error)) {
         return false;
     }
     SacctFields fields = {.line = job->line, .has = reader->has};
@@ -405,14 +378,14 @@ static bool read_jobs(JsonReader *reader, Error *error)
 {
     JsonStream *stream = &reader->stream;
     bool is_read = true;
-    while (is_read && json_stream_next_item(stream)) {
+    while (is_read && has_more_before(stream, ']')) {
         WantedMembers job = {.line = stream->line_feeds + 1, .wanted = json_object()};
         if (json_stream_accept(stream, '{')) {
             for (ShortText key; json_stream_next_member(stream, &key);) {
                 read_member(stream, key.text, &job);
             }
         } else {
-            json_stream_skip(stream);
+            scan_value(stream, 0);
         }
         is_read = pass_job_to_sink(reader, &job, error);
         json_decref(job.wanted);
@@ -475,7 +448,7 @@ bool sacct_json_read(Lines *lines, SacctSink sink, Error *error)
                            stream->line_feeds + 1);
         }
     }
-    is_read = json_stream_check(stream, error) && is_read;
+    is_read = error_check(&stream->failure, error) && is_read;
     ARRAY_FREE(stream->value);
     arena_free(&reader.arena);
     return is_read;

@@ -157,7 +157,7 @@ static bool resolve_fields(const AmbiguousRow *row, char *found[SACCT_FIELD_COUN
         }
     }
     const char *id = found[row->layout->has[SACCT_ID] ? SACCT_ID : SACCT_RAW_ID];
-    return is_resolved || (id != NULL && strchr(id, '.') != NULL);
+    return is_resolved || strchr(id, '.') != NULL;
 }
 
 /* Modifies the line, which must have at least as many fields as there are columns. Sets `found` for
@@ -205,26 +205,9 @@ static size_t count_titles(const char *line)
     return count;
 }
 
-static bool has_digit(const char *line)
-{
-    return strpbrk(line, "0123456789") != NULL;
-}
-
 static bool is_header(const char *line)
 {
-    return !has_digit(line) && count_titles(line) == HEADER_TITLES_MIN;
-}
-
-/* Less strict than is_header. It is for the file's first line. */
-static bool may_be_header(const char *line)
-{
-    return count_titles(line) >= (has_digit(line) ? HEADER_TITLES_MIN : 1);
-}
-
-static void layout_free(Layout *layout)
-{
-    ARRAY_FREE(layout->columns);
-    memset(layout, 0, sizeof(*layout));
+    return strpbrk(line, DIGITS) == NULL && count_titles(line) == HEADER_TITLES_MIN;
 }
 
 static void add_column(Layout *layout, const char *header, size_t offset, size_t width)
@@ -263,18 +246,46 @@ static bool add_fixed_columns(Layout *layout, const char *header, const char *da
     return true;
 }
 
-static bool check_column_count(const Layout *layout, Error *error)
+static bool check_columns(const Layout *layout, Error *error)
 {
-    return layout->columns.count <= COLUMNS_MAX ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "it has more than the limit of %d columns",
-                COLUMNS_MAX);
+    if (layout->columns.count > COLUMNS_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "it has more than the limit of %d columns",
+                    COLUMNS_MAX);
+    }
+    const bool *has = layout->has;
+    bool has_elapsed = has[SACCT_ELAPSED] || has[SACCT_RAW_ELAPSED];
+    const struct {
+        SacctField field;
+        bool has_substitute;
+    } needs[] = {
+        {SACCT_ID, has[SACCT_RAW_ID]},
+        {SACCT_USER, false},
+        {SACCT_ACCOUNT, false},
+        {SACCT_START, false},
+        {SACCT_END, has_elapsed && has[SACCT_STATE]},
+        {SACCT_CPUS, has[SACCT_TRES]},
+    };
+    TextBuffer missing = {0};
+    for (size_t i = 0; i < COUNT_OF(needs); i++) {
+        if (!has[needs[i].field] && !needs[i].has_substitute) {
+            text_append(&missing, "%s%s", missing.count > 0 ? ", " : "",
+                        sacct_field_title(needs[i].field));
+        }
+    }
+    if (missing.count == 0) {
+        return true;
+    }
+    error_set(error, ERROR_INVALID_ARGUMENT, "it lacks the columns %s", missing.items);
+    ARRAY_FREE(missing);
+    return sacct_suggest_command(error);
 }
 
 /* Reads the header on the next line, and for fixed width the dashes beneath it. Replaces the
  * layout. */
 static bool layout_from_header(Layout *layout, Lines *lines, Error *error)
 {
-    layout_free(layout);
+    layout->columns.count = 0;
+    memset(layout->has, false, sizeof(layout->has));
     char *header = memory_copy_text(lines_next(lines));
     layout->separator = header[strcspn(header, SEPARATORS)];
     bool is_read = true;
@@ -284,7 +295,7 @@ static bool layout_from_header(Layout *layout, Lines *lines, Error *error)
         is_read = add_fixed_columns(layout, header, lines_next(lines), error);
     }
     free(header);
-    return is_read && check_column_count(layout, error);
+    return is_read && check_columns(layout, error);
 }
 
 /* For a file without a header. `titles` are separated by commas, as for sacct -o. */
@@ -302,7 +313,7 @@ static bool layout_from_titles(Layout *layout, const char *titles, const char *f
         count_fields(layout, first_row) > layout->columns.count) {
         add_column(layout, "", 0, 0);
     }
-    return check_column_count(layout, error);
+    return check_columns(layout, error);
 }
 
 /* ---- Splitting the lines ---- */
@@ -354,12 +365,9 @@ static bool split_separated(const Layout *layout, char *line, SacctFields *field
                     count == 1 ? "" : "s", wanted);
     }
     if (count > wanted || strchr(line, '\n') != NULL) {
-        char *found[SACCT_FIELD_COUNT] = {0};
-        bool is_split = split_with_free_text(layout, line, found, error);
+        bool is_split = split_with_free_text(layout, line, fields->text, error);
         for (SacctField field = SACCT_ID; is_split && field < SACCT_FIELD_COUNT; field++) {
-            if (found[field] != NULL) {
-                set_field(fields, field, found[field], found[field] + strlen(found[field]));
-            }
+            set_field(fields, field, fields->text[field], strchr(fields->text[field], '\0'));
         }
         return is_split;
     }
@@ -391,46 +399,6 @@ typedef struct {
     TextBuffer joined; /* the lines of a row that has line breaks */
 } TableReader;
 
-static bool check_required_columns(const Layout *layout, Error *error)
-{
-    const bool *has = layout->has;
-    bool has_elapsed = has[SACCT_ELAPSED] || has[SACCT_RAW_ELAPSED];
-    const struct {
-        SacctField field;
-        bool has_substitute;
-    } needs[] = {
-        {SACCT_ID, has[SACCT_RAW_ID]},
-        {SACCT_USER, false},
-        {SACCT_ACCOUNT, false},
-        {SACCT_START, false},
-        {SACCT_END, has_elapsed && has[SACCT_STATE]},
-        {SACCT_CPUS, has[SACCT_TRES]},
-    };
-    TextBuffer missing = {0};
-    for (size_t i = 0; i < COUNT_OF(needs); i++) {
-        if (!has[needs[i].field] && !needs[i].has_substitute) {
-            text_append(&missing, "%s%s", missing.count > 0 ? ", " : "",
-                        sacct_field_title(needs[i].field));
-        }
-    }
-    if (missing.count == 0) {
-        return true;
-    }
-    error_set(error, ERROR_INVALID_ARGUMENT, "it lacks the columns %s", missing.items);
-    ARRAY_FREE(missing);
-    return sacct_suggest_command(error);
-}
-
-static bool refuse_first_line(const char *line, Error *error)
-{
-    return SACCT_FAIL(error, ERROR_INVALID_ARGUMENT, "it does not begin with a header of sacct's%s",
-                      strchr(line, '|') != NULL
-                          ? "; if it is from sacct --noheader, name its columns in a first "
-                            "line, or in an import with --columns"
-                          : ", nor like the Standard Workload Format, which has numbers "
-                            "separated by blanks");
-}
-
 static bool read_first_layout(TableReader *table, const char *titles, Error *error)
 {
     const char *first = lines_peek(table->lines);
@@ -440,8 +408,16 @@ static bool read_first_layout(TableReader *table, const char *titles, Error *err
     if (titles != NULL && !is_header(first)) {
         return layout_from_titles(&table->layout, titles, first, error);
     }
-    return may_be_header(first) ? layout_from_header(&table->layout, table->lines, error)
-                                : refuse_first_line(first, error);
+    /* The first line need not pass is_header: one known title is enough, if there is no digit. */
+    if (count_titles(first) >= (strpbrk(first, DIGITS) != NULL ? HEADER_TITLES_MIN : 1)) {
+        return layout_from_header(&table->layout, table->lines, error);
+    }
+    return SACCT_FAIL(error, ERROR_INVALID_ARGUMENT, "it does not begin with a header of sacct's%s",
+                      strchr(first, '|') != NULL
+                          ? "; if it is from sacct --noheader, name its columns in a first "
+                            "line, or in an import with --columns"
+                          : ", nor like the Standard Workload Format, which has numbers "
+                            "separated by blanks");
 }
 
 /* Whether the line can be split into fields. With `needs_id`, it must also have a valid job id. */
@@ -515,18 +491,16 @@ bool sacct_table_read(Lines *lines, const char *titles, SacctSink sink, Error *e
 {
     TableReader table = {.lines = lines};
     lines_allow_long(lines);
-    bool is_read =
-        read_first_layout(&table, titles, error) && check_required_columns(&table.layout, error);
+    bool is_read = read_first_layout(&table, titles, error);
     for (const char *line = NULL; is_read && (line = lines_peek(lines)) != NULL;) {
         if (is_header(line)) {
-            is_read = (layout_from_header(&table.layout, lines, error) &&
-                       check_required_columns(&table.layout, error)) ||
+            is_read = layout_from_header(&table.layout, lines, error) ||
                       lines_fail_with_number(lines, error);
         } else {
             is_read = read_row(&table, sink, error);
         }
     }
-    layout_free(&table.layout);
+    ARRAY_FREE(table.layout.columns);
     ARRAY_FREE(table.joined);
     return is_read;
 }

@@ -2,10 +2,9 @@
 
 #include <csv.h>
 #include <ctype.h>
-#include <strings.h>
 
 #include "client/import/text_file.h"
-#include "lib/common/text.h"
+#include "lib/common/units.h"
 
 static const struct {
     const char *found;
@@ -89,12 +88,6 @@ static void end_row(UNUSED int terminator, void *context)
     ((RowReader *)context)->has_ended = true;
 }
 
-static const char *after_line(const char *text)
-{
-    const char *end = strchrnul(text, '\n');
-    return *end != '\0' ? end + 1 : end;
-}
-
 /* Feeds the parser whole lines until a row ends. Returns the number of lines, or 0 for a stray
  * quote. */
 static int read_cells(RowReader *reader, const char *text)
@@ -104,7 +97,7 @@ static int read_cells(RowReader *reader, const char *text)
     reader->has_ended = false;
     int line_count = 0;
     for (; !reader->has_ended && *text != '\0'; line_count++) {
-        size_t size = (size_t)(after_line(text) - text);
+        size_t size = (size_t)(text_after(text, '\n') - text);
         if (csv_parse(&reader->parser, text, size, add_cell, end_row, reader) != size) {
             return 0;
         }
@@ -147,7 +140,7 @@ Sheet sheet_parse(const char *text, char separator, size_t rows_max)
     open_parser(&reader);
     for (int line = 1; *text != '\0' && sheet.rows.count < rows_max;) {
         for (int end = line + read_row(&reader, text, line); line < end; line++) {
-            text = after_line(text);
+            text = text_after(text, '\n');
         }
     }
     csv_free(&reader.parser);
@@ -161,12 +154,12 @@ void sheet_free(Sheet *sheet)
     arena_free(&sheet->arena);
 }
 
-bool sheet_row_has_text_from(const SheetRow *row, size_t position)
+const char *sheet_first_text(const SheetRow *row, size_t position)
 {
     while (position < row->cell_count && row->cells[position][0] == '\0') {
         position++;
     }
-    return position < row->cell_count;
+    return sheet_cell(row, position);
 }
 
 bool sheet_row_repeats_header(const SheetRow *row, const SheetRow *header, size_t width)
@@ -203,21 +196,24 @@ bool sheet_parse_with_header(Sheet *sheet, const char *text, HeaderScore *score,
     return best_score > 0;
 }
 
-static bool begins_with_word(const char *text, const char *word)
+bool list_has_word(const char *list, const char *word)
 {
     size_t length = strlen(word);
-    return strncasecmp(text, word, length) == 0 && strchr(" :", text[length]) != NULL;
+    const char *at = list != NULL && length > 0 ? strcasestr(list, word) : NULL;
+    while (at != NULL && (at == list || at[-1] != ' ' || at[length] != ' ')) {
+        at = strcasestr(at + 1, word);
+    }
+    return at != NULL;
+}
+
+static bool begins_with_total(const char *text)
+{
+    ShortText word = units_format("%.*s", (int)strcspn(text, " :"), text);
+    return list_has_word(" total totals subtotal sum ", word.text);
 }
 
 bool sheet_is_total(const char *label)
 {
-    static const char *const words[] = {"total", "totals", "subtotal", "sum"};
     const char *last_blank = strrchr(label, ' ');
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (begins_with_word(label, words[i]) ||
-            (last_blank != NULL && begins_with_word(last_blank + 1, words[i]))) {
-            return true;
-        }
-    }
-    return false;
+    return begins_with_total(label) || (last_blank != NULL && begins_with_total(last_blank + 1));
 }

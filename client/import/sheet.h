@@ -45,8 +45,8 @@ static inline const char *sheet_cell(const SheetRow *row, size_t position)
     return position < row->cell_count ? row->cells[position] : "";
 }
 
-/* Whether any cell from that position on has text. */
-bool sheet_row_has_text_from(const SheetRow *row, size_t position);
+/* The first cell from that position on that has text, or "" if there is none. */
+const char *sheet_first_text(const SheetRow *row, size_t position);
 
 /* Whether the row's first `width` cells equal the header's. The header must have that many. */
 bool sheet_row_repeats_header(const SheetRow *row, const SheetRow *header, size_t width);
@@ -58,6 +58,10 @@ typedef size_t HeaderScore(const SheetRow *row);
  * best score wins. Excel's line "sep=;" is treated like any other line above the header. If there
  * is a header, parses the text up to `rows_max` rows beneath it. */
 bool sheet_parse_with_header(Sheet *sheet, const char *text, HeaderScore *score, int rows_max);
+
+/* Whether the word is in the list, in any letter case. The list has each word between blanks,
+ * and may be NULL. */
+bool list_has_word(const char *list, const char *word);
 
 /* Whether the label is like "Total", "Grand total:", or a spreadsheet's subtotal "physics
  * Total". */

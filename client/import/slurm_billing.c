@@ -9,9 +9,7 @@
 #include <unistd.h>
 
 #include "client/import/sheet.h"
-#include "lib/common/error.h"
 #include "lib/common/file.h"
-#include "lib/common/memory.h"
 #include "lib/common/units.h"
 
 /* A file's first run with `billing` shows that Slurm printed `billing` then. Assume that Slurm did
@@ -42,25 +40,14 @@ typedef struct {
 
 static bool spawn_sacctmgr(const char *const *arguments, FILE *output, pid_t *child, Error *error)
 {
-    static const char variable[] = "SLURM_TIME_FORMAT=%s";
-    ARRAY(char *) variables = {0};
-    ARRAY_PUSH(variables, (char *)variable);
-    size_t name_size = strcspn(variable, "=") + 1;
-    for (char **other = environ; *other != NULL; other++) {
-        if (strncmp(*other, variable, name_size) != 0) {
-            ARRAY_PUSH(variables, *other);
-        }
-    }
-    ARRAY_PUSH(variables, NULL);
+    setenv("SLURM_TIME_FORMAT", "%s", true);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     signal(SIGCHLD, SIG_DFL); /* if SIGCHLD is ignored, no exit status is kept */
-    int code = posix_spawnp(child, arguments[0], &actions, NULL, (char *const *)arguments,
-                            variables.items);
-    ARRAY_FREE(variables);
+    int code = posix_spawnp(child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     return code == 0 ||
            FAIL(error, ERROR_UNAVAILABLE, "cannot run %s: %s", arguments[0], strerror(code));
@@ -127,16 +114,6 @@ static size_t find_cell(const SheetRow *row, const char *text)
     return SIZE_MAX;
 }
 
-static bool add_factor(Registry *factors, const char *name, const char *text, Error *error)
-{
-    Fraction factor;
-    if (!units_parse_fraction(text, &factor, error)) {
-        return FAIL_IN(error, "the UsageFactor of '%s'", name);
-    }
-    ensure_qos(factors, name)->current_factor = units_format_fraction(factor);
-    return true;
-}
-
 /* Without a header, each row is a name and a factor. */
 static bool add_factors(Registry *factors, const Sheet *sheet, Error *error)
 {
@@ -146,15 +123,17 @@ static bool add_factors(Registry *factors, const Sheet *sheet, Error *error)
     size_t factor = has_header ? find_cell(rows, "UsageFactor") : 1;
     for (size_t i = has_header; i < sheet->rows.count; i++) {
         const SheetRow *row = &rows[i];
-        if (factor >= row->cell_count || (!has_header && sheet_row_has_text_from(row, 2))) {
+        if (factor >= row->cell_count || (!has_header && sheet_first_text(row, 2)[0] != '\0')) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "line %d: it is not a name and a UsageFactor; run: " USAGE_FACTORS_COMMAND,
                         row->line);
         }
-        if (!add_factor(factors, sheet_cell(row, has_header ? name : 0), row->cells[factor],
-                        error)) {
-            return FAIL_IN(error, "line %d", row->line);
+        const char *qos = sheet_cell(row, has_header ? name : 0);
+        Fraction value;
+        if (!units_parse_fraction(row->cells[factor], &value, error)) {
+            return FAIL_IN(error, "line %d: the UsageFactor of '%s'", row->line, qos);
         }
+        ensure_qos(factors, qos)->current_factor = units_format_fraction(value);
     }
     return true;
 }

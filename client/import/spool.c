@@ -123,8 +123,7 @@ static bool spool_run(void *context, const RunLine *line, Error *error)
 static void guess_capacities(const SpoolWriter *writer, int64_t stated_cores)
 {
     Spool *spool = writer->spool;
-    for (size_t i = 0; i < writer->partitions.all.count; i++) {
-        const PartitionLoad *load = (const PartitionLoad *)writer->partitions.all.items[i];
+    REGISTRY_FOREACH(const PartitionLoad, load, &writer->partitions) {
         int64_t seconds = amount_max(load->span.until - load->span.from, 1);
         int64_t cores_needed =
             amount_max(load->most_cores, amount_divide_up((Wide)load->usage, (Wide)seconds));

@@ -4,12 +4,10 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <jansson.h>
-#include <stdio.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "lib/common/file.h"
-#include "lib/common/memory.h"
 #include "lib/common/text.h"
 
 #define SAVE_AS_CSV "; save the sheet as CSV UTF-8"
@@ -118,16 +116,6 @@ bool text_is_json(const char *head)
     return next != '\0' && strchr("\"{}]", next) != NULL;
 }
 
-static bool check_utf8(const char *text, size_t size, Error *error)
-{
-    json_t *checked = strlen(text) == size ? json_string(text) : NULL;
-    bool is_utf8 = checked != NULL;
-    json_decref(checked);
-    return is_utf8 ||
-           FAIL(error, ERROR_INVALID_ARGUMENT,
-                "it is not UTF-8 text; save it as that, which spreadsheets call CSV UTF-8");
-}
-
 static bool read_utf8_text(char **text, FILE *file, int mib_max, Error *error)
 {
     size_t size_max = (size_t)mib_max << 20;
@@ -146,7 +134,12 @@ static bool read_utf8_text(char **text, FILE *file, int mib_max, Error *error)
     size_t mark_size = (size_t)(text_after_byte_order_mark(*text) - *text);
     size -= mark_size;
     memmove(*text, *text + mark_size, size + 1);
-    return check_utf8(*text, size, error);
+    json_t *checked = strlen(*text) == size ? json_string(*text) : NULL;
+    bool is_utf8 = checked != NULL;
+    json_decref(checked);
+    return is_utf8 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "it is not UTF-8 text; save it as that, which spreadsheets call CSV UTF-8");
 }
 
 char *text_file_read(const char *path, int mib_max, Error *error)
@@ -178,23 +171,21 @@ struct Lines {
     char block[BLOCK_SIZE + 1];
 };
 
-static bool check_stream(gzFile file, Error *error)
-{
-    int code = Z_OK;
-    gzerror(file, &code);
-    return code == Z_OK ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "%s",
-                code == Z_ERRNO ? strerror(errno) : "the gzip data is damaged or cut short");
-}
-
 /* Reads another block if the last one is used up. Returns false at the end of the file, or on a
  * failure. */
 static bool ensure_unread_bytes(Lines *lines)
 {
     if (lines->unread == lines->end && lines->failure.code == ERROR_NONE) {
         int size = gzread(lines->file, lines->block, BLOCK_SIZE);
+        int code = Z_OK;
+        gzerror(lines->file, &code);
+        if (code != Z_OK) {
+            return FAIL(&lines->failure, ERROR_INVALID_ARGUMENT, "%s",
+                        code == Z_ERRNO ? strerror(errno)
+                                        : "the gzip data is damaged or cut short");
+        }
         lines->unread = lines->block;
-        lines->end = lines->block + (check_stream(lines->file, &lines->failure) ? size : 0);
+        lines->end = lines->block + size;
         *lines->end = '\0';
     }
     return lines->unread < lines->end && lines->failure.code == ERROR_NONE;
@@ -298,10 +289,7 @@ int64_t lines_number(const Lines *lines)
 
 bool lines_check(const Lines *lines, Error *error)
 {
-    if (lines->failure.code != ERROR_NONE) {
-        *error = lines->failure;
-    }
-    return lines->failure.code == ERROR_NONE;
+    return error_check(&lines->failure, error);
 }
 
 bool lines_fail_with_number(const Lines *lines, Error *error)

@@ -41,20 +41,6 @@ typedef struct {
     json_t *used_projects; /* a set: the projects that have a parent, a user or a sub-project */
 } TableReader;
 
-/* The title's letters and digits, between blanks, as in " ParentName ". */
-static ShortText normalise_title(const char *title)
-{
-    ShortText bare = {" "};
-    size_t length = 1;
-    for (; *title != '\0' && length + 2 < sizeof(bare.text); title++) {
-        if (isalnum((unsigned char)*title)) {
-            bare.text[length++] = *title;
-        }
-    }
-    bare.text[length] = ' ';
-    return bare;
-}
-
 static Title title_of(const char *text)
 {
     static const char *const spellings[] = {
@@ -68,9 +54,14 @@ static Title title_of(const char *text)
         [TITLE_PARTITION] = " partition ",
         [TITLE_OF_SSHARE] = " rawshares ",
     };
-    ShortText bare = normalise_title(text);
+    ShortText bare = {""};
+    for (size_t length = 0; *text != '\0' && length + 1 < sizeof(bare.text); text++) {
+        if (isalnum((unsigned char)*text)) {
+            bare.text[length++] = *text;
+        }
+    }
     Title title = TITLE_PROJECT;
-    while (title < TITLE_UNKNOWN && strcasestr(spellings[title], bare.text) == NULL) {
+    while (title < TITLE_UNKNOWN && !list_has_word(spellings[title], bare.text)) {
         title++;
     }
     return title;
@@ -108,12 +99,6 @@ static bool find_header(TableReader *reader, const char *text, Error *error)
 static bool has_column(const TableReader *reader, Title title)
 {
     return reader->positions[title] != SIZE_MAX;
-}
-
-static bool refuse_missing_column(const char *title, Error *error)
-{
-    return FAIL(error, ERROR_INVALID_ARGUMENT, "it lacks the column %s; run: " SACCTMGR_COMMAND,
-                title);
 }
 
 static bool column_has_text(const TableReader *reader, size_t position)
@@ -172,9 +157,10 @@ static bool read_header(TableReader *reader, Error *error)
                     "it is the output of sshare; run: " SACCTMGR_COMMAND);
     }
     note_unknown_columns(reader);
-    return !reader->is_from_slurm ||
-           ((has_column(reader, TITLE_USER) || refuse_missing_column("User", error)) &&
-            (has_column(reader, TITLE_SHARES) || refuse_missing_column("Share", error)));
+    bool has_user = has_column(reader, TITLE_USER);
+    return !reader->is_from_slurm || (has_user && has_column(reader, TITLE_SHARES)) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "it lacks the column %s; run: " SACCTMGR_COMMAND,
+                has_user ? "Share" : "User");
 }
 
 /* Drops the apostrophe that keeps a spreadsheet from reading a name as a formula. */
@@ -266,7 +252,7 @@ static bool check_row_syntax(const TableReader *reader, const SheetRow *row, Err
                     row->cells[0]);
     }
     size_t width = reader->sheet.header->cell_count;
-    if (sheet_row_has_text_from(row, width)) {
+    if (sheet_first_text(row, width)[0] != '\0') {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "there are more cells than the header has; put quotes around a cell that "
                     "holds the separator");
@@ -321,20 +307,6 @@ static void read_rows(TableReader *reader, Associations *associations)
     }
 }
 
-static const char *skip_past(const char *text, char mark)
-{
-    const char *end = strchrnul(text, mark);
-    return *end != '\0' ? end + 1 : end;
-}
-
-static size_t indent_of(const char *line, size_t position)
-{
-    for (size_t i = 0; i < position; i++) {
-        line = skip_past(line, '|');
-    }
-    return strspn(line, " ");
-}
-
 /* `sacctmgr show assoc tree` indents each account by one blank for each level. Sets each
  * account's parent from that. The associations are in order of line, and the accounts are in the
  * field at `position` of the lines of `text`. Returns false if the indents show no tree beneath
@@ -347,12 +319,16 @@ static bool read_parents_from_indents(const char *text, size_t position, Associa
     for (size_t i = 0; is_tree && i < associations->count; i++) {
         Association *association = &associations->items[i];
         for (; line < association->line; line++) {
-            text = skip_past(text, '\n');
+            text = text_after(text, '\n');
         }
         if (association->user[0] != '\0') {
             continue;
         }
-        size_t depth = indent_of(text, position);
+        const char *field = text;
+        for (size_t skipped = 0; skipped < position; skipped++) {
+            field = text_after(field, '|');
+        }
+        size_t depth = strspn(field, " ");
         bool is_root = name_equals_ignoring_case(association->account, SLURM_ROOT_ACCOUNT);
         is_tree = depth <= path.count && is_root == (depth == 0);
         if (is_tree) {
@@ -448,32 +424,22 @@ Fairshare__V1__TreeRow *tree_file_add_row(TreeFile *file, int line, const char *
     return row;
 }
 
-static bool read_text(TreeFile *file, char *text, const char *cluster, Error *error)
-{
-
-    Associations associations = {0};
-    bool is_read = true;
-    if (text_is_sacctmgr_dump(text)) {
-        sacctmgr_dump_read(file, text, &associations);
-    } else {
-        is_read = read_table(file, text, &associations, error);
-    }
-    if (associations.count > 0) {
-        note_ignored_settings(file, associations.items[0].line);
-    }
-    is_read = is_read && associations_to_rows(file, &associations, cluster, error);
-    ARRAY_FREE(associations);
-    remarks_finish_notes(&file->remarks);
-    return is_read && (file->rows.count + file->remarks.problems.count > 0 ||
-                       FAIL(error, ERROR_INVALID_ARGUMENT, "it has no projects and no users"));
-}
-
 bool tree_file_read(TreeFile *file, Arena *arena, const char *path, const char *cluster,
                     Error *error)
 {
     *file = (TreeFile){.arena = arena};
+    Associations associations = {0};
     char *text = sheet_read_text(path, FILE_MIB_MAX, error);
-    bool is_read = text != NULL && read_text(file, text, cluster, error);
+    bool is_read = text != NULL && (sacctmgr_dump_read(file, text, &associations) ||
+                                    read_table(file, text, &associations, error));
+    if (associations.count > 0) {
+        note_ignored_settings(file, associations.items[0].line);
+    }
+    is_read = is_read && associations_to_rows(file, &associations, cluster, error) &&
+              (file->rows.count + file->remarks.problems.count > 0 ||
+               FAIL(error, ERROR_INVALID_ARGUMENT, "it has no projects and no users"));
+    remarks_finish_notes(&file->remarks);
+    ARRAY_FREE(associations);
     free(text);
     return is_read || FAIL_IN(error, "%s", path);
 }

@@ -177,7 +177,7 @@ static bool check_cells(const Reader *reader, const SheetRow *row, Error *error)
     }
     bool is_split = is_cell_split(reader, row, TITLE_VALUE) ||
                     is_cell_split(reader, row, TITLE_DURATION) ||
-                    sheet_row_has_text_from(row, reader->sheet.header->cell_count);
+                    sheet_first_text(row, reader->sheet.header->cell_count)[0] != '\0';
     return !is_split ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "its cells do not match the header; put quotes around a value or a duration that "

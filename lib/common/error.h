@@ -43,6 +43,15 @@ void error_set_from_list(Error *error, ErrorCode code, const char *format, va_li
 /* Puts "CONTEXT: " before the message. */
 void error_add_context(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* For a failure that was kept until now: returns true if there is none, and else copies it. */
+static inline bool error_check(const Error *kept, Error *error)
+{
+    if (kept->code != ERROR_NONE) {
+        *error = *kept;
+    }
+    return kept->code == ERROR_NONE;
+}
+
 /* error_set and error_add_context with the value false, for `return FAIL(...)`. */
 #define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
 #define FAIL_IN(error, ...) (error_add_context(error, __VA_ARGS__), false)

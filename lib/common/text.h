@@ -34,6 +34,13 @@ static inline bool text_starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* The text after the first `mark`, or the text's end if it has none. */
+static inline const char *text_after(const char *text, char mark)
+{
+    const char *end = strchrnul(text, mark);
+    return *end != '\0' ? end + 1 : end;
+}
+
 #define DIGITS "0123456789"
 
 /* True for empty text too. */
@@ -45,5 +52,5 @@ static inline bool text_has_only(const char *text, const char *characters)
 /* Skips the byte order mark with which some editors begin a UTF-8 file. */
 static inline const char *text_after_byte_order_mark(const char *text)
 {
-    return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
+    return text_starts_with(text, "\xEF\xBB\xBF") ? text + 3 : text;
 }
