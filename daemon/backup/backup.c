@@ -233,17 +233,12 @@ static bool begin_for_client(Backup *backup, const Call *call)
 static bool check_exists(const Backup *backup, const Call *call, int64_t id, int64_t offset)
 {
     BackupState state = id == backup->id ? backup->state : BACKUP_NONE;
-    if (state == BACKUP_FAILED) {
-        *call->error = backup->failure;
-        return false;
-    }
     if (state == BACKUP_NONE || (state == BACKUP_FETCHED && offset != backup->copy.size)) {
-        error_set(call->error, ERROR_NOT_FOUND,
-                  "that backup is gone: it was fetched or replaced, or the daemon was restarted; "
-                  "begin another");
-        return false;
+        return FAIL(call->error, ERROR_NOT_FOUND,
+                    "that backup is gone: it was fetched or replaced, or the daemon was restarted; "
+                    "begin another");
     }
-    return true;
+    return backup_poll(backup, call->error) != NULL;
 }
 
 static bool send_piece(const Call *call, Backup *backup, int64_t offset)

@@ -1,6 +1,5 @@
 #include "daemon/backup/rescue.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,15 +24,6 @@ static Path rescued_path(const Rescue *rescue)
     return path_of(store_path(rescue->store), can_catch_up(rescue) ? ".saved" : RESCUED_SUFFIX);
 }
 
-/* An empty file keeps the next start from using a damaged database. */
-static void create_empty_marker(const Path *path)
-{
-    int file = open(path->text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (file >= 0) {
-        close(file);
-    }
-}
-
 static void save_state(Rescue *rescue, Error *remedy)
 {
     Store *store = rescue->store;
@@ -47,7 +37,8 @@ static void save_state(Rescue *rescue, Error *remedy)
     bool is_saved = store_copy_at_once(store, path.text, &failure);
     supervisor_end_loading(rescue->supervisor);
     if (!is_saved) {
-        create_empty_marker(&path);
+        /* An empty file keeps the next start from using a damaged database. */
+        mknod(path.text, S_IFREG | STORE_FILE_MODE, 0);
         error_set(remedy, ERROR_NONE,
                   "the state could not be saved beside it (%s); try fsctl backup before you stop "
                   "the daemon, and restore that or the latest backup",

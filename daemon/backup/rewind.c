@@ -5,7 +5,7 @@
 #include "daemon/store/imports.h"
 #include "daemon/store/runs.h"
 #include "daemon/store/usage.h"
-#include "daemon/verify/recount.h"
+#include "daemon/verify/verification.h"
 #include "lib/engine/commands/value_rebuild.h"
 
 /* --- Step 1: move the times in the history --- */
@@ -119,16 +119,6 @@ static void move_to_present_year(Rewind *rewind, const Domain *domain)
     run_statements(rewind, statements, COUNT_OF(statements));
 }
 
-/* Lowers the refund by as much as the bill has fallen, so that the run pays no more than before. */
-static void limit_refund(Database *database, int64_t serial, const Run *run, int64_t old_usage)
-{
-    database_run(database,
-                 "UPDATE refunds SET amount = amount - max(?3, 0), "
-                 "until_time = min(until_time, ?4) "
-                 "WHERE job = ?1 AND run = ?2",
-                 serial, run->number, old_usage - run_total_usage(run), run->end_time);
-}
-
 static void settle_again(const Rewind *rewind, Query *row)
 {
     Database *database = rewind->database;
@@ -138,7 +128,11 @@ static void settle_again(const Rewind *rewind, Query *row)
     run->end_time = query_integer(row);
     int64_t old_usage = query_integer(row);
     if (query_integer(row)) {
-        limit_refund(database, serial, run, old_usage);
+        /* The refund falls by as much as the bill, so that the run pays no more than before. */
+        database_run(database,
+                     "UPDATE refunds SET amount = amount - max(?3, 0), "
+                     "until_time = min(until_time, ?4) WHERE job = ?1 AND run = ?2",
+                     serial, run->number, old_usage - run_total_usage(run), run->end_time);
         rewind->rewound->runs++;
     }
     database_run(database,
@@ -273,14 +267,10 @@ static void correct_sum(Database *database, const SumKey *key, int64_t missing)
 static void rewind_sums(Database *database, const Engine *engine)
 {
     Arena arena = {0};
-    Verification verification = {
-        .database = database,
-        .figures = figures_copy(engine, 0, &arena),
-        .arena = &arena,
-        .response = ARENA_MESSAGE(&arena, verify_database_response),
-    };
-    check_usage(&verification);
-    for (const Sum *sum = verification.sums.all; sum != NULL; sum = sum->hh.next) {
+    Verification *verification = verification_begin(engine, 0, &arena);
+    verification->database = database;
+    check_usage(verification);
+    for (const Sum *sum = verification->sums; sum != NULL; sum = sum->hh.next) {
         if (sum->expected.net != sum->stored.net && total_is_exact(sum->expected)) {
             correct_sum(database, &sum->key,
                         amount_add(sum->expected.net, amount_multiply(sum->stored.net, -1)));
@@ -289,7 +279,7 @@ static void rewind_sums(Database *database, const Engine *engine)
     database_execute(database, "DELETE FROM daily_usage WHERE usage = 0;"
                                "DELETE FROM monthly_usage WHERE usage = 0;"
                                "DELETE FROM posted_usage WHERE usage = 0 AND refunded = 0");
-    sums_free(&verification.sums);
+    verification_end(verification);
     arena_free(&arena);
 }
 

@@ -19,22 +19,13 @@ enum {
     JSON_VALUES_MAX = 500000,
 };
 
-static const EmbeddedFile *find_embedded_file(const EmbeddedFile *files, const char *name)
+static const EmbeddedFile *find_file(const EmbeddedFile *files, const char *path)
 {
-    while (files->name != NULL && strcmp(files->name, name) != 0) {
+    const char *wanted = strcmp(path, "/") == 0 ? "/index.html" : path;
+    while (files->name != NULL && (wanted[0] != '/' || strcmp(files->name, wanted + 1) != 0)) {
         files++;
     }
     return files->name != NULL ? files : NULL;
-}
-
-static const EmbeddedFile *find_file(const char *path)
-{
-    if (path[0] != '/') {
-        return NULL;
-    }
-    const char *name = path[1] != '\0' ? path + 1 : "index.html";
-    const EmbeddedFile *file = find_embedded_file(page_files, name);
-    return file != NULL ? file : find_embedded_file(chart_files, name);
 }
 
 static const char *content_type_of(const char *name)
@@ -204,7 +195,8 @@ static bool check_not_empty(const char *value, const char *name, HttpResponse *r
 
 bool route_find(const HttpRequest *request, Route *route, HttpResponse *refusal)
 {
-    *route = (Route){.file = find_file(request->path)};
+    const EmbeddedFile *file = find_file(page_files, request->path);
+    *route = (Route){.file = file != NULL ? file : find_file(chart_files, request->path)};
     if (route->file != NULL) {
         return check_verb(request, route, refusal);
     }

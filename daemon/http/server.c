@@ -7,7 +7,6 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#include "daemon/http/memory_budget.h"
 #include "daemon/net/listener.h"
 #include "daemon/os/clock.h"
 #include "lib/common/memory.h"
@@ -21,6 +20,7 @@ enum {
      * 32 KiB costs an mmap for each connection. But a head of 16 KiB must fit, with a copy of its
      * cookies. */
     BUFFER_SIZE = 64 << 10,
+    BUDGET_SIZE = 128 << 20,
 };
 
 typedef enum {
@@ -41,7 +41,6 @@ typedef enum {
 } Position;
 
 struct HttpConnection {
-    Reservation reservation; /* first, so that a Reservation * can be cast to this struct */
     HttpServer *server;
     struct Instance *instance;
     struct MHD_Connection *library; /* NULL once libmicrohttpd has closed its descriptor */
@@ -61,6 +60,11 @@ struct HttpConnection {
     HttpResponse response;
     struct MHD_Response *to_queue; /* waits for libmicrohttpd's next call */
     HttpConnection *prev, *next;
+
+    /* Its part of the memory budget. It has none while `prev_reserving` is NULL. */
+    char holder[NAME_LENGTH_MAX + 1];
+    size_t reserved_size;
+    HttpConnection *prev_reserving, *next_reserving;
 };
 
 /* An instance of libmicrohttpd serves either HTTP or HTTPS. */
@@ -77,7 +81,7 @@ struct HttpServer {
     HttpHandler handler;
     Instance plain, secure;
     HttpConnection *connections; /* ordered by last change of state, oldest first */
-    MemoryBudget budget;
+    HttpConnection *reserving;   /* those with a part of the memory budget, oldest first */
     struct event *hang_up_timer;
     bool is_stopping;
 
@@ -86,6 +90,8 @@ struct HttpServer {
     atomic_llong dropped_count;
     atomic_llong refused_count;
 };
+
+/* --- The states of a connection, and its response --- */
 
 static void run_soon(const Instance *instance)
 {
@@ -96,7 +102,6 @@ static void run_soon(const Instance *instance)
 static void enter_state(HttpConnection *connection, State state, int64_t timeout_ms)
 {
     connection->state = state;
-    connection->reservation.may_be_evicted = state == STATE_READING || state == STATE_WRITING;
     DL_DELETE(connection->server->connections, connection);
     DL_APPEND(connection->server->connections, connection);
     event_del(connection->deadline);
@@ -125,11 +130,21 @@ static void end_handling(HttpConnection *connection)
     request_clear(&connection->request);
 }
 
+static void release_memory(HttpConnection *connection)
+{
+    if (connection->prev_reserving != NULL) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the connection is in the list
+        DL_DELETE2(connection->server->reserving, connection, prev_reserving, next_reserving);
+        connection->prev_reserving = NULL;
+        connection->reserved_size = 0;
+    }
+}
+
 static void end_request(HttpConnection *connection)
 {
     end_handling(connection);
     response_clear(&connection->response);
-    budget_release(&connection->server->budget, &connection->reservation);
+    release_memory(connection);
     if (connection->to_queue != NULL) {
         MHD_destroy_response(connection->to_queue);
     }
@@ -201,7 +216,7 @@ static ssize_t read_response_body(void *context, UNUSED uint64_t offset, char *b
     HttpConnection *connection = context;
     struct evbuffer *body = connection->response.body;
     int count = evbuffer_remove(body, bytes, size);
-    connection->reservation.size = evbuffer_get_length(body);
+    connection->reserved_size = evbuffer_get_length(body);
     return count > 0 ? count : MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
@@ -256,7 +271,7 @@ void http_respond(HttpConnection *connection)
         return;
     }
     if (evbuffer_get_length(connection->response.body) <= BUFFER_SIZE) {
-        budget_release(&connection->server->budget, &connection->reservation);
+        release_memory(connection);
     }
     connection->to_queue = convert_response(connection);
     end_handling(connection);
@@ -280,6 +295,49 @@ void http_resume(HttpConnection *connection)
     wait_for_client(connection, STATE_READING, LONG_WAIT_SECONDS);
 }
 
+/* --- The memory budget: see http_reserve_for_body --- */
+
+typedef struct {
+    const char *holder;
+    size_t size;
+} HolderUsage;
+
+static size_t total_reserved(const HttpServer *server)
+{
+    size_t total = 0;
+    for (const HttpConnection *at = server->reserving; at != NULL; at = at->next_reserving) {
+        total += at->reserved_size;
+    }
+    return total;
+}
+
+static int compare_holders(const void *left, const void *right)
+{
+    return strcmp(((const HolderUsage *)left)->holder, ((const HolderUsage *)right)->holder);
+}
+
+/* In a tie, the requester counts as the largest, so it cannot evict a holder of the same size. */
+static const char *find_largest_holder(const HttpServer *server, const char *requester)
+{
+    ARRAY(HolderUsage) usages = {0};
+    for (const HttpConnection *at = server->reserving; at != NULL; at = at->next_reserving) {
+        ARRAY_PUSH(usages, ((HolderUsage){at->holder, at->reserved_size}));
+    }
+    ARRAY_SORT(usages, compare_holders);
+    HolderUsage largest = {requester, 0};
+    ARRAY_FOREACH(HolderUsage, sum, usages) {
+        if (sum > usages.items && compare_holders(sum, sum - 1) == 0) {
+            sum->size += sum[-1].size;
+        }
+        if (sum->size > largest.size ||
+            (sum->size == largest.size && strcmp(sum->holder, requester) == 0)) {
+            largest = *sum;
+        }
+    }
+    ARRAY_FREE(usages);
+    return largest.holder;
+}
+
 static bool refuse_body(HttpConnection *connection)
 {
     return response_refuse(&connection->response, MHD_HTTP_TOO_MANY_REQUESTS,
@@ -288,30 +346,56 @@ static bool refuse_body(HttpConnection *connection)
                            "request was not carried out; try again, with fewer at a time");
 }
 
-static void evict_connection(Reservation *reservation)
+/* Ends the largest holder's oldest request that waits for its client. False if there is none. */
+static bool evict_for(const HttpConnection *requester)
 {
-    HttpConnection *connection = (HttpConnection *)reservation;
-    if (connection->state == STATE_READING) {
-        refuse_body(connection);
-        http_refuse(connection);
-    } else {
-        drop_at_limit(connection);
+    const char *holder = find_largest_holder(requester->server, requester->holder);
+    for (HttpConnection *at = requester->server->reserving; at != NULL; at = at->next_reserving) {
+        if (at == requester || at->reserved_size == 0 || strcmp(at->holder, holder) != 0) {
+            continue;
+        }
+        if (at->state == STATE_READING) {
+            refuse_body(at);
+            http_refuse(at);
+            return true;
+        }
+        if (at->state == STATE_WRITING) {
+            drop_at_limit(at);
+            return true;
+        }
     }
+    return false;
+}
+
+/* Makes the connection's reservation, or changes its size. On failure it has none. */
+static bool reserve_memory(HttpConnection *connection, const char *holder, size_t size)
+{
+    if (connection->prev_reserving == NULL) {
+        snprintf(connection->holder, sizeof(connection->holder), "%s", holder);
+        DL_APPEND2(connection->server->reserving, connection, prev_reserving, next_reserving);
+    }
+    bool has_grown = size > connection->reserved_size;
+    connection->reserved_size = size;
+    while (has_grown && total_reserved(connection->server) > BUDGET_SIZE) {
+        if (size > BUDGET_SIZE || !evict_for(connection)) {
+            release_memory(connection);
+            return false;
+        }
+    }
+    return true;
 }
 
 bool http_reserve_for_body(HttpConnection *connection, const char *holder)
 {
-    return budget_reserve(&connection->server->budget, &connection->reservation, holder,
-                          connection->request.body_size) ||
+    return reserve_memory(connection, holder, connection->request.body_size) ||
            refuse_body(connection);
 }
 
 bool http_reserve_for_response(HttpConnection *connection, const char *holder)
 {
-    MemoryBudget *budget = &connection->server->budget;
     struct evbuffer *body = connection->response.body;
-    budget_release(budget, &connection->reservation);
-    if (budget_reserve(budget, &connection->reservation, holder, evbuffer_get_length(body))) {
+    release_memory(connection);
+    if (reserve_memory(connection, holder, evbuffer_get_length(body))) {
         return true;
     }
     evbuffer_drain(body, evbuffer_get_length(body));
@@ -321,6 +405,8 @@ bool http_reserve_for_response(HttpConnection *connection, const char *holder)
                            "for large bodies and unread replies; ask for less, or try again, with "
                            "the same Idempotency-Key for a change");
 }
+
+/* --- The callbacks of libmicrohttpd and of the loop --- */
 
 /* libmicrohttpd's own timeout begins again with each byte, so it would not stop a slow client. */
 static void on_deadline(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
@@ -604,8 +690,7 @@ HttpServer *http_server_create(struct event_base *loop, Tls *tls, HttpHandler ha
                                int64_t idle_time)
 {
     HttpServer *server = memory_new(1, sizeof(*server));
-    *server =
-        (HttpServer){loop, tls, handler, .budget.evict = evict_connection, .idle_time = idle_time};
+    *server = (HttpServer){loop, tls, handler, .idle_time = idle_time};
     server->hang_up_timer = event_new(loop, -1, EV_PERSIST, detect_hang_ups, server);
     timer_start(server->hang_up_timer, 1000);
     if (!start_instance(&server->plain, server, false) ||

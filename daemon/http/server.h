@@ -66,9 +66,11 @@ void http_pause(HttpConnection *connection, int64_t timeout_ms);
 /* Reads the rest of the request, and allows it the time for a large body. */
 void http_resume(HttpConnection *connection);
 
-/* These functions reserve memory for a large body or response under the caller's name, `holder`.
- * The response's reservation replaces the body's. They may end other connections' requests, but
- * never the request of `connection`. On failure the response holds a refusal. */
+/* Large bodies and unread responses share 128 MiB. The number of connections bounds the small ones.
+ * Memory is counted by the caller's name, `holder`, however many connections that caller has. When
+ * it runs out, the name that holds the most loses its oldest request, but never `connection`'s.
+ *
+ * The response's reservation replaces the body's. On failure the response holds a refusal. */
 bool http_reserve_for_body(HttpConnection *connection, const char *holder);
 bool http_reserve_for_response(HttpConnection *connection, const char *holder);
 

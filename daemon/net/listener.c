@@ -125,12 +125,9 @@ Listener *listener_open_unix(struct event_base *loop, const char *path, AcceptHa
                              void *context, Error *error)
 {
     int descriptor = socket(AF_UNIX, SOCKET_FLAGS, 0);
-    if (descriptor < 0) {
-        error_set(error, ERROR_UNAVAILABLE, "cannot listen on %s: %s", path, strerror(errno));
-        return NULL;
-    }
-    if (!bind_socket(descriptor, path, error)) {
-        close(descriptor);
+    bool is_open = descriptor >= 0 || FAIL(error, ERROR_UNAVAILABLE, "%s", strerror(errno));
+    if (!is_open || !bind_socket(descriptor, path, error)) {
+        evutil_closesocket(descriptor);
         error_add_context(error, "cannot listen on %s", path);
         return NULL;
     }
@@ -140,23 +137,18 @@ Listener *listener_open_unix(struct event_base *loop, const char *path, AcceptHa
     return listener;
 }
 
-/* Another daemon may have put its own socket at the path meanwhile. */
-static void remove_own_socket(const Listener *listener)
-{
-    struct stat file;
-    if (listener->path != NULL && lstat(listener->path, &file) == 0 &&
-        file.st_dev == listener->file.st_dev && file.st_ino == listener->file.st_ino) {
-        unlink(listener->path);
-    }
-}
-
 void listener_close(Listener **listener)
 {
     Listener *closing = *listener;
     if (closing == NULL) {
         return;
     }
-    remove_own_socket(closing);
+    /* Another daemon may have put its own socket at the path meanwhile. */
+    struct stat file;
+    if (closing->path != NULL && lstat(closing->path, &file) == 0 &&
+        file.st_dev == closing->file.st_dev && file.st_ino == closing->file.st_ino) {
+        unlink(closing->path);
+    }
     socket_event_free(closing->readable);
     event_free(closing->retry);
     free(closing);

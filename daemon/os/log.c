@@ -23,32 +23,19 @@ static bool is_logging_to_journal(void)
     return strcmp(stream, own.text) == 0;
 }
 
-static const char *label_of(int priority)
-{
-    switch (priority) {
-    case LOG_ERR:
-        return "error: ";
-    case LOG_WARNING:
-        return "warning: ";
-    default:
-        return "";
-    }
-}
-
 void log_message(int priority, const char *format, ...)
 {
-    char raw[2 * ERROR_MESSAGE_SIZE];
+    static const char *const labels[] = {
+        [LOG_ERR] = "error: ", [LOG_WARNING] = "warning: ", [LOG_INFO] = ""};
+    Error line;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(raw, sizeof(raw), format, arguments);
+    error_set_from_list(&line, ERROR_NONE, format, arguments);
     va_end(arguments);
-
-    Error line;
-    error_set(&line, ERROR_NONE, "%s", raw);
     if (is_logging_to_journal()) {
         fprintf(stderr, "<%d>%s\n", priority, line.message);
     } else {
-        fprintf(stderr, "%s %s%s\n", units_format_time(time(NULL)).text, label_of(priority),
+        fprintf(stderr, "%s %s%s\n", units_format_time(time(NULL)).text, labels[priority],
                 line.message);
     }
 }

@@ -97,9 +97,8 @@ static int start_thread(Worker *worker)
 Worker *worker_start(struct event_base *loop, Error *error)
 {
     Worker *worker = memory_new(1, sizeof(*worker));
+    *worker = (Worker){.mutex = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
     sem_init(&worker->has_begun, 0, 0);
-    pthread_mutex_init(&worker->mutex, NULL);
-    pthread_cond_init(&worker->has_work, NULL);
     worker->wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     int cause = worker->wakeup < 0 ? errno : start_thread(worker);
     if (cause != 0) {

@@ -160,14 +160,12 @@ bool forecaster_is_needed(const Decision *decision)
 Fairshare__V1__StartForecast *forecaster_describe(const Forecaster *forecaster, int64_t now,
                                                   Arena *arena, const Decision *decision)
 {
-    if (action_starts(decision->action)) {
-        Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
-        message->time = message->early_time = message->expected_time = message->late_time = now;
-        return message;
-    }
-    if (decision_needs_intervention(decision)) { /* an older forecast may not know that */
+    /* An older forecast may not know that the job starts now, or that it cannot start at all. */
+    if (action_starts(decision->action) || decision_needs_intervention(decision)) {
         Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
         message->time = now;
+        message->expected_time = action_starts(decision->action) ? now : 0;
+        message->early_time = message->late_time = message->expected_time;
         return message;
     }
     if (decision->job->serial > forecaster->origin.last_serial || decision->job->held) {

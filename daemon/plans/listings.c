@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <utlist.h>
 
 #include "daemon/api/fields.h"
 #include "daemon/api/jobs.h"
@@ -73,7 +74,7 @@ enum {
     SIZE_PER_GUEST_MAX = 128 << 20,
 };
 
-typedef struct {
+typedef struct Listing {
     Listings *owner;
     uint64_t id;
     int64_t last_use_ms;
@@ -83,24 +84,19 @@ typedef struct {
     Mapping frames;
     ARRAY(size_t) page_ends;      /* in the frames, of the pages that are whole */
     ARRAY(DeferredReply) waiters; /* for the next page */
+    struct Listing *prev, *next;
 } Listing;
 
 struct Listings {
     Tasks *tasks;
     Forecaster *forecaster;
-    ARRAY(Listing *) kept; /* the least recently used first */
+    Listing *kept; /* the most recently used first */
     uint64_t last_id;
 };
 
-static ShortText listing_token(uint64_t id, size_t page)
+static void drop_listing(Listings *listings, Listing *listing)
 {
-    return units_format("%" PRIx64 "-%zu", id, page);
-}
-
-static void drop_listing(Listings *listings, size_t position)
-{
-    Listing *listing = listings->kept.items[position];
-    ARRAY_REMOVE(listings->kept, position);
+    DL_DELETE(listings->kept, listing);
     mapping_free(&listing->frames);
     ARRAY_FREE(listing->page_ends);
     ARRAY_FREE(listing->waiters);
@@ -109,13 +105,8 @@ static void drop_listing(Listings *listings, size_t position)
 
 static void mark_used(Listing *listing)
 {
-    Listings *listings = listing->owner;
-    size_t position = listings->kept.count - 1;
-    while (listings->kept.items[position] != listing) {
-        position--;
-    }
-    ARRAY_REMOVE(listings->kept, position);
-    ARRAY_PUSH(listings->kept, listing);
+    DL_DELETE(listing->owner->kept, listing);
+    DL_PREPEND(listing->owner->kept, listing);
     listing->last_use_ms = clock_monotonic_ms();
 }
 
@@ -138,8 +129,8 @@ static void evict_listings(Listings *listings, const Listing *new)
     size_t own_size = size;
     int count = 1;
     int own_count = 1;
-    for (size_t i = listings->kept.count; i > 0; i--) {
-        const Listing *kept = listings->kept.items[i - 1];
+    for (Listing *kept = listings->kept, *next = NULL; kept != NULL; kept = next) {
+        next = kept->next;
         if (kept == new || !kept->is_finished || kept->is_for_guest != new->is_for_guest) {
             continue;
         }
@@ -148,7 +139,7 @@ static void evict_listings(Listings *listings, const Listing *new)
         own_size += is_own ? size_of(kept) : 0;
         if (size + size_of(kept) > TOTAL_SIZE_MAX || count >= COUNT_MAX ||
             (is_own && (own_count > COUNT_PER_GUEST_MAX || own_size > SIZE_PER_GUEST_MAX))) {
-            drop_listing(listings, i - 1);
+            drop_listing(listings, kept);
         } else {
             size += size_of(kept);
             count++;
@@ -213,19 +204,15 @@ static void finish_listing(void *context, struct evbuffer *output, const Error *
     if (failure == NULL && listing->page_ends.count > 1) {
         evict_listings(listings, listing);
     } else {
-        drop_listing(listings, listings->kept.count - 1);
+        drop_listing(listings, listing);
     }
 }
 
 static Listing *find_listing(const Listings *listings, uint64_t id, const Caller *caller)
 {
-    for (size_t i = listings->kept.count; i > 0; i--) {
-        Listing *listing = listings->kept.items[i - 1];
-        if (listing->id == id && belongs_to(listing, caller)) {
-            return listing;
-        }
-    }
-    return NULL;
+    Listing *listing = NULL;
+    DL_SEARCH_SCALAR(listings->kept, listing, id, id);
+    return listing != NULL && belongs_to(listing, caller) ? listing : NULL;
 }
 
 bool listings_send_page(Listings *listings, Call *call, const char *token)
@@ -373,7 +360,8 @@ static void pack_group(Paging *paging)
 static void finish_page(Paging *paging, bool is_last)
 {
     pack_group(paging);
-    ShortText token = listing_token(paging->walk->listing_id, ++paging->page_count);
+    ShortText token =
+        units_format("%" PRIx64 "-%zu", paging->walk->listing_id, ++paging->page_count);
     Fairshare__V1__ListQueueResponse heading = *paging->heading;
     heading.next_page_token = is_last ? "" : token.text;
     packed_message_add(&paging->page, &heading.base);
@@ -470,7 +458,7 @@ void listings_begin(Listings *listings, Call *call, const QueueQuery *query)
     *listing = (Listing){listings, walk.listing_id, .caller = call->peer->caller,
                          .is_for_guest = call->is_guest};
     ARRAY_PUSH(listing->waiters, call_defer(call));
-    ARRAY_PUSH(listings->kept, listing);
+    DL_PREPEND(listings->kept, listing);
     task_run(listings->tasks, &(Task){produce_pages, &walk, is_slow, call->is_guest, finish_listing,
                                       listing, .take_part = take_pages});
 }
@@ -487,19 +475,18 @@ Listings *listings_create(Tasks *tasks, Forecaster *forecaster)
 void listings_expire(Listings *listings)
 {
     int64_t now_ms = clock_monotonic_ms();
-    for (size_t i = listings->kept.count; i > 0; i--) {
-        const Listing *listing = listings->kept.items[i - 1];
+    for (Listing *listing = listings->kept, *next = NULL; listing != NULL; listing = next) {
+        next = listing->next;
         if (listing->is_finished && now_ms - listing->last_use_ms >= LIFETIME_MS) {
-            drop_listing(listings, i - 1);
+            drop_listing(listings, listing);
         }
     }
 }
 
 void listings_free(Listings *listings)
 {
-    while (listings->kept.count > 0) {
-        drop_listing(listings, 0);
+    while (listings->kept != NULL) {
+        drop_listing(listings, listings->kept);
     }
-    ARRAY_FREE(listings->kept);
     free(listings);
 }

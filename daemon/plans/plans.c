@@ -179,16 +179,11 @@ static bool is_ready(const Feed *feed, const Watcher *watcher)
                                                      watcher->address.connection_id, watcher->mark);
 }
 
-static bool lacks_latest(const Feed *feed, const Watcher *watcher)
-{
-    return !watcher->has_plan || watcher->checksum != feed->latest.checksum;
-}
-
 static void push_latest(Feed *feed)
 {
     const Connections *connections = feed->plans->connections;
     ARRAY_FOREACH(Watcher, watcher, feed->watchers) {
-        if (!lacks_latest(feed, watcher)) {
+        if (watcher->has_plan && watcher->checksum == feed->latest.checksum) {
             continue;
         }
         if (watcher->first_sequence > feed->moment.sequence || !is_ready(feed, watcher)) {

@@ -1,6 +1,7 @@
 #include "daemon/reads/readers.h"
 
 #include <stdatomic.h>
+#include <utlist.h>
 
 #include "daemon/os/log.h"
 #include "daemon/os/worker.h"
@@ -25,14 +26,14 @@ typedef struct Report {
     ReaderThread *reader;
     DeferredReply deferred;
     Caller caller;
-    int64_t round; /* the lowest goes first. A guest has one report in each round, and others have
-                      round 0 */
+    int64_t round; /* the lowest goes first. A guest has one report in each; others are in 0 */
     ReportPreparation *prepare; /* or NULL */
     ReportFunction *function;
     const void *input;
     Arena arena;
     Reply reply;
     Error error;
+    struct Report *prev, *next; /* while it waits */
 } Report;
 
 struct Readers {
@@ -42,7 +43,7 @@ struct Readers {
     Error log_warning;
     ReaderThread for_reports;
     ReaderThread for_whole_reads;
-    ARRAY(Report *) waiting;
+    Report *waiting;
     int64_t round; /* the latest of the guests' rounds that has begun */
 };
 
@@ -91,34 +92,20 @@ static void begin_report(const Readers *readers, Report *report)
     worker_add(reader->worker, &report->work);
 }
 
-static void drop_abandoned(Readers *readers)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < readers->waiting.count; i++) {
-        Report *report = readers->waiting.items[i];
-        const DeferredReply *deferred = &report->deferred;
-        if (connection_output(deferred->connections, deferred->address.connection_id) != NULL) {
-            readers->waiting.items[kept++] = report;
-        } else {
-            free_report(report);
-        }
-    }
-    readers->waiting.count = kept;
-}
-
-static Report *take_next_report(Readers *readers)
+/* Also drops the reports whose callers have hung up. */
+static Report *find_next_report(Readers *readers)
 {
     Report *first = NULL;
-    size_t position = 0;
-    for (size_t i = 0; i < readers->waiting.count; i++) {
-        Report *at = readers->waiting.items[i];
-        if (at->reader->report == NULL && (first == NULL || at->round < first->round)) {
+    Report *at = NULL;
+    Report *next = NULL;
+    DL_FOREACH_SAFE(readers->waiting, at, next) {
+        if (connection_output(at->deferred.connections, at->deferred.address.connection_id) ==
+            NULL) {
+            DL_DELETE(readers->waiting, at);
+            free_report(at);
+        } else if (at->reader->report == NULL && (first == NULL || at->round < first->round)) {
             first = at;
-            position = i;
         }
-    }
-    if (first != NULL) {
-        ARRAY_REMOVE(readers->waiting, position);
     }
     return first;
 }
@@ -128,12 +115,9 @@ static Report *take_next_report(Readers *readers)
 static void begin_next(void *context)
 {
     Readers *readers = context;
-    drop_abandoned(readers);
-    while (readers->for_reports.report == NULL) {
-        Report *report = take_next_report(readers);
-        if (report == NULL) {
-            return;
-        }
+    Report *report = NULL;
+    while ((report = find_next_report(readers)) != NULL && readers->for_reports.report == NULL) {
+        DL_DELETE(readers->waiting, report);
         readers->round = amount_max(readers->round, report->round);
         begin_report(readers, report);
     }
@@ -164,7 +148,7 @@ static void send_report(WorkItem *work, bool is_wanted)
         end_transaction(report->reader);
         deferred_reply_send(&report->deferred, &report->reply);
     }
-    if (is_wanted && readers->waiting.count > 0) {
+    if (is_wanted && readers->waiting != NULL) {
         commit_then(readers->committer, begin_next, readers);
     }
     free_report(report);
@@ -237,8 +221,7 @@ Readers *readers_start(Committer *committer, struct event_base *loop, const Host
 static int64_t next_round_of(const Readers *readers, const char *name)
 {
     int64_t latest = readers->round;
-    for (size_t i = 0; i < readers->waiting.count; i++) {
-        const Report *at = readers->waiting.items[i];
+    for (const Report *at = readers->waiting; at != NULL; at = at->next) {
         if (at->round > latest && strcmp(at->caller.name, name) == 0) {
             latest = at->round;
         }
@@ -261,7 +244,7 @@ static Report *add_report(Readers *readers, ReaderThread *reader, Call *call,
         .arena = *call->arena,
     };
     *call->arena = (Arena){0};
-    ARRAY_PUSH(readers->waiting, report);
+    DL_APPEND(readers->waiting, report);
     return report;
 }
 
@@ -287,10 +270,11 @@ void readers_stop(Readers *readers)
     }
     close_reader(&readers->for_reports);
     close_reader(&readers->for_whole_reads);
-    for (size_t i = 0; i < readers->waiting.count; i++) {
-        free_report(readers->waiting.items[i]);
+    while (readers->waiting != NULL) {
+        Report *report = readers->waiting;
+        readers->waiting = report->next;
+        free_report(report);
     }
-    ARRAY_FREE(readers->waiting);
     free(readers);
 }
 

@@ -112,17 +112,6 @@ static int32_t rank_of(const ShareHistoryQuery *query, const Sibling *sibling)
     return rank;
 }
 
-static void describe_standing(const Standing *standing, Fairshare__V1__ShareHistory *message)
-{
-    message->target_share = standing->target_share;
-    message->full_recovery_in =
-        standing->seconds_to_full != TIME_NEVER ? standing->seconds_to_full : -1;
-    message->rate_holds_for = zero_if_never(standing->seconds_to_horizon);
-    message->factor = standing->factor;
-    message->running_jobs = standing->jobs.running;
-    message->pending_jobs = standing->jobs.pending;
-}
-
 static Fairshare__V1__ShareHistory *row_to_message(Database *database, const History *history,
                                                    const Row *row, Arena *arena)
 {
@@ -131,7 +120,14 @@ static Fairshare__V1__ShareHistory *row_to_message(Database *database, const His
     Fairshare__V1__ShareHistory *message = ARENA_MESSAGE(arena, share_history);
     message->project = sibling->is_project ? sibling->name : query->parent_name;
     message->user = sibling->is_project ? message->user : sibling->name;
-    describe_standing(&sibling->standing, message);
+    const Standing *standing = &sibling->standing;
+    message->target_share = standing->target_share;
+    message->full_recovery_in =
+        standing->seconds_to_full != TIME_NEVER ? standing->seconds_to_full : -1;
+    message->rate_holds_for = zero_if_never(standing->seconds_to_horizon);
+    message->factor = standing->factor;
+    message->running_jobs = standing->jobs.running;
+    message->pending_jobs = standing->jobs.pending;
     message->rank = rank_of(query, sibling);
     if (row->usage > 0 && history->usage > 0) {
         message->delivered_share = (double)row->usage / (double)history->usage;

@@ -157,14 +157,6 @@ static bool is_leader_expected(const Group *group, const Error *lease_trouble)
     return is_expected;
 }
 
-static const char *describe_state(MemberState state)
-{
-    if (state == MEMBER_STANDBY) {
-        return "is a standby";
-    }
-    return state == MEMBER_COPYING ? "needs a snapshot" : "cannot stand by";
-}
-
 /* Sets the sentence, and returns its cause or NULL. The cause is kept apart because it changes with
  * each member of etcd that is tried, and such a change is not worth a line in the log. */
 static const char *describe_group(const Group *group, const Error *lease_trouble, Error *sentence)
@@ -186,7 +178,10 @@ static const char *describe_group(const Group *group, const Error *lease_trouble
         error_set(sentence, ERROR_UNAVAILABLE, "%s has not heard from etcd yet", name);
         return NULL;
     }
-    const char *role = lacks_lease ? "has no lease" : describe_state(group->state);
+    static const char *const roles[] = {[MEMBER_STANDBY] = "is a standby",
+                                        [MEMBER_COPYING] = "needs a snapshot",
+                                        [MEMBER_UNFIT] = "cannot stand by"};
+    const char *role = lacks_lease ? "has no lease" : roles[group->state];
     if (leader != NULL) {
         error_set(sentence, ERROR_UNAVAILABLE, "%s leads%s%s, and %s %s", leader->name,
                   text_is_given(leader->address) ? " at " : "", leader->address, name, role);

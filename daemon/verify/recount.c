@@ -1,4 +1,8 @@
-#include "daemon/verify/recount.h"
+/* Adds up usage again from the history, and compares the result with the stored sums.
+ *
+ * The history is the runs, manual charges, refunds and archived usage. The stored sums are those by
+ * day, by month, against allocations and by account, and the accounts in the engine's memory. */
+#include "daemon/verify/verification.h"
 
 #include <inttypes.h>
 
@@ -57,22 +61,14 @@ static void load_years(Database *database, int64_t domain, Buckets *buckets)
 /* Returns an array with one item for each domain, by its id less 1. */
 static Buckets *buckets_load(const Verification *verification)
 {
-    int64_t count = verification->figures->domain_count;
-    Buckets *all = memory_new((size_t)count, sizeof(*all));
+    int64_t count = verification->figures.domain_count;
+    Buckets *all = arena_new(verification->arena, (size_t)count, sizeof(*all));
     for (int64_t id = 1; id <= count; id++) {
         all[id - 1].calendar = *verification_calendar(verification, id);
         load_mixed_days(verification->database, id, &all[id - 1]);
         load_years(verification->database, id, &all[id - 1]);
     }
     return all;
-}
-
-static void buckets_free(Buckets *all, const Verification *verification)
-{
-    for (int64_t i = 0; i < verification->figures->domain_count; i++) {
-        ledger_free(&all[i].ledger);
-    }
-    free(all);
 }
 
 static Day bucket_of_day(const Buckets *buckets, Day day)
@@ -101,7 +97,6 @@ static bool bucket_has_earlier_months(const Buckets *buckets, Month month)
 typedef struct {
     Verification *verification;
     Database *database;
-    Sums *sums;
     Buckets *buckets;
 } Recount;
 
@@ -122,7 +117,7 @@ typedef struct {
 /* Reads the columns domain, membership, lineage and partition. */
 static RowKey read_row_key(const Recount *recount, Query *query)
 {
-    RowKey row = {.payer = sums_read_payer(recount->sums, query)};
+    RowKey row = {.payer = sums_read_payer(recount->verification, query)};
     row.partition = query_integer(query);
     row.buckets = buckets_of(recount, row.payer->domain);
     return row;
@@ -131,7 +126,7 @@ static RowKey read_row_key(const Recount *recount, Query *query)
 static Sum *sum_of(const Recount *recount, SumKind kind, const RowKey *row, int64_t period)
 {
     int64_t partition = kind == SUM_DAY || kind == SUM_MONTH ? row->partition : 0;
-    return sums_at(recount->sums,
+    return sums_at(recount->verification,
                    (SumKey){kind, row->payer, .partition = partition, .period = period});
 }
 
@@ -156,7 +151,7 @@ static void expect_on_day(const Recount *recount, SumKind kind, const RowKey *ro
 /* Events may be dated a day ahead. */
 static bool is_possible_time(const Recount *recount, int64_t time)
 {
-    return time >= 0 && time <= recount->verification->figures->now + SECONDS_PER_DAY;
+    return time >= 0 && time <= recount->verification->figures.now + SECONDS_PER_DAY;
 }
 
 static bool is_possible_run(const Recount *recount, const Run *run)
@@ -281,7 +276,7 @@ static void expect_charges_and_archives(const Recount *recount)
 static void expect_open_run(const Recount *recount, const RowKey *row, const Run *run)
 {
     const Calendar *calendar = &row->buckets->calendar;
-    int64_t now = recount->verification->figures->now;
+    int64_t now = recount->verification->figures.now;
     int64_t year = calendar_year(calendar, now);
     Span so_far = {calendar_year_span(calendar, year).from, now};
     Total unposted = total_of(run_usage_within(run, so_far));
@@ -292,7 +287,7 @@ static void expect_open_run(const Recount *recount, const RowKey *row, const Run
             total_add(&unposted, total_of(amount_multiply(posted.usage, -1)));
         }
     }
-    sums_add_to_lineage(recount->sums, row->payer, (SumKey){SUM_UNPOSTED, .period = year},
+    sums_add_to_lineage(recount->verification, row->payer, (SumKey){SUM_UNPOSTED, .period = year},
                         (Sum){.expected = unposted});
 }
 
@@ -360,8 +355,8 @@ static void read_postings(const Recount *recount)
         total_add(&net.stored, total_of(amount_multiply(refunded, -1)));
         net.stored.gross =
             amount_max(net.stored.gross, sum_of(recount, SUM_TOTAL, &row, 0)->expected.gross);
-        sums_add_to_lineage(recount->sums, row.payer, (SumKey){SUM_POSTED_NET, .period = month},
-                            net);
+        sums_add_to_lineage(recount->verification, row.payer,
+                            (SumKey){SUM_POSTED_NET, .period = month}, net);
         if (row.buckets != NULL && bucket_of_month(row.buckets, &month)) {
             total_add(&sum_of(recount, SUM_POSTED, &row, month)->stored, usage);
             total_add(&sum_of(recount, SUM_REFUNDED, &row, month)->stored, total_of(refunded));
@@ -371,16 +366,17 @@ static void read_postings(const Recount *recount)
 
 static void read_accounts(const Recount *recount)
 {
-    for (const Payer *payer = recount->sums->payers; payer != NULL; payer = payer->hh.next) {
-        Total total = sums_at(recount->sums, (SumKey){SUM_TOTAL, .payer = payer})->expected;
-        sums_add_to_lineage(recount->sums, payer, (SumKey){.kind = SUM_ACCOUNT},
+    for (const Payer *payer = recount->verification->payers; payer != NULL;
+         payer = payer->hh.next) {
+        Total total = sums_at(recount->verification, (SumKey){SUM_TOTAL, .payer = payer})->expected;
+        sums_add_to_lineage(recount->verification, payer, (SumKey){.kind = SUM_ACCOUNT},
                             (Sum){.expected = total});
     }
     Query query = query_begin(recount->database, "SELECT domain, node, usage FROM accounts");
     while (query_next_row(&query)) {
         SumKey key = {SUM_ACCOUNT, .domain = query_integer(&query)};
         key.node = query_integer(&query);
-        sums_at(recount->sums, key)->stored = total_of(query_integer(&query));
+        sums_at(recount->verification, key)->stored = total_of(query_integer(&query));
     }
 }
 
@@ -426,8 +422,8 @@ static void compare_sum(const Recount *recount, const Sum *sum)
 static void compare_with_memory(const Recount *recount, int64_t domain, int64_t node)
 {
     Verification *verification = recount->verification;
-    const Sum *sum = sums_at(recount->sums, (SumKey){SUM_ACCOUNT, .domain = domain, .node = node});
-    int64_t found = *figures_usage(verification->figures, domain, node);
+    const Sum *sum = sums_at(verification, (SumKey){SUM_ACCOUNT, .domain = domain, .node = node});
+    int64_t found = *figures_usage(&verification->figures, domain, node);
     if (found != sum->expected.net && total_is_exact(sum->expected)) {
         verification_compare(
             verification, (Comparison){"memory", "the history", sum->expected.net, found},
@@ -437,8 +433,7 @@ static void compare_with_memory(const Recount *recount, int64_t domain, int64_t 
 
 void check_usage(Verification *verification)
 {
-    Recount recount = {verification, verification->database, &verification->sums,
-                       buckets_load(verification)};
+    Recount recount = {verification, verification->database, buckets_load(verification)};
     expect_runs(&recount);
     expect_refunds(&recount);
     expect_charges_and_archives(&recount);
@@ -446,13 +441,13 @@ void check_usage(Verification *verification)
     read_days_and_months(&recount);
     read_postings(&recount);
     read_accounts(&recount);
-    for (const Sum *sum = recount.sums->all; sum != NULL; sum = sum->hh.next) {
+    for (const Sum *sum = verification->sums; sum != NULL; sum = sum->hh.next) {
         compare_sum(&recount, sum);
     }
-    for (int64_t domain = 1; domain <= verification->figures->domain_count; domain++) {
-        for (int64_t node = 1; node <= verification->figures->node_count; node++) {
+    for (int64_t domain = 1; domain <= verification->figures.domain_count; domain++) {
+        for (int64_t node = 1; node <= verification->figures.node_count; node++) {
             compare_with_memory(&recount, domain, node);
         }
+        ledger_free(&recount.buckets[domain - 1].ledger);
     }
-    buckets_free(recount.buckets, verification);
 }

@@ -1,10 +1,15 @@
 #include "daemon/verify/verification.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 
+#include "daemon/api/fields.h"
 #include "daemon/store/usage.h"
+
+enum {
+    PAYER_KEY_SIZE = (LINEAGE_COUNT_MAX + 3) * 21,
+    DIFFERENCES_MAX = 1000,
+};
 
 static void copy_balances(EngineFigures *copy, const Engine *engine, const Domain *domain)
 {
@@ -31,11 +36,14 @@ static void copy_domain(EngineFigures *copy, const Engine *engine, const Domain 
     }
 }
 
-EngineFigures *figures_copy(const Engine *engine, int64_t sequence, Arena *arena)
+Verification *verification_begin(const Engine *engine, int64_t sequence, Arena *arena)
 {
     const Site *site = engine_site(engine);
     size_t domain_count = site->domains.all.count;
-    EngineFigures *copy = arena_new(arena, 1, sizeof(*copy));
+    Verification *verification = arena_new(arena, 1, sizeof(*verification));
+    verification->arena = arena;
+    verification->response = ARENA_MESSAGE(arena, verify_database_response);
+    EngineFigures *copy = &verification->figures;
     *copy = (EngineFigures){
         .sequence = sequence,
         .now = engine_now(engine),
@@ -55,14 +63,10 @@ EngineFigures *figures_copy(const Engine *engine, int64_t sequence, Arena *arena
         copy->jobs.pending += at->jobs.pending;
         copy->jobs.running += at->jobs.running;
     }
-    return copy;
+    return verification;
 }
 
-enum {
-    PAYER_KEY_SIZE = (LINEAGE_COUNT_MAX + 3) * 21,
-};
-
-const Payer *sums_read_payer(Sums *sums, Query *query)
+const Payer *sums_read_payer(Verification *verification, Query *query)
 {
     int64_t domain = query_integer(query);
     int64_t membership = query_integer(query);
@@ -70,42 +74,42 @@ const Payer *sums_read_payer(Sums *sums, Query *query)
     char key[PAYER_KEY_SIZE];
     snprintf(key, sizeof(key), "%" PRId64 " %" PRId64 " %s", domain, membership, lineage);
     Payer *payer = NULL;
-    HASH_FIND_STR(sums->payers, key, payer);
+    HASH_FIND_STR(verification->payers, key, payer);
     if (payer == NULL) {
         size_t size = strlen(key) + 1;
-        payer = arena_new(&sums->arena, 1, sizeof(*payer) + size);
+        payer = arena_new(&verification->scratch, 1, sizeof(*payer) + size);
         payer->domain = domain;
         payer->membership = membership;
         memcpy(payer->key, key, size);
-        payer->lineage = arena_copy_text(&sums->arena, lineage);
+        payer->lineage = arena_copy_text(&verification->scratch, lineage);
         LineageIds ids;
         lineage_ids_parse(lineage, &ids);
         payer->node_count = ids.count;
-        payer->nodes = arena_new(&sums->arena, ids.count, sizeof(*payer->nodes));
+        payer->nodes = arena_new(&verification->scratch, ids.count, sizeof(*payer->nodes));
         memcpy(payer->nodes, ids.items, ids.count * sizeof(*payer->nodes));
-        HASH_ADD_STR(sums->payers, key, payer);
+        HASH_ADD_STR(verification->payers, key, payer);
     }
     return payer;
 }
 
-Sum *sums_at(Sums *sums, SumKey key)
+Sum *sums_at(Verification *verification, SumKey key)
 {
     Sum *sum = NULL;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it reads fields as bytes
-    HASH_FIND(hh, sums->all, &key, sizeof(key), sum);
+    HASH_FIND(hh, verification->sums, &key, sizeof(key), sum);
     if (sum == NULL) {
-        sum = arena_new(&sums->arena, 1, sizeof(*sum));
+        sum = arena_new(&verification->scratch, 1, sizeof(*sum));
         sum->key = key;
-        HASH_ADD(hh, sums->all, key, sizeof(key), sum);
+        HASH_ADD(hh, verification->sums, key, sizeof(key), sum);
     }
     return sum;
 }
 
-void sums_free(Sums *sums)
+void verification_end(Verification *verification)
 {
-    HASH_CLEAR(hh, sums->all);
-    HASH_CLEAR(hh, sums->payers);
-    arena_free(&sums->arena);
+    HASH_CLEAR(hh, verification->sums);
+    HASH_CLEAR(hh, verification->payers);
+    arena_free(&verification->scratch);
 }
 
 void total_add(Total *sum, Total part)
@@ -114,20 +118,16 @@ void total_add(Total *sum, Total part)
     sum->gross = amount_add(sum->gross, part.gross);
 }
 
-void sums_add_to_lineage(Sums *sums, const Payer *payer, SumKey key, Sum parts)
+void sums_add_to_lineage(Verification *verification, const Payer *payer, SumKey key, Sum parts)
 {
     key.domain = payer->domain;
     for (size_t i = 0; i < payer->node_count; i++) {
         key.node = payer->nodes[i];
-        Sum *sum = sums_at(sums, key);
+        Sum *sum = sums_at(verification, key);
         total_add(&sum->expected, parts.expected);
         total_add(&sum->stored, parts.stored);
     }
 }
-
-enum {
-    DIFFERENCES_MAX = 1000
-};
 
 /* The text is passed as an Error, because error_set makes valid text of whatever a damaged row
  * holds. */
@@ -135,16 +135,15 @@ static void add_difference(Verification *verification, Comparison comparison, co
 {
     Fairshare__V1__VerifyDatabaseResponse *response = verification->response;
     Arena *arena = verification->arena;
-    if (response->difference_count++ == 0) {
-        response->differences = arena_new(arena, DIFFERENCES_MAX, sizeof(*response->differences));
-    }
-    if (response->n_differences < DIFFERENCES_MAX) {
-        Fairshare__V1__Difference *difference = ARENA_MESSAGE(arena, difference);
+    if (comparison.place == NULL) {
+        MESSAGE_APPEND_TEXT(arena, response, warnings, text->message);
+    } else if (response->difference_count++ < DIFFERENCES_MAX) {
+        Fairshare__V1__Difference *difference =
+            MESSAGE_ADD(arena, response, differences, difference);
         difference->place = (char *)comparison.place;
         difference->description = arena_copy_text(arena, text->message);
         difference->expected = comparison.expected;
         difference->found = comparison.found;
-        response->differences[response->n_differences++] = difference;
     }
 }
 
@@ -153,19 +152,6 @@ void verification_note(Verification *verification, const char *place, const char
     Error text;
     error_set(&text, ERROR_NONE, "%s", description);
     add_difference(verification, (Comparison){.place = place}, &text);
-}
-
-void verification_warn(Verification *verification, const char *description)
-{
-    Fairshare__V1__VerifyDatabaseResponse *response = verification->response;
-    char **warnings = arena_new(verification->arena, response->n_warnings + 1, sizeof(*warnings));
-    for (size_t i = 0; i < response->n_warnings; i++) {
-        warnings[i] = response->warnings[i];
-    }
-    Error text;
-    error_set(&text, ERROR_NONE, "%s", description);
-    warnings[response->n_warnings++] = arena_copy_text(verification->arena, text.message);
-    response->warnings = warnings;
 }
 
 void verification_compare(Verification *verification, Comparison comparison, const char *subject,
@@ -203,6 +189,6 @@ AccountName verification_name(const Verification *verification, int64_t domain, 
 
 const Calendar *verification_calendar(const Verification *verification, int64_t domain)
 {
-    const EngineFigures *figures = verification->figures;
+    const EngineFigures *figures = &verification->figures;
     return domain > 0 && domain <= figures->domain_count ? &figures->calendars[domain - 1] : NULL;
 }

@@ -32,13 +32,7 @@ typedef struct {
     int64_t *usages;     /* see figures_usage */
     CopiedBalance *balances;
     size_t balance_count;
-
-    char **warnings;
-    size_t warning_count;
 } EngineFigures;
-
-/* The whole copy is in the arena. */
-EngineFigures *figures_copy(const Engine *engine, int64_t sequence, Arena *arena);
 
 static inline int64_t *figures_usage(const EngineFigures *figures, int64_t domain, int64_t node)
 {
@@ -96,24 +90,6 @@ typedef struct Sum {
     UT_hash_handle hh;
 } Sum;
 
-/* Empty when zeroed. */
-typedef struct {
-    Arena arena;
-    Payer *payers;
-    Sum *all; /* in the order of first use */
-} Sums;
-
-/* Reads the columns domain, membership and lineage. */
-const Payer *sums_read_payer(Sums *sums, Query *query);
-
-/* Finds the sum, and creates it if it is missing. */
-Sum *sums_at(Sums *sums, SumKey key);
-
-/* Adds the two amounts of `parts` to the sum with that key of each node in the payer's lineage. */
-void sums_add_to_lineage(Sums *sums, const Payer *payer, SumKey key, Sum parts);
-
-void sums_free(Sums *sums);
-
 void total_add(Total *sum, Total part);
 
 static inline Total total_of(int64_t value)
@@ -126,21 +102,38 @@ static inline bool total_is_exact(Total amount)
     return amount.gross < INT64_MAX;
 }
 
-/* --- Recording differences --- */
+/* --- The verification --- */
 
 typedef struct {
-    Database *database;
-    const EngineFigures *figures;
-    Sums sums;
+    EngineFigures figures;
     Arena *arena;
     Fairshare__V1__VerifyDatabaseResponse *response;
+    Database *database; /* set this before the first check */
+    Arena scratch;      /* for what follows, which the response does not need */
+    Payer *payers;
+    Sum *sums; /* in the order of first use */
 } Verification;
 
-/* Records a difference. `place` names the table, or "file" or "memory", and must be a literal. */
-void verification_note(Verification *verification, const char *place, const char *description);
+/* Copies the engine's figures. The result is in the arena, but after check_usage it also needs
+ * verification_end. */
+Verification *verification_begin(const Engine *engine, int64_t sequence, Arena *arena);
+void verification_end(Verification *verification);
 
-/* Records something that is suspect, but may be right. */
-void verification_warn(Verification *verification, const char *description);
+/* In recount.c: notes each sum that differs from the history, and leaves both sides in `sums`. */
+void check_usage(Verification *verification);
+
+/* Reads the columns domain, membership and lineage. */
+const Payer *sums_read_payer(Verification *verification, Query *query);
+
+/* Finds the sum, and creates it if it is missing. */
+Sum *sums_at(Verification *verification, SumKey key);
+
+/* Adds the two amounts of `parts` to the sum with that key of each node in the payer's lineage. */
+void sums_add_to_lineage(Verification *verification, const Payer *payer, SumKey key, Sum parts);
+
+/* Records a difference. `place` names the table, or "file" or "memory", and must be a literal. If
+ * it is NULL, this records only a warning of something that is suspect, but may be right. */
+void verification_note(Verification *verification, const char *place, const char *description);
 
 /* For verification_compare, which records a difference if the two numbers differ. It reads:
  * "SUBJECT is FOUND, but SOURCE gives EXPECTED". */

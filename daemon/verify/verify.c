@@ -1,11 +1,11 @@
 #include "daemon/verify/verify.h"
 
-#include "daemon/verify/recount.h"
+#include "daemon/verify/verification.h"
 #include "lib/engine/commands/share_tree.h"
 
 /* --- The file and its rows --- */
 
-/* A query that describes each row that breaks the rule. */
+/* A query that describes each row that breaks the rule. Without a place, it gives warnings. */
 typedef struct {
     const char *place;
     const char *sql;
@@ -72,7 +72,7 @@ static void check_file(Verification *verification)
 /* The counters that both the engine and the database keep. */
 static void check_counters(Verification *verification)
 {
-    const EngineFigures *figures = verification->figures;
+    const EngineFigures *figures = &verification->figures;
     const struct {
         const char *subject;
         int64_t in_memory;
@@ -155,21 +155,23 @@ static const char overlapping_runs[] =
     "WHERE assumed & 8 AND runs.submit_time IS NULL AND outcome <> 'requeued' AND " IS_PAID
 
 /* Each query gives one warning if it finds any such runs, and else no row. */
-static const char *const likely_copies[] = {
+static const Rule likely_copies[] = {
+    {.sql =
     "SELECT printf('a run may have been billed in two time zones, for %d of the job ids such as "
     "%Q; if so, import their records with --replace', count(*), min(id)) FROM ("
     "  SELECT id " OLD_RUNS " GROUP BY cluster, id, runs.membership, runs.cores, "
     "    start_time % 900, runs.end_time - start_time, start_time - ended_jobs.submit_time "
     "  HAVING max(start_time) - min(start_time) BETWEEN max(run_time, 1) AND 86399) "
-    "GROUP BY NULL",
+    "GROUP BY NULL"},
 
+    {.sql =
     "SELECT printf('an array task may have been billed under its raw id too, for %d of the arrays "
     "such as that of %Q; if so, import their records with JobID, JobIDRaw and --replace', "
     "count(*), min(task)) FROM ("
     "  SELECT min(iif(assumed & 512, id, NULL)) AS task " OLD_RUNS
     "  GROUP BY cluster, runs.membership, runs.cores, ended_jobs.submit_time, start_time, "
     "    runs.end_time HAVING min(assumed & 512) <> max(assumed & 512)) "
-    "GROUP BY NULL",
+    "GROUP BY NULL"},
 };
 
 /* clang-format on */
@@ -177,12 +179,7 @@ static const char *const likely_copies[] = {
 static void check_double_bills(Verification *verification)
 {
     apply_rules(verification, &(Rule){"runs", overlapping_runs}, 1);
-    for (size_t i = 0; i < COUNT_OF(likely_copies); i++) {
-        Query query = query_begin(verification->database, likely_copies[i]);
-        while (query_next_row(&query)) {
-            verification_warn(verification, query_text(&query));
-        }
-    }
+    apply_rules(verification, likely_copies, COUNT_OF(likely_copies));
 }
 
 /* --- Closings and balances, compared with the ledger and with the sums of check_usage --- */
@@ -195,7 +192,7 @@ static Total posted_up_to(Verification *verification, int64_t domain, int64_t pr
     Total posted = {0};
     for (key.period = last + 1 - calendar_month_number(calendar, last); key.period <= last;
          key.period++) {
-        total_add(&posted, sums_at(&verification->sums, key)->stored);
+        total_add(&posted, sums_at(verification, key)->stored);
     }
     return posted;
 }
@@ -275,7 +272,7 @@ static void check_closings(Verification *verification)
                     "SELECT domain, year, (SELECT name FROM domains WHERE id = domain), "
                     "max(last_closed - first_month + 1, 0), carried, released FROM ledger_years "
                     "WHERE domain BETWEEN 1 AND ? AND year BETWEEN 0 AND 10000",
-                    verification->figures->domain_count);
+                    verification->figures.domain_count);
     while (query_next_row(&query)) {
         check_year(verification, &query);
     }
@@ -284,7 +281,7 @@ static void check_closings(Verification *verification)
 /* The allocation of each project that holds an award now, by its id. The caller frees it. */
 static int64_t *read_allocations(const Verification *verification, int64_t domain, int64_t year)
 {
-    const EngineFigures *figures = verification->figures;
+    const EngineFigures *figures = &verification->figures;
     int64_t *by_node = memory_new((size_t)figures->node_count + 1, sizeof(*by_node));
     Query query = query_begin(verification->database,
                               WITH_ALLOCATIONS "SELECT node, allocation FROM allocations "
@@ -305,7 +302,7 @@ static void check_balance(Verification *verification, const CopiedBalance *kept,
     Total usage = posted_up_to(verification, kept->domain, kept->project,
                                calendar_nth_month(calendar, year, MONTHS_PER_YEAR));
     SumKey unposted = {SUM_UNPOSTED, .domain = kept->domain, .node = kept->project, .period = year};
-    total_add(&usage, sums_at(&verification->sums, unposted)->expected);
+    total_add(&usage, sums_at(verification, unposted)->expected);
     AccountName name = verification_name(verification, kept->domain, kept->project);
     verification_compare(verification,
                          (Comparison){"memory", "the ledger", allocation, kept->balance.allocation},
@@ -319,7 +316,7 @@ static void check_balance(Verification *verification, const CopiedBalance *kept,
 
 static void check_balances(Verification *verification)
 {
-    const EngineFigures *figures = verification->figures;
+    const EngineFigures *figures = &verification->figures;
     const CopiedBalance *kept = figures->balances;
     const CopiedBalance *end = kept + figures->balance_count;
     while (kept < end) {
@@ -337,15 +334,14 @@ static void check_balances(Verification *verification)
 
 const void *verify_prepare(const Engine *engine, int64_t sequence, Arena *arena)
 {
-    EngineFigures *figures = figures_copy(engine, sequence, arena);
+    Verification *verification = verification_begin(engine, sequence, arena);
+    verification->response->sequence = sequence;
     NameWarnings names = duplicate_name_warnings(engine);
-    figures->warnings = arena_new(arena, names.count, sizeof(*figures->warnings));
     for (size_t i = 0; i < names.count; i++) {
-        figures->warnings[figures->warning_count++] =
-            arena_copy_text(arena, names.items[i].message);
+        verification_note(verification, NULL, names.items[i].message);
     }
     ARRAY_FREE(names);
-    return figures;
+    return verification;
 }
 
 /* Returns whether the check could read all that it needs. */
@@ -362,24 +358,18 @@ static bool run_check(Verification *verification, void (*check)(Verification *),
     return false;
 }
 
-const ProtobufCMessage *verify_database(Database *database, const void *prepared, Arena *arena)
+const ProtobufCMessage *verify_database(Database *database, const void *prepared,
+                                        UNUSED Arena *arena)
 {
-    Verification verification = {
-        .database = database,
-        .figures = prepared,
-        .arena = arena,
-        .response = ARENA_MESSAGE(arena, verify_database_response),
-    };
-    verification.response->sequence = verification.figures->sequence;
-    verification.response->warnings = verification.figures->warnings;
-    verification.response->n_warnings = verification.figures->warning_count;
-    run_check(&verification, check_file, "the file");
-    run_check(&verification, check_rows, "the rows");
-    run_check(&verification, check_double_bills, "the runs");
-    if (run_check(&verification, check_usage, "usage, closings and balances")) {
-        run_check(&verification, check_closings, "the closings");
-        run_check(&verification, check_balances, "the balances");
+    Verification *verification = (Verification *)prepared;
+    verification->database = database;
+    run_check(verification, check_file, "the file");
+    run_check(verification, check_rows, "the rows");
+    run_check(verification, check_double_bills, "the runs");
+    if (run_check(verification, check_usage, "usage, closings and balances")) {
+        run_check(verification, check_closings, "the closings");
+        run_check(verification, check_balances, "the balances");
     }
-    sums_free(&verification.sums);
-    return &verification.response->base;
+    verification_end(verification);
+    return &verification->response->base;
 }

@@ -11,5 +11,6 @@
  * changes, and the read transaction for verify_database must begin before the next commit. */
 const void *verify_prepare(const Engine *engine, int64_t sequence, Arena *arena);
 
-/* Gives a VerifyDatabaseResponse. A row that cannot be read is reported as a difference. */
+/* Gives a VerifyDatabaseResponse, in the arena that verify_prepare was given. A row that cannot be
+ * read is reported as a difference. */
 const ProtobufCMessage *verify_database(Database *database, const void *prepared, Arena *arena);

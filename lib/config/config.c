@@ -115,22 +115,13 @@ bool config_resolve(const Config *config, HostSettings *host, Error *error)
     return host_settings_check(host, error) && (is_member || check_time_zone(&config->site, error));
 }
 
-static bool needs_restart(const char *key)
-{
-    static const char *const sections[] = {"network.", "etcd.", "group."};
-    for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        if (strncmp(key, sections[i], strlen(sections[i])) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 const char *config_find_restart_key(const Config *before, const Config *after)
 {
     for (size_t i = 0; i < CONFIG_SETTING_COUNT; i++) {
         const char *key = config_definition(i).key;
-        if (needs_restart(key) && strcmp(config_text(before, i), config_text(after, i)) != 0) {
+        bool needs_restart = text_starts_with(key, "network.") || text_starts_with(key, "etcd.") ||
+                             text_starts_with(key, "group.");
+        if (needs_restart && strcmp(config_text(before, i), config_text(after, i)) != 0) {
             return key;
         }
     }

@@ -68,7 +68,7 @@ static bool scan_host_and_port(const char **text, EtcdEndpoint *endpoint)
     if (!scan_word(text, has_brackets ? "]:" : ":")) {
         return false;
     }
-    size_t digits = strspn(*text, "0123456789");
+    size_t digits = strspn(*text, DIGITS);
     endpoint->port = digits > 0 && digits <= 5 ? (int)strtol(*text, NULL, 10) : 0;
     *text += digits;
     return endpoint->port >= 1 && endpoint->port <= UINT16_MAX;
@@ -77,21 +77,13 @@ static bool scan_host_and_port(const char **text, EtcdEndpoint *endpoint)
 static bool read_host(char *text, Endpoint *endpoint, bool *is_loopback)
 {
     size_t length = strlen(text);
-    struct in_addr four;
-    struct in6_addr six;
-    if (length > 2 && text[0] == '[' && text[length - 1] == ']') {
-        text[length - 1] = '\0';
-        if (inet_pton(AF_INET6, text + 1, &six) != 1) {
-            return false;
-        }
-        *is_loopback = IN6_IS_ADDR_LOOPBACK(&six);
-        return inet_ntop(AF_INET6, &six, endpoint->host, sizeof(endpoint->host)) != NULL;
-    }
-    if (inet_pton(AF_INET, text, &four) != 1) {
-        return false;
-    }
-    *is_loopback = ntohl(four.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    return inet_ntop(AF_INET, &four, endpoint->host, sizeof(endpoint->host)) != NULL;
+    bool is_ipv6 = length > 2 && text[0] == '[' && text[length - 1] == ']';
+    text[length - is_ipv6] = '\0';
+    int family = is_ipv6 ? AF_INET6 : AF_INET;
+    struct in6_addr address = {0};
+    bool is_read = inet_pton(family, text + is_ipv6, &address) == 1;
+    *is_loopback = is_ipv6 ? IN6_IS_ADDR_LOOPBACK(&address) : address.s6_addr[0] == IN_LOOPBACKNET;
+    return is_read && inet_ntop(family, &address, endpoint->host, sizeof(endpoint->host)) != NULL;
 }
 
 /* Overwrites parts of `text`. */
@@ -225,7 +217,7 @@ static bool parse_page_url(const char *text, void *field, Error *error)
     Scheme scheme = SCHEME_TLS;
     const char *host = text;
     if (!scan_scheme(&host, &scheme) || scheme == SCHEME_TLS || strcspn(host, ":/") == 0 ||
-        host[strspn(host, ALPHANUMERICS "-._~%:/[]")] != '\0') {
+        !text_has_only(host, ALPHANUMERICS "-._~%:/[]")) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "'%s' is neither https://HOST[:PORT][/PATH] nor off", text);
     }
