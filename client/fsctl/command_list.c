@@ -105,8 +105,7 @@ static void print_entry(FILE *stream, const char *name, const char *text)
 
 static void print_parameters(FILE *stream, const Command *command)
 {
-    for (const Parameter *at = parameter_next(command, NULL); at;
-         at = parameter_next(command, at)) {
+    PARAMETERS_FOREACH(at, command) {
         print_entry(stream, at->usage, at->help);
     }
 }
@@ -141,8 +140,7 @@ TextBuffer help_usage(const Command *command)
     TextBuffer usage = {0};
     bool has_options = false;
     text_append(&usage, "fsctl %s", command->name);
-    for (const Parameter *at = parameter_next(command, NULL); at;
-         at = parameter_next(command, at)) {
+    PARAMETERS_FOREACH(at, command) {
         if (at->role == REQUIRED || at->role == REQUIRED_UNLESS_DRY_RUN) {
             text_append(&usage, " %s", at->usage);
         } else if (!parameter_is_option(at)) {

@@ -7,20 +7,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/common/text.h"
+
 #define SCHEME "tls://"
 #define BLANKS " \t"
-#define DIGITS "0123456789"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_." DIGITS
 
 /* Whether the text is meant as a network address, well formed or not. */
 static bool is_url(const char *text)
 {
-    return strncmp(text + strcspn(text, ":/"), "://", 3) == 0;
+    return text_starts_with(text + strcspn(text, ":/"), "://");
 }
 
 static bool parse_port(const char *text, Address *address)
 {
-    long port = text[strspn(text, DIGITS)] == '\0' ? strtol(text, NULL, 10) : 0;
+    long port = text_has_only(text, DIGITS) ? strtol(text, NULL, 10) : 0;
     snprintf(address->port, sizeof(address->port), "%u", (uint16_t)port);
     return port >= 1 && port <= UINT16_MAX;
 }

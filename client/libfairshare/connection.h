@@ -5,13 +5,18 @@
  * is it open, for the caller to read and write.
  *
  * No function waits for the daemon. But a name lookup, a file read or a call to munged may block.
+ * None raises SIGPIPE, or leaves an error in the thread's OpenSSL error queue.
+ *
  * After a failure, close the connection. It can then be started again, which is worth doing only if
  * the code was ERROR_UNAVAILABLE. */
 #pragma once
 
 #include <netdb.h>
+#include <openssl/types.h>
+#include <sys/uio.h>
 
-#include "client/libfairshare/tls.h"
+#include "client/libfairshare/address.h"
+#include "client/libfairshare/options.h"
 #include "lib/common/amount.h"
 #include "lib/common/monotonic.h"
 
@@ -46,7 +51,12 @@ typedef struct {
     struct addrinfo *resolved;      /* the host's IP addresses */
     const struct addrinfo *untried; /* the rest of that list */
     int64_t deadline_ms;            /* when to go on to the next IP address */
-    TlsSession *tls;
+
+    SSL *ssl; /* NULL without TLS; the fields below are then unused */
+    /* OpenSSL writes to this buffer, because its own writes to a socket raise SIGPIPE. */
+    BIO *output;
+    size_t sent_size; /* of the output */
+    bool was_asked_for_certificate;
 } ClientConnection;
 
 /* A closed connection, which borrows the options. */

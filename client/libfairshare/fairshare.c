@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "client/libfairshare/transport.h"
+#include "lib/common/text.h"
 #include "proto/codec/frame.h"
 
 enum {
@@ -317,7 +318,7 @@ FairshareStatus fairshare_call(Fairshare *client, const ProtobufCMessage *reques
     if (response != NULL) {
         *response = NULL;
     }
-    if (strncmp(request->descriptor->short_name, "Watch", strlen("Watch")) == 0) {
+    if (text_starts_with(request->descriptor->short_name, "Watch")) {
         return record_failure(client, MISUSE("a watch has many replies; use fairshare_send"));
     }
     Request *queued = queue_request(client, request);

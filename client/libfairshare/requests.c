@@ -6,6 +6,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "lib/common/memory.h"
 #include "proto/codec/frame.h"
 
 enum {
@@ -54,10 +55,8 @@ static void *pool_allocate(void *context, size_t size)
     return pool->free - count;
 }
 
-static void free_nothing(void *context, void *memory)
+static void free_nothing(UNUSED void *context, UNUSED void *memory)
 {
-    (void)context;
-    (void)memory;
 }
 
 static void free_blocks(Block *blocks)

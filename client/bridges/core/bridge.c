@@ -1,18 +1,12 @@
 #include "client/bridges/core/bridge.h"
 
 #include "client/bridges/core/synchronizer.h"
-#include "lib/common/amount.h"
-
-enum {
-    TIMEOUT_SECONDS_MIN = 2,
-    TIMEOUT_SECONDS_MAX = 30,
-};
 
 typedef struct {
     const BridgeOptions *options;
     const Steering *steering;
-    StateDirectory *state;
-    Unbilled *unbilled;
+    StateDirectory state;
+    Unbilled unbilled;
     DaemonClient *daemon;
     Mode mode;
     bool has_let_go;    /* the steering is undone, and has not begun again */
@@ -63,7 +57,7 @@ static bool act_on_mode(Bridge *bridge, bool has_polled, Error *error)
         return true;
     }
     if (bridge->mode == MODE_LETTING_GO) {
-        return finish_letting_go(bridge->state, bridge->steering, error);
+        return finish_letting_go(&bridge->state, bridge->steering, error);
     }
     if (has_polled && steer(bridge, error)) {
         return true;
@@ -79,7 +73,7 @@ static bool act_on_mode(Bridge *bridge, bool has_polled, Error *error)
 static bool lock_and_read_mode(Bridge *bridge, Error *error)
 {
     Mode before = bridge->mode;
-    if (!state_directory_lock(bridge->state, &bridge->mode, error)) {
+    if (!state_directory_lock(&bridge->state, &bridge->mode, error)) {
         return false;
     }
     if (bridge->mode != before) {
@@ -95,23 +89,20 @@ static void poll_and_steer(Bridge *bridge, Synchronizer *synchronizer)
     log_if_new(&bridge->poll_failure, has_polled ? NULL : &error);
 
     bool has_acted = lock_and_read_mode(bridge, &error) && act_on_mode(bridge, has_polled, &error);
-    state_directory_unlock(bridge->state);
+    state_directory_unlock(&bridge->state);
     log_if_new(&bridge->steering_failure, has_acted ? NULL : &error);
 }
 
 static bool run_poll_loop(Bridge *bridge, const Source *source, Error *error)
 {
     const BridgeOptions *options = bridge->options;
-    int64_t timeout = amount_min(options->patience, TIMEOUT_SECONDS_MAX);
-    daemon_set_timeout(bridge->daemon, (int)amount_max(timeout, TIMEOUT_SECONDS_MIN) * 1000);
     RateLimiter limiter = {clock_monotonic_ms()};
     Synchronizer *synchronizer = synchronizer_create((SynchronizerSetup){
         .source = source,
         .daemon = bridge->daemon,
-        .state = bridge->state,
-        .unbilled = bridge->unbilled,
+        .state = &bridge->state,
+        .unbilled = &bridge->unbilled,
         .limiter = &limiter,
-        .wanted_cluster = options->cluster,
         .patience = options->patience,
     });
     bridge->steered_ms = clock_monotonic_ms();
@@ -131,43 +122,42 @@ bool bridge_run(const BridgeOptions *options, const Source *source, const Steeri
                 Error *error)
 {
     Bridge bridge = {.options = options, .steering = steering};
-    bridge.state = state_directory_open(options->state_directory, error);
-    if (bridge.state != NULL && state_directory_claim(bridge.state, error)) {
-        bridge.unbilled = unbilled_load(options->state_directory, error);
-    }
-    if (bridge.unbilled != NULL) {
-        bridge.daemon = daemon_open(options->address, error);
-    }
-    bool has_run = bridge.daemon != NULL && run_poll_loop(&bridge, source, error);
+    bridge.daemon = daemon_open(options->address, options->cluster, options->patience);
+    bool has_run = state_directory_open(&bridge.state, options->state_directory, error) &&
+                   state_directory_claim(&bridge.state, error) &&
+                   unbilled_load(&bridge.unbilled, options->state_directory, error) &&
+                   run_poll_loop(&bridge, source, error);
     daemon_close(bridge.daemon);
-    unbilled_free(bridge.unbilled);
-    state_directory_close(bridge.state);
+    job_list_free(&bridge.unbilled.runs);
+    state_directory_close(&bridge.state);
     return has_run;
 }
 
 bool bridge_set_mode(const BridgeOptions *options, Mode mode, Error *error)
 {
-    StateDirectory *state = state_directory_open(options->state_directory, error);
+    StateDirectory state;
     Mode before = MODE_SHADOW;
-    bool is_set = state != NULL && state_directory_lock(state, &before, error) &&
-                  state_directory_write_mode(state, mode, error);
-    state_directory_close(state);
+    bool is_set = state_directory_open(&state, options->state_directory, error) &&
+                  state_directory_lock(&state, &before, error) &&
+                  state_directory_write_mode(&state, mode, error);
+    state_directory_close(&state);
     return is_set;
 }
 
 bool bridge_let_go(const BridgeOptions *options, const Steering *steering, bool keeps_mode,
                    Error *error)
 {
-    StateDirectory *state = state_directory_open(options->state_directory, error);
+    StateDirectory state;
     Mode mode = MODE_SHADOW;
-    bool is_done = state != NULL && state_directory_lock(state, &mode, error);
+    bool is_done = state_directory_open(&state, options->state_directory, error) &&
+                   state_directory_lock(&state, &mode, error);
     if (is_done && keeps_mode) {
         is_done = mode == MODE_SHADOW || steering->let_go(steering->context, error);
     } else if (is_done) {
         /* The mode is written first. If the manager is down now, a running bridge lets go later. */
-        is_done = state_directory_write_mode(state, MODE_LETTING_GO, error) &&
-                  finish_letting_go(state, steering, error);
+        is_done = state_directory_write_mode(&state, MODE_LETTING_GO, error) &&
+                  finish_letting_go(&state, steering, error);
     }
-    state_directory_close(state);
+    state_directory_close(&state);
     return is_done;
 }

@@ -21,8 +21,7 @@ void checklist_print(Checklist *checklist, Verdict verdict, const char *format, 
 
 static bool read_auto_create(DaemonClient *daemon, bool *is_on, Error *error)
 {
-    Fairshare__V1__ListSettingsRequest request = FAIRSHARE__V1__LIST_SETTINGS_REQUEST__INIT;
-    Fairshare__V1__ListSettingsResponse *list = daemon_call(daemon, &request.base, error);
+    Fairshare__V1__ListSettingsResponse *list = DAEMON_ASK(daemon, list_settings, error);
     if (list == NULL) {
         return false;
     }
@@ -38,7 +37,7 @@ static bool read_auto_create(DaemonClient *daemon, bool *is_on, Error *error)
 static bool check_partitions_exist(Checklist *checklist, DaemonClient *daemon, const Layout *layout,
                                    Error *error)
 {
-    PartitionList *list = daemon_list_partitions(daemon, error);
+    PartitionList *list = DAEMON_ASK(daemon, list_partitions, error);
     if (list == NULL) {
         return false;
     }
@@ -73,7 +72,7 @@ static bool has_role(const Fairshare__V1__GetCallerResponse *caller, Fairshare__
 static bool check_rights(Checklist *checklist, DaemonClient *daemon, const Layout *layout,
                          Error *error)
 {
-    Fairshare__V1__GetCallerResponse *caller = daemon_get_caller(daemon, error);
+    Fairshare__V1__GetCallerResponse *caller = DAEMON_ASK(daemon, get_caller, error);
     if (caller == NULL) {
         return false;
     }
@@ -107,10 +106,8 @@ void checklist_check_daemon(Checklist *checklist, const BridgeOptions *options,
 {
     const Layout *layout = source->layout;
     Error error;
-    DaemonClient *daemon = daemon_open(options->address, &error);
-    bool is_chosen =
-        daemon != NULL && daemon_choose_cluster(daemon, options->cluster, source->manager_name,
-                                                layout->cluster, &error);
+    DaemonClient *daemon = daemon_open(options->address, options->cluster, options->patience);
+    bool is_chosen = daemon_choose_cluster(daemon, source, &error);
     if (is_chosen) {
         checklist_print(checklist, VERDICT_FINE, "%s's cluster '%s' is '%s' in fairshared",
                         source->manager_name, layout->cluster, daemon_cluster(daemon));
@@ -124,14 +121,14 @@ void checklist_check_daemon(Checklist *checklist, const BridgeOptions *options,
 void checklist_check_unbilled(Checklist *checklist, const BridgeOptions *options)
 {
     Error error;
-    Unbilled *unbilled = unbilled_load(options->state_directory, &error);
-    if (unbilled == NULL) {
+    Unbilled unbilled = {0};
+    if (!unbilled_load(&unbilled, options->state_directory, &error)) {
         checklist_print(checklist, VERDICT_ADVICE, "%s", error.message);
-    } else if (unbilled_runs(unbilled)->jobs.count > 0) {
+    } else if (unbilled.runs.jobs.count > 0) {
         checklist_print(checklist, VERDICT_ADVICE, "%s; mend the cause that the bridge's log names",
-                        unbilled_describe(unbilled).text);
+                        unbilled_describe(&unbilled).text);
     }
-    unbilled_free(unbilled);
+    job_list_free(&unbilled.runs);
 }
 
 bool checklist_finish(const Checklist *checklist, Error *error)

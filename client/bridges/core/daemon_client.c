@@ -6,6 +6,8 @@
 
 enum {
     REQUESTS_AT_ONCE = 32,
+    TIMEOUT_SECONDS_MIN = 2,
+    TIMEOUT_SECONDS_MAX = 30,
 };
 
 typedef struct {
@@ -16,6 +18,8 @@ typedef struct {
 
 struct DaemonClient {
     Fairshare *client;
+    const char *wanted_cluster;
+    Arena arena;                         /* for daemon_ask's request */
     ARRAY(ProtobufCMessage *) responses; /* the latest of each type */
     SentRequest sent[REQUESTS_AT_ONCE];
     size_t sent_count;
@@ -24,34 +28,26 @@ struct DaemonClient {
     int64_t heard_time; /* the cluster's heard_time in the daemon's latest status */
 };
 
-DaemonClient *daemon_open(const char *address, Error *error)
+DaemonClient *daemon_open(const char *address, const char *wanted_cluster, int64_t patience)
 {
-    Fairshare *client = fairshare_open(address);
-    if (client == NULL) {
-        error_set(error, ERROR_INTERNAL, "the system has no memory or random bytes to give");
-        return NULL;
-    }
     DaemonClient *daemon = memory_new(1, sizeof(*daemon));
-    daemon->client = client;
+    daemon->client = memory_require(fairshare_open(address));
+    daemon->wanted_cluster = wanted_cluster;
+    int64_t timeout = amount_max(amount_min(patience, TIMEOUT_SECONDS_MAX), TIMEOUT_SECONDS_MIN);
+    fairshare_set_timeout(daemon->client, (int)timeout * 1000);
     return daemon;
 }
 
 void daemon_close(DaemonClient *daemon)
 {
-    if (daemon != NULL) {
-        for (size_t i = 0; i < daemon->responses.count; i++) {
-            fairshare_free(daemon->responses.items[i]);
-        }
-        ARRAY_FREE(daemon->responses);
-        fairshare_close(daemon->client);
-        free(daemon->cluster);
-        free(daemon);
+    for (size_t i = 0; i < daemon->responses.count; i++) {
+        fairshare_free(daemon->responses.items[i]);
     }
-}
-
-void daemon_set_timeout(DaemonClient *daemon, int milliseconds)
-{
-    fairshare_set_timeout(daemon->client, milliseconds);
+    ARRAY_FREE(daemon->responses);
+    fairshare_close(daemon->client);
+    free(daemon->cluster);
+    arena_free(&daemon->arena);
+    free(daemon);
 }
 
 static bool check_status(DaemonClient *daemon, FairshareStatus status, Error *error)
@@ -88,22 +84,10 @@ void *daemon_call(DaemonClient *daemon, const ProtobufCMessage *request, Error *
     return response;
 }
 
-PartitionList *daemon_list_partitions(DaemonClient *daemon, Error *error)
+void *daemon_ask(DaemonClient *daemon, const ProtobufCMessageDescriptor *type, Error *error)
 {
-    Fairshare__V1__ListPartitionsRequest request = FAIRSHARE__V1__LIST_PARTITIONS_REQUEST__INIT;
-    return daemon_call(daemon, &request.base, error);
-}
-
-Fairshare__V1__GetCallerResponse *daemon_get_caller(DaemonClient *daemon, Error *error)
-{
-    Fairshare__V1__GetCallerRequest request = FAIRSHARE__V1__GET_CALLER_REQUEST__INIT;
-    return daemon_call(daemon, &request.base, error);
-}
-
-Fairshare__V1__GetStatusResponse *daemon_get_status(DaemonClient *daemon, Error *error)
-{
-    Fairshare__V1__GetStatusRequest request = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
-    return daemon_call(daemon, &request.base, error);
+    arena_reset(&daemon->arena);
+    return daemon_call(daemon, arena_message(&daemon->arena, type), error);
 }
 
 /* Discards the outstanding replies, so that later requests do not receive them. Returns false. */
@@ -189,15 +173,17 @@ static const char *choose_default_cluster(const PartitionList *list, const char 
     return DEFAULT_NAME;
 }
 
-bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char *manager_name,
-                           const char *managers_cluster, Error *error)
+bool daemon_choose_cluster(DaemonClient *daemon, const Source *source, Error *error)
 {
-    Fairshare__V1__GetCallerResponse *caller = daemon_get_caller(daemon, error);
-    PartitionList *list = caller != NULL ? daemon_list_partitions(daemon, error) : NULL;
+    const char *managers_cluster = source->layout->cluster;
+    Fairshare__V1__GetCallerResponse *caller = DAEMON_ASK(daemon, get_caller, error);
+    PartitionList *list = caller != NULL ? DAEMON_ASK(daemon, list_partitions, error) : NULL;
     if (list == NULL) {
         return false;
     }
-    const char *name = wanted != NULL ? wanted : find_granted_cluster(caller, managers_cluster);
+    const char *name = daemon->wanted_cluster != NULL
+                           ? daemon->wanted_cluster
+                           : find_granted_cluster(caller, managers_cluster);
     if (name == NULL) {
         name = choose_default_cluster(list, managers_cluster);
     }
@@ -205,7 +191,7 @@ bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char 
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "fairshared has clusters, but none is named '%s'; give --cluster with the one "
                     "that is this %s, or with a new name",
-                    managers_cluster, manager_name);
+                    managers_cluster, source->manager_name);
     }
     const char *listed = find_listed_cluster(list, name);
     free(daemon->cluster);
@@ -224,7 +210,7 @@ char *daemon_cluster(const DaemonClient *daemon)
  * But only the bridge advances heard_time, the time of the cluster's latest report. */
 bool daemon_check_no_rollback(DaemonClient *daemon, Error *error)
 {
-    Fairshare__V1__GetStatusResponse *status = daemon_get_status(daemon, error);
+    Fairshare__V1__GetStatusResponse *status = DAEMON_ASK(daemon, get_status, error);
     if (status == NULL) {
         return false;
     }

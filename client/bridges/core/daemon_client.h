@@ -8,25 +8,21 @@
 
 #include <fairshare.h>
 
-#include "lib/common/error.h"
+#include "client/bridges/core/source.h"
 
 typedef struct DaemonClient DaemonClient;
 
 typedef Fairshare__V1__ListPartitionsResponse PartitionList;
 
-/* `address` is as for fairshare_open. Returns NULL on failure. */
-DaemonClient *daemon_open(const char *address, Error *error);
-
-/* Accepts NULL. */
+/* `address` is as for fairshare_open. Borrows `wanted_cluster`, which may be NULL. A request waits
+ * for `patience` seconds, but for at least 2 and at most 30. */
+DaemonClient *daemon_open(const char *address, const char *wanted_cluster, int64_t patience);
 void daemon_close(DaemonClient *daemon);
 
-void daemon_set_timeout(DaemonClient *daemon, int milliseconds);
-
-/* Chooses the daemon's cluster to report to: `wanted`, if not NULL; else `managers_cluster`, the
- * manager's own name for it; else the daemon's only cluster, if unnamed. Fails if the daemon has
- * only other clusters, which may belong to other managers. `manager_name` is for the message. */
-bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char *manager_name,
-                           const char *managers_cluster, Error *error);
+/* Chooses the daemon's cluster to report to: the wanted one, if any; else the one that is named as
+ * in the source's layout; else the daemon's only cluster, if unnamed. Fails if the daemon has only
+ * other clusters, which may belong to other managers. */
+bool daemon_choose_cluster(DaemonClient *daemon, const Source *source, Error *error);
 
 /* The chosen cluster, valid until the next choice. Not const, since protobuf-c's fields are not. */
 char *daemon_cluster(const DaemonClient *daemon);
@@ -35,10 +31,11 @@ char *daemon_cluster(const DaemonClient *daemon);
  * of the same type has come. */
 void *daemon_call(DaemonClient *daemon, const ProtobufCMessage *request, Error *error);
 
-/* Shorthands for daemon_call. The list has the partitions of all clusters. */
-PartitionList *daemon_list_partitions(DaemonClient *daemon, Error *error);
-Fairshare__V1__GetCallerResponse *daemon_get_caller(DaemonClient *daemon, Error *error);
-Fairshare__V1__GetStatusResponse *daemon_get_status(DaemonClient *daemon, Error *error);
+/* As daemon_call, for a request that sets no field, such as DAEMON_ASK(daemon, get_status, error).
+ */
+#define DAEMON_ASK(daemon, method, error)                                                          \
+    daemon_ask(daemon, &fairshare__v1__##method##_request__descriptor, error)
+void *daemon_ask(DaemonClient *daemon, const ProtobufCMessageDescriptor *type, Error *error);
 
 /* Fails if the daemon has lost writes since the cluster was chosen, as when it is restored from a
  * backup. libfairshare reconnects silently, so only this check shows a rollback. */

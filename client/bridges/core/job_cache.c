@@ -132,7 +132,7 @@ static bool load_suspended_seconds(DaemonClient *daemon, CachedJob *job, Error *
     request.cluster = daemon_cluster(daemon);
     request.id = job->id;
     request.submit_time = job->run.submit_time;
-    const Fairshare__V1__GetStatusResponse *status = daemon_get_status(daemon, error);
+    const Fairshare__V1__GetStatusResponse *status = DAEMON_ASK(daemon, get_status, error);
     for (int attempt = 0; status != NULL && attempt < CLOCK_ATTEMPTS; attempt++) {
         int64_t before = status->time;
         const Fairshare__V1__GetJobResponse *reply = daemon_call(daemon, &request.base, error);
@@ -143,7 +143,7 @@ static bool load_suspended_seconds(DaemonClient *daemon, CachedJob *job, Error *
             const Fairshare__V1__Run *run = reply->job->runs[reply->job->n_runs - 1];
             job->run.suspended_seconds = before - run->start_time - run->run_time;
         }
-        status = daemon_get_status(daemon, error);
+        status = DAEMON_ASK(daemon, get_status, error);
         if (status != NULL && status->time == before) {
             break;
         }

@@ -5,18 +5,9 @@
 
 #include "lib/common/amount.h"
 
-typedef enum {
-    EVENT_SUBMIT = FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT,
-    EVENT_START = FAIRSHARE__V1__JOB_EVENT__KIND_START,
-    EVENT_FINISH = FAIRSHARE__V1__JOB_EVENT__KIND_FINISH,
-    EVENT_CANCEL = FAIRSHARE__V1__JOB_EVENT__KIND_CANCEL,
-    EVENT_HOLD = FAIRSHARE__V1__JOB_EVENT__KIND_HOLD,
-    EVENT_RELEASE = FAIRSHARE__V1__JOB_EVENT__KIND_RELEASE,
-    EVENT_SUSPEND = FAIRSHARE__V1__JOB_EVENT__KIND_SUSPEND,
-    EVENT_RESUME = FAIRSHARE__V1__JOB_EVENT__KIND_RESUME,
-    EVENT_REQUEUE = FAIRSHARE__V1__JOB_EVENT__KIND_REQUEUE,
-    EVENT_CHANGE = FAIRSHARE__V1__JOB_EVENT__KIND_CHANGE,
-} EventKind;
+typedef Fairshare__V1__JobEvent__KindCase EventKind;
+
+#define EVENT(KIND) FAIRSHARE__V1__JOB_EVENT__KIND_##KIND
 
 typedef struct {
     EventBatch *batch;
@@ -38,7 +29,7 @@ static void *add_run_event(const Context *context, const OpenRun *run, EventKind
     event->submit_time = run->submit_time;
     event->run = run->number;
     event->time = time;
-    event->kind_case = (Fairshare__V1__JobEvent__KindCase)kind;
+    event->kind_case = kind;
     const ProtobufCFieldDescriptor *field =
         protobuf_c_message_descriptor_get_field(event->base.descriptor, kind);
     /* The messages of all kinds share one union of pointers, so any member will do. */
@@ -85,7 +76,7 @@ static void add_submit(const Context *context, const OpenRun *run)
 {
     const ManagerJob *job = context->job;
     Arena *arena = &context->batch->arena;
-    Fairshare__V1__SubmitEvent *event = add_run_event(context, run, EVENT_SUBMIT, 0);
+    Fairshare__V1__SubmitEvent *event = add_run_event(context, run, EVENT(SUBMIT), 0);
     event->project = arena_copy_text(arena, job->account);
     event->user = arena_copy_text(arena, job->user);
     event->partition = (char *)context->target.partition;
@@ -126,7 +117,7 @@ static bool is_description_current(const Context *context)
 /* Adds a change of the time limit, and returns it so that the caller can change more. */
 static Fairshare__V1__ChangeEvent *add_limit_change(const Context *context)
 {
-    Fairshare__V1__ChangeEvent *change = add_event(context, EVENT_CHANGE, 0);
+    Fairshare__V1__ChangeEvent *change = add_event(context, EVENT(CHANGE), 0);
     change->optional_time_limit_case = FAIRSHARE__V1__CHANGE_EVENT__OPTIONAL_TIME_LIMIT_TIME_LIMIT;
     change->time_limit = context->job->time_limit;
     context->cached->time_limit = context->job->time_limit;
@@ -155,7 +146,7 @@ static void reconcile_pending(const Context *context)
     }
     if (context->cached->is_held != context->job->is_blocked) {
         context->cached->is_held = !context->cached->is_held;
-        add_event(context, context->cached->is_held ? EVENT_HOLD : EVENT_RELEASE, 0);
+        add_event(context, context->cached->is_held ? EVENT(HOLD) : EVENT(RELEASE), 0);
     }
 }
 
@@ -164,7 +155,7 @@ static void reconcile_pending(const Context *context)
 static void add_start(const Context *context, OpenRun *run)
 {
     run->start_time = context->job->start_time;
-    Fairshare__V1__StartEvent *start = add_run_event(context, run, EVENT_START, run->start_time);
+    Fairshare__V1__StartEvent *start = add_run_event(context, run, EVENT(START), run->start_time);
     start->backfilled = context->job->is_backfilled;
     start->usage_factor = arena_copy_text(&context->batch->arena, context->usage_factor);
 }
@@ -172,9 +163,9 @@ static void add_start(const Context *context, OpenRun *run)
 static EventKind event_of_end(Phase phase)
 {
     if (phase == PHASE_REQUEUED) {
-        return EVENT_REQUEUE;
+        return EVENT(REQUEUE);
     }
-    return phase == PHASE_CANCELLED ? EVENT_CANCEL : EVENT_FINISH;
+    return phase == PHASE_CANCELLED ? EVENT(CANCEL) : EVENT(FINISH);
 }
 
 static void cache_billed_run(CachedJob *cached, const OpenRun *run)
@@ -188,7 +179,7 @@ static void end_run(const Context *context, EventKind kind, int64_t time)
     add_event(context, kind, time);
     cache_billed_run(cached, &cached->run);
     cached->state = CACHED_ENDED;
-    if (kind == EVENT_REQUEUE) {
+    if (kind == EVENT(REQUEUE)) {
         cached->state = CACHED_PENDING;
         cached->run = (OpenRun){cached->run.submit_time, .number = cached->run.number + 1};
     }
@@ -201,8 +192,8 @@ static void add_missed_suspensions(const Context *context, OpenRun *run)
     const ManagerJob *job = context->job;
     int64_t missed = job->suspended_seconds - run->suspended_seconds;
     if (missed > 0) {
-        add_run_event(context, run, EVENT_SUSPEND, job->change_time - missed);
-        add_run_event(context, run, EVENT_RESUME, job->change_time);
+        add_run_event(context, run, EVENT(SUSPEND), job->change_time - missed);
+        add_run_event(context, run, EVENT(RESUME), job->change_time);
         run->suspended_seconds = job->suspended_seconds;
     }
 }
@@ -217,13 +208,13 @@ static void reconcile_suspensions(const Context *context)
         if (job->phase == PHASE_SUSPENDED && run_seconds_since == 0) {
             return;
         }
-        add_event(context, EVENT_RESUME, job->change_time - run_seconds_since);
+        add_event(context, EVENT(RESUME), job->change_time - run_seconds_since);
         cached->state = CACHED_RUNNING;
         cached->run.suspended_seconds = job->suspended_seconds;
     }
     add_missed_suspensions(context, &cached->run);
     if (job->phase == PHASE_SUSPENDED) {
-        add_event(context, EVENT_SUSPEND, job->change_time);
+        add_event(context, EVENT(SUSPEND), job->change_time);
         cached->state = CACHED_SUSPENDED;
         cached->run.run_seconds = run_seconds;
     }
@@ -233,7 +224,7 @@ static void reconcile_open_run(const Context *context)
 {
     if (context->cached->size.cores != context->job->size.cores) {
         /* The job was resized in the second in which this run began, so no new run has begun. */
-        set_changed_size(context, add_event(context, EVENT_CHANGE, context->job->start_time));
+        set_changed_size(context, add_event(context, EVENT(CHANGE), context->job->start_time));
     }
     reconcile_suspensions(context);
     if (!phase_is_live(context->job->phase)) {
@@ -278,9 +269,9 @@ static void end_lost_run(const Context *context, size_t index)
     OpenRun run = cached->lost_runs.items[index];
     add_start(context, &run);
     /* The run may have been suspended when it was closed as lost. */
-    add_run_event(context, &run, EVENT_RESUME, run.presumed_end);
+    add_run_event(context, &run, EVENT(RESUME), run.presumed_end);
     add_missed_suspensions(context, &run);
-    EventKind kind = job->phase == PHASE_CANCELLED ? EVENT_CANCEL : EVENT_FINISH;
+    EventKind kind = job->phase == PHASE_CANCELLED ? EVENT(CANCEL) : EVENT(FINISH);
     add_run_event(context, &run, kind, job->end_time);
     ARRAY_REMOVE(cached->lost_runs, index);
     cache_billed_run(cached, &run);
@@ -391,7 +382,7 @@ static void make_pending(const Context *context)
         return;
     }
     if (cached_job_has_open_run(cached)) {
-        end_run(context, EVENT_REQUEUE, job->is_resized ? job->start_time : job->submit_time);
+        end_run(context, EVENT(REQUEUE), job->is_resized ? job->start_time : job->submit_time);
     } else if (cached->state == CACHED_ENDED) {
         /* Clearing the target forces a change event below. That event names the next run, which
          * makes the daemon reopen the job. */
@@ -402,7 +393,7 @@ static void make_pending(const Context *context)
     if (strcasecmp(cached->project, job->account) != 0) {
         /* The daemon cannot move a job to another project. So the job is cancelled and submitted
          * anew, and a new job with the same id needs a later submission time. */
-        add_event(context, EVENT_CANCEL, 0);
+        add_event(context, EVENT(CANCEL), 0);
         submit_as_new_job(context, cached->run.submit_time + 1);
     }
     reconcile_pending(context);
@@ -418,7 +409,7 @@ static void reconcile_cancelled_before_start(const Context *context)
         return;
     }
     make_pending(context);
-    add_event(context, EVENT_CANCEL, job->end_time);
+    add_event(context, EVENT(CANCEL), job->end_time);
     cached->state = CACHED_ENDED;
 }
 
@@ -461,5 +452,5 @@ void reconcile(EventBatch *batch, CachedJob *cached, const ManagerJob *job, JobT
 
 void reconcile_vanished(EventBatch *batch, CachedJob *cached)
 {
-    add_event(&(Context){.batch = batch, .cached = cached}, EVENT_CANCEL, 0);
+    add_event(&(Context){.batch = batch, .cached = cached}, EVENT(CANCEL), 0);
 }

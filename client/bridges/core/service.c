@@ -7,6 +7,8 @@
 #include <time.h>
 #ifdef HAVE_SYSTEMD
 #include <systemd/sd-daemon.h>
+#else
+#define sd_notify(unset_environment, state) ((void)0)
 #endif
 
 #include "lib/common/amount.h"
@@ -62,23 +64,14 @@ static void sleep_interruptibly(int64_t milliseconds)
     }
 }
 
-static void notify_systemd(const char *state)
-{
-#ifdef HAVE_SYSTEMD
-    sd_notify(0, state);
-#else
-    (void)state;
-#endif
-}
-
 void service_notify_ready(void)
 {
-    notify_systemd("READY=1");
+    sd_notify(0, "READY=1");
 }
 
 void service_ping_watchdog(void)
 {
-    notify_systemd("WATCHDOG=1");
+    sd_notify(0, "WATCHDOG=1");
 }
 
 bool rate_limiter_sleep(RateLimiter *limiter, int64_t period_ms)

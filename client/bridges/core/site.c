@@ -1,16 +1,15 @@
 #include "client/bridges/core/site.h"
 
-#include <stdio.h>
 #include <strings.h>
 #include <uthash.h>
 
 #include "client/bridges/core/service.h"
 #include "lib/common/units.h"
 
-/* A partition, class, account or usage factor that the daemon has, or has refused to add. */
+/* A partition, class, account or usage factor that the daemon should have. */
 typedef struct {
     Site *site;
-    const char *name; /* in the daemon */
+    const char *name; /* in the daemon; NULL until set_name */
     bool is_known;    /* false until the daemon has answered, and after site_mark_stale */
     bool was_refused;
     UT_hash_handle hh;
@@ -19,16 +18,11 @@ typedef struct {
 struct Site {
     DaemonClient *daemon;
     const Source *source;
-    SiteEntry *entries; /* a uthash table, by Key */
+    SiteEntry *entries; /* a uthash table; see get_entry */
     const char *domain; /* where shares are set: the first existing partition's, or NULL */
     bool was_denied;    /* the daemon has denied the bridge the right to add something */
     Arena arena;
 };
-
-/* An entry's kind and two names. Only a name that is too long for the daemon is truncated. */
-typedef struct {
-    char text[512];
-} Key;
 
 Site *site_create(DaemonClient *daemon, const Source *source)
 {
@@ -57,44 +51,28 @@ void site_mark_stale(Site *site)
     }
 }
 
-static Key key_of(const char *kind, const char *name, const char *detail)
+/* Finds the entry by its kind and two names, or adds one that is not known yet. Only a name that is
+ * too long for the daemon is truncated. */
+static SiteEntry *get_entry(Site *site, const char *kind, const char *name, const char *detail)
 {
-    Key key;
-    snprintf(key.text, sizeof(key.text), "%s\n%.250s\n%.250s", kind, name, detail);
-    return key;
-}
-
-static SiteEntry *find_entry(const Site *site, const Key *key)
-{
+    Sentence key = sentence_format("%s\n%.250s\n%.250s", kind, name, detail);
     SiteEntry *entry = NULL;
-    HASH_FIND_STR(site->entries, key->text, entry);
-    return entry;
-}
-
-static bool is_known(const Site *site, const Key *key)
-{
-    const SiteEntry *entry = find_entry(site, key);
-    return entry != NULL && entry->is_known;
-}
-
-static bool was_refused(const Site *site, const Key *key)
-{
-    return is_known(site, key) && find_entry(site, key)->was_refused;
-}
-
-static SiteEntry *ensure_entry(Site *site, const Key *key, const char *name)
-{
-    SiteEntry *entry = find_entry(site, key);
+    HASH_FIND_STR(site->entries, key.text, entry);
     if (entry == NULL) {
         entry = arena_new(&site->arena, 1, sizeof(*entry));
         entry->site = site;
-        const char *text = arena_copy_text(&site->arena, key->text);
+        const char *text = arena_copy_text(&site->arena, key.text);
         HASH_ADD_KEYPTR(hh, site->entries, text, (unsigned)strlen(text), entry);
     }
-    if (entry->name == NULL || strcmp(entry->name, name) != 0) {
-        entry->name = arena_copy_text(&site->arena, name);
-    }
     return entry;
+}
+
+/* An unchanged name keeps its address, as JobTarget promises. */
+static void set_name(SiteEntry *entry, const char *name)
+{
+    if (entry->name == NULL || strcmp(entry->name, name) != 0) {
+        entry->name = arena_copy_text(&entry->site->arena, name);
+    }
 }
 
 /* A refusal does not stop the other requests. A bridge without the right to add things is denied
@@ -115,18 +93,23 @@ static bool record_reply(void *subject, const void *response, const Error *refus
     return true;
 }
 
-static bool send_request(Site *site, const Key *key, const char *name,
-                         const ProtobufCMessage *request, Error *error)
+/* Does not repeat a request that the daemon has refused. */
+static bool send_request(SiteEntry *entry, const char *name, const ProtobufCMessage *request,
+                         Error *error)
 {
-    return daemon_send(site->daemon, request, record_reply, ensure_entry(site, key, name), error);
+    if (entry->is_known && entry->was_refused) {
+        return true;
+    }
+    set_name(entry, name);
+    return daemon_send(entry->site->daemon, request, record_reply, entry, error);
 }
 
 /* ---- Projects and users ---- */
 
 static bool add_association(Site *site, const Association *association, Error *error)
 {
-    Key key = key_of("account", association->account, association->user);
-    if (is_known(site, &key)) {
+    SiteEntry *entry = get_entry(site, "account", association->account, association->user);
+    if (entry->is_known) {
         return true;
     }
     Fairshare__V1__AccountEdit account = FAIRSHARE__V1__ACCOUNT_EDIT__INIT;
@@ -140,13 +123,13 @@ static bool add_association(Site *site, const Association *association, Error *e
         project.name = (char *)association->account;
         project.parent = (char *)association->parent;
         project.account = &account;
-        return send_request(site, &key, project.name, &project.base, error);
+        return send_request(entry, project.name, &project.base, error);
     }
     Fairshare__V1__AddUserRequest user = FAIRSHARE__V1__ADD_USER_REQUEST__INIT;
     user.name = (char *)association->user;
     user.project = (char *)association->account;
     user.account = &account;
-    return send_request(site, &key, user.name, &user.base, error);
+    return send_request(entry, user.name, &user.base, error);
 }
 
 bool site_update_accounts(Site *site, Error *error)
@@ -220,10 +203,7 @@ static const char *name_new_partition(Arena *arena, const PartitionList *list, c
 {
     for (size_t i = 0; i < list->n_partitions; i++) {
         if (strcmp(list->partitions[i]->name, name) == 0) {
-            size_t size = strlen(cluster) + strlen(name) + 2;
-            char *longer = arena_new(arena, size, 1);
-            snprintf(longer, size, "%s+%s", cluster, name);
-            return longer;
+            return arena_copy_text(arena, sentence_format("%s+%s", cluster, name).text);
         }
     }
     return name;
@@ -288,20 +268,16 @@ static bool add_or_resize_partition(DaemonClient *daemon, const NodePool *pool,
     return is_done;
 }
 
-/* Maps each of the manager's partitions in the pool to the daemon's partition `name`. */
-static void remember_pool(Site *site, const Layout *layout, size_t pool, const char *name)
+static void remember_partition(Site *site, const char *managers_name, const char *daemons_name)
 {
-    for (size_t i = 0; i < layout->partitions.count; i++) {
-        if (layout->partitions.items[i].pool == pool) {
-            Key key = key_of("partition", layout->partitions.items[i].name, "");
-            ensure_entry(site, &key, name)->is_known = true;
-        }
-    }
+    SiteEntry *entry = get_entry(site, "partition", managers_name, "");
+    set_name(entry, daemons_name);
+    entry->is_known = true;
 }
 
 bool site_update_partitions(Site *site, Error *error)
 {
-    PartitionList *list = daemon_list_partitions(site->daemon, error);
+    PartitionList *list = DAEMON_ASK(site->daemon, list_partitions, error);
     if (list == NULL) {
         return false;
     }
@@ -318,7 +294,11 @@ bool site_update_partitions(Site *site, Error *error)
         pool.name = existing != NULL ? existing->name
                                      : name_new_partition(&site->arena, list, cluster, pool.name);
         is_updated = add_or_resize_partition(site->daemon, &pool, existing, error);
-        remember_pool(site, layout, i, pool.name);
+        ARRAY_FOREACH(const ManagerPartition, partition, layout->partitions) {
+            if (partition->pool == i) {
+                remember_partition(site, partition->name, pool.name);
+            }
+        }
         if (existing != NULL && site->domain == NULL) {
             site->domain = arena_copy_text(&site->arena, existing->domain);
         }
@@ -329,37 +309,33 @@ bool site_update_partitions(Site *site, Error *error)
 
 /* ---- Classes ---- */
 
-static Key name_of_class(const char *partition, const char *qos)
+static Sentence name_of_class(const char *partition, const char *qos)
 {
-    Key name;
-    snprintf(name.text, sizeof(name.text), "%s%s%s", partition, qos[0] != '\0' ? "/" : "", qos);
-    return name;
+    return sentence_format("%s%s%s", partition, qos[0] != '\0' ? "/" : "", qos);
 }
 
 static bool add_class(Site *site, const char *partition, const char *qos, Fraction factor,
                       Error *error)
 {
-    Key key = key_of("class", partition, qos);
-    Key name = name_of_class(partition, qos);
+    Sentence name = name_of_class(partition, qos);
     ShortText text = units_format_fraction(factor);
     Fairshare__V1__JobClassEdit edit = FAIRSHARE__V1__JOB_CLASS_EDIT__INIT;
     edit.usage_factor = text.text;
     Fairshare__V1__AddClassRequest request = FAIRSHARE__V1__ADD_CLASS_REQUEST__INIT;
     request.name = name.text;
     request.edit = fraction_equal(factor, FRACTION_ONE) ? NULL : &edit;
-    return was_refused(site, &key) || send_request(site, &key, name.text, &request.base, error);
+    return send_request(get_entry(site, "class", partition, qos), name.text, &request.base, error);
 }
 
 static bool change_usage_factor(Site *site, const char *name, Fraction factor, Error *error)
 {
     ShortText text = units_format_fraction(factor);
-    Key key = key_of("factor", name, text.text);
     Fairshare__V1__JobClassEdit edit = FAIRSHARE__V1__JOB_CLASS_EDIT__INIT;
     edit.usage_factor = text.text;
     Fairshare__V1__ChangeClassRequest request = FAIRSHARE__V1__CHANGE_CLASS_REQUEST__INIT;
     request.name = (char *)name;
     request.edit = &edit;
-    return was_refused(site, &key) || send_request(site, &key, name, &request.base, error);
+    return send_request(get_entry(site, "factor", name, text.text), name, &request.base, error);
 }
 
 /* Ignores letter case, as the daemon does when it looks for a class. */
@@ -373,7 +349,7 @@ static int compare_classes(const void *left, const void *right)
 static bool update_usage_factor(Site *site, const Fairshare__V1__ListClassesResponse *classes,
                                 const char *partition, const Qos *qos, Error *error)
 {
-    Key name = name_of_class(partition, qos->name);
+    Sentence name = name_of_class(partition, qos->name);
     const Fairshare__V1__JobClass *wanted = &(Fairshare__V1__JobClass){.name = name.text};
     Fairshare__V1__JobClass **found =
         bsearch(&wanted, classes->classes, classes->n_classes, sizeof(wanted), compare_classes);
@@ -389,8 +365,7 @@ static bool update_usage_factor(Site *site, const Fairshare__V1__ListClassesResp
 
 bool site_update_classes(Site *site, Error *error)
 {
-    Fairshare__V1__ListClassesRequest request = FAIRSHARE__V1__LIST_CLASSES_REQUEST__INIT;
-    Fairshare__V1__ListClassesResponse *classes = daemon_call(site->daemon, &request.base, error);
+    Fairshare__V1__ListClassesResponse *classes = DAEMON_ASK(site->daemon, list_classes, error);
     if (classes == NULL) {
         return false;
     }
@@ -409,23 +384,21 @@ bool site_update_classes(Site *site, Error *error)
 
 /* ---- What one job needs ---- */
 
-bool site_has_partition(const Site *site, const ManagerJob *job)
+bool site_has_partition(Site *site, const ManagerJob *job)
 {
-    Key key = key_of("partition", job->partition, "");
-    return is_known(site, &key);
+    return get_entry(site, "partition", job->partition, "")->is_known;
 }
 
-bool site_has_member(const Site *site, const ManagerJob *job)
+bool site_has_member(Site *site, const ManagerJob *job)
 {
-    Key key = key_of("account", job->account, job->user);
-    return is_known(site, &key);
+    return get_entry(site, "account", job->account, job->user)->is_known;
 }
 
 /* For a job whose partition the manager no longer has. If the daemon lacks that partition too, it
  * is added with nothing available. */
 static bool add_removed_partition(Site *site, const ManagerJob *job, Error *error)
 {
-    PartitionList *list = daemon_list_partitions(site->daemon, error);
+    PartitionList *list = DAEMON_ASK(site->daemon, list_partitions, error);
     if (list == NULL) {
         return false;
     }
@@ -437,19 +410,18 @@ static bool add_removed_partition(Site *site, const ManagerJob *job, Error *erro
                                  : name_new_partition(&site->arena, list, cluster, job->partition)};
     bool is_answered = exists || add_or_resize_partition(site->daemon, &pool, NULL, error) ||
                        error->code != ERROR_UNAVAILABLE;
-    Key key = key_of("partition", job->partition, "");
-    ensure_entry(site, &key, pool.name)->is_known = true;
+    remember_partition(site, job->partition, pool.name);
     return is_answered;
 }
 
 bool site_prepare_job(Site *site, const ManagerJob *job, JobTarget *target, Error *error)
 {
-    Key partition = key_of("partition", job->partition, "");
-    if (!is_known(site, &partition) && !add_removed_partition(site, job, error)) {
+    const SiteEntry *partition = get_entry(site, "partition", job->partition, "");
+    if (!partition->is_known && !add_removed_partition(site, job, error)) {
         return false;
     }
-    Key job_class = key_of("class", job->partition, job->qos);
-    if (!is_known(site, &job_class)) {
+    const SiteEntry *job_class = get_entry(site, "class", job->partition, job->qos);
+    if (!job_class->is_known) {
         const Qos *qos = qos_list_find(site->source->qos, job->qos);
         Fraction factor = qos != NULL ? qos->usage_factor : FRACTION_ONE;
         if (!add_class(site, job->partition, job->qos, factor, error)) {
@@ -462,6 +434,6 @@ bool site_prepare_job(Site *site, const ManagerJob *job, JobTarget *target, Erro
         !(add_association(site, &project, error) && add_association(site, &member, error))) {
         return false;
     }
-    *target = (JobTarget){find_entry(site, &partition)->name, find_entry(site, &job_class)->name};
+    *target = (JobTarget){partition->name, job_class->name};
     return daemon_await_replies(site->daemon, error);
 }

@@ -37,8 +37,8 @@ bool site_update_accounts(Site *site, Error *error);
 bool site_update_classes(Site *site, Error *error);
 
 /* Whether the daemon is known to have the job's partition, and its user in its project. */
-bool site_has_partition(const Site *site, const ManagerJob *job);
-bool site_has_member(const Site *site, const ManagerJob *job);
+bool site_has_partition(Site *site, const ManagerJob *job);
+bool site_has_member(Site *site, const ManagerJob *job);
 
 /* Adds whatever the job needs that is still missing, such as an account or a partition that the
  * manager no longer has. Fails only if the daemon is unavailable. If the daemon refuses an

@@ -1,5 +1,7 @@
 #include "client/bridges/core/source.h"
 
+#include "lib/common/text.h"
+
 void job_list_add_copy(JobList *list, const ManagerJob *job)
 {
     ManagerJob *copy = arena_new(&list->arena, 1, sizeof(*copy));
@@ -52,7 +54,7 @@ const char *layout_choose_partition(const Layout *layout, const ManagerJob *job)
     while (*names != '\0') {
         size_t length = strcspn(names, ",");
         ARRAY_FOREACH(const ManagerPartition, partition, layout->partitions) {
-            if (strncmp(partition->name, names, length) == 0 && partition->name[length] == '\0' &&
+            if (strlen(partition->name) == length && text_starts_with(names, partition->name) &&
                 fits_pool(&layout->pools.items[partition->pool], job->size)) {
                 return partition->name;
             }

@@ -69,8 +69,7 @@ typedef struct {
     int64_t first_start_time; /* before any resize; suspended_seconds counts from here */
     bool shares_record;       /* with other jobs, as the pending tasks of an array do */
     bool is_backfilled;
-    bool is_blocked; /* pending, and held back by the manager; the bridge's own hold does not count
-                      */
+    bool is_blocked; /* pending, and held back by anything but the bridge's own hold */
     int64_t not_before;
 } ManagerJob;
 

@@ -10,12 +10,6 @@
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
 
-struct StateDirectory {
-    const char *path;
-    int directory; /* state_directory_lock takes a flock on this */
-    int claim;     /* the file that state_directory_claim has locked, or -1 */
-};
-
 static const char *const mode_names[] = {
     [MODE_SHADOW] = "shadow",
     [MODE_STEER] = "steer",
@@ -34,33 +28,25 @@ static bool fail_with_errno(const StateDirectory *state, const char *what, Error
                 state->path, strerror(errno));
 }
 
-StateDirectory *state_directory_open(const char *path, Error *error)
+bool state_directory_open(StateDirectory *state, const char *path, Error *error)
 {
-    StateDirectory *state = memory_new(1, sizeof(*state));
     *state = (StateDirectory){path, -1, -1};
     /* The directory is private, because anyone who can open it can hold its lock. */
-    bool exists = mkdir(path, 0700) == 0 || errno == EEXIST;
-    if (exists) {
-        state->directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (mkdir(path, 0700) != 0 && errno != EEXIST) {
+        return fail_with_errno(state, "create", error);
     }
-    if (state->directory < 0) {
-        fail_with_errno(state, exists ? "open" : "create", error);
-        free(state);
-        return NULL;
-    }
-    return state;
+    state->directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return state->directory >= 0 || fail_with_errno(state, "open", error);
 }
 
 void state_directory_close(StateDirectory *state)
 {
-    if (state == NULL) {
-        return;
-    }
     if (state->claim >= 0) {
         close(state->claim);
     }
-    close(state->directory);
-    free(state);
+    if (state->directory >= 0) {
+        close(state->directory);
+    }
 }
 
 bool state_directory_claim(StateDirectory *state, Error *error)

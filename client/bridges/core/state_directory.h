@@ -18,12 +18,16 @@ typedef enum {
 
 const char *mode_name(Mode mode);
 
-typedef struct StateDirectory StateDirectory;
+typedef struct {
+    const char *path;
+    int directory; /* state_directory_lock takes a flock on this */
+    int claim;     /* the file that state_directory_claim has locked, or -1 */
+} StateDirectory;
 
-/* Creates the directory if it is missing. Borrows the path. Returns NULL on failure. */
-StateDirectory *state_directory_open(const char *path, Error *error);
+/* Creates the directory if it is missing. Borrows the path. Close it even if this fails. */
+bool state_directory_open(StateDirectory *state, const char *path, Error *error);
 
-/* Releases the claim and the lock. Accepts NULL. */
+/* Releases the claim and the lock. */
 void state_directory_close(StateDirectory *state);
 
 /* Fails if another bridge is running with this directory. */

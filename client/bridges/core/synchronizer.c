@@ -245,7 +245,7 @@ static void add_refused_to_unbilled(Synchronizer *sync, const JobList *list)
 
 static bool retry_unbilled_runs(Synchronizer *sync, Error *error)
 {
-    const JobList *runs = unbilled_runs(sync->setup.unbilled);
+    const JobList *runs = &sync->setup.unbilled->runs;
     sync->is_retrying = true;
     bool is_reported = report_ended_runs(sync, runs, error);
     sync->is_retrying = false;
@@ -475,8 +475,7 @@ static bool begin_sync(Synchronizer *sync, Error *error)
     sync->has_new_refusal = false;
     sync->latest_refusal = (Error){0};
     if (!source->read_layout(source->context, error) ||
-        !daemon_choose_cluster(daemon, sync->setup.wanted_cluster, source->manager_name,
-                               source->layout->cluster, error) ||
+        !daemon_choose_cluster(daemon, source, error) ||
         !site_update_partitions(sync->site, error)) {
         return false;
     }

@@ -25,8 +25,7 @@ typedef struct {
     const StateDirectory *state;
     Unbilled *unbilled;
     RateLimiter *limiter;
-    const char *wanted_cluster; /* as for daemon_choose_cluster */
-    int64_t patience;           /* the seconds that a job may wait for accounting */
+    int64_t patience; /* the seconds that a job may wait for accounting */
 } SynchronizerSetup;
 
 Synchronizer *synchronizer_create(SynchronizerSetup setup);

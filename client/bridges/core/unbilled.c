@@ -15,14 +15,6 @@ enum {
     REMINDER_SECONDS = 3600,
 };
 
-struct Unbilled {
-    JobList runs;
-    bool is_unsaved;
-    bool save_has_failed;
-    size_t logged_count; /* the number of runs in the latest reminder */
-    int64_t log_time;
-};
-
 /* The file is a JSON array with an object for each run, which holds all that the run's bill depends
  * on: the integers in this table, and OTHER_FIELDS. */
 static const struct {
@@ -90,7 +82,7 @@ static bool add_run_from_json(JobList *runs, json_t *json)
     return true;
 }
 
-static bool read_runs(const char *directory, JobList *runs, Error *error)
+bool unbilled_load(Unbilled *unbilled, const char *directory, Error *error)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof(path), "%s/" UNBILLED_FILE, directory);
@@ -102,36 +94,13 @@ static bool read_runs(const char *directory, JobList *runs, Error *error)
     json_t *list = json_load_file(path, 0, NULL);
     bool is_read = json_is_array(list);
     for (size_t i = 0; is_read && i < json_array_size(list); i++) {
-        is_read = add_run_from_json(runs, json_array_get(list, i));
+        is_read = add_run_from_json(&unbilled->runs, json_array_get(list, i));
     }
     json_decref(list);
     return is_read ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "%s is damaged; delete it, and enter the refused runs with fsctl import history",
                 path);
-}
-
-Unbilled *unbilled_load(const char *directory, Error *error)
-{
-    Unbilled *unbilled = memory_new(1, sizeof(*unbilled));
-    if (!read_runs(directory, &unbilled->runs, error)) {
-        unbilled_free(unbilled);
-        return NULL;
-    }
-    return unbilled;
-}
-
-void unbilled_free(Unbilled *unbilled)
-{
-    if (unbilled != NULL) {
-        job_list_free(&unbilled->runs);
-        free(unbilled);
-    }
-}
-
-const JobList *unbilled_runs(const Unbilled *unbilled)
-{
-    return &unbilled->runs;
 }
 
 void unbilled_add(Unbilled *unbilled, const ManagerJob *run)

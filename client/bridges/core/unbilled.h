@@ -10,15 +10,17 @@
 #include "client/bridges/core/state_directory.h"
 #include "lib/common/text.h"
 
-typedef struct Unbilled Unbilled;
+/* Empty when zeroed. Free `runs` when done. */
+typedef struct {
+    JobList runs;
+    bool is_unsaved;
+    bool save_has_failed;
+    size_t logged_count; /* the number of runs in the latest reminder */
+    int64_t log_time;
+} Unbilled;
 
-/* Reads the runs that are kept in that state directory, which need not exist. NULL on failure. */
-Unbilled *unbilled_load(const char *directory, Error *error);
-
-/* Accepts NULL. */
-void unbilled_free(Unbilled *unbilled);
-
-const JobList *unbilled_runs(const Unbilled *unbilled);
+/* Adds the runs that are kept in that state directory, which need not exist. */
+bool unbilled_load(Unbilled *unbilled, const char *directory, Error *error);
 
 void unbilled_add(Unbilled *unbilled, const ManagerJob *run);
 

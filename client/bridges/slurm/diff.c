@@ -81,12 +81,10 @@ static void print_queue(const Layout *layout, const Queue *queue, size_t limit)
 bool command_diff(SlurmState *slurm, const BridgeOptions *options, size_t limit, Error *error)
 {
     Source source = source_for_slurm(slurm);
-    DaemonClient *daemon = daemon_open(options->address, error);
+    DaemonClient *daemon = daemon_open(options->address, options->cluster, options->patience);
     Order order = {0};
     bool is_read =
-        daemon != NULL && source.read_layout(slurm, error) &&
-        daemon_choose_cluster(daemon, options->cluster, source.manager_name, source.layout->cluster,
-                              error) &&
+        source.read_layout(slurm, error) && daemon_choose_cluster(daemon, &source, error) &&
         snapshot_refresh(&slurm->snapshot, error) &&
         order_read(daemon, &slurm->snapshot, (OrderQuery){.depth = SIZE_MAX}, &order, error);
     for (size_t i = 0; is_read && i < order.queues.count; i++) {

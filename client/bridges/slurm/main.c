@@ -87,16 +87,12 @@ static void print_help(FILE *stream)
           stream);
 }
 
-static bool check_range(int64_t value, int64_t least, int64_t most, Error *error)
-{
-    return (value >= least && value <= most) ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "give from %" PRId64 " to %" PRId64 ", not %" PRId64,
-                least, most, value);
-}
-
 static bool read_count(int64_t *count, int64_t least, int64_t most, Error *error)
 {
-    return units_parse_count(optarg, count, error) && check_range(*count, least, most, error);
+    return units_parse_count(optarg, count, error) &&
+           ((*count >= least && *count <= most) ||
+            FAIL(error, ERROR_INVALID_ARGUMENT,
+                 "give from %" PRId64 " to %" PRId64 ", not %" PRId64, least, most, *count));
 }
 
 static bool parse_option(Options *options, int letter, Error *error)

@@ -144,7 +144,7 @@ static bool read_queue(const OrderReader *reader, Queue *queue, Error *error)
 bool order_read(DaemonClient *daemon, const Snapshot *snapshot, OrderQuery query, Order *order,
                 Error *error)
 {
-    PartitionList *list = daemon_list_partitions(daemon, error);
+    PartitionList *list = DAEMON_ASK(daemon, list_partitions, error);
     if (list == NULL) {
         return false;
     }

@@ -46,11 +46,6 @@ static void fill_entry(Table *table, const void *item)
     table_add_cell(table, "REASON", COLUMN_IF_USED | COLUMN_SECONDARY, entry->reason);
 }
 
-static void print_reversal_warning(const void *response)
-{
-    print_warning(((const Fairshare__V1__ReverseEntryResponse *)response)->warning);
-}
-
 static const Parameter entry_project[] = {
     {"PROJECT", VALUE_TEXT, "project", REQUIRED, "The project."},
     {0},
@@ -118,20 +113,12 @@ static void merge_problems(RemarkList *problems, const Response *result)
     ARRAY_SORT(*problems, remarks_compare_lines);
 }
 
-static void refuse_file(Session *session, const char *path, const RemarkList *problems)
-{
-    Response merged = FAIRSHARE__V1__IMPORT_AWARDS_RESPONSE__INIT;
-    merged.problems = problems->items;
-    merged.n_problems = problems->count;
-    session_refuse_file(session, &merged, path, problems);
-}
-
 /* A file with bad rows is still sent, as a dry run, so that all its problems show at once. */
 static bool send_rows(Session *session, Request *request, const char *path, AwardFile *file,
                       Error *error)
 {
     if (file->rows.count == 0 && file->remarks.problems.count > 0) {
-        refuse_file(session, path, &file->remarks.problems);
+        session_refuse_file(session, RESPONSE(import_awards), path, &file->remarks.problems);
         return true;
     }
     for (size_t i = 0; i < file->placeholders.count; i++) {
@@ -147,7 +134,7 @@ static bool send_rows(Session *session, Request *request, const char *path, Awar
     }
     merge_problems(&file->remarks.problems, result);
     if (file->remarks.problems.count > 0) {
-        refuse_file(session, path, &file->remarks.problems);
+        session_refuse_file(session, RESPONSE(import_awards), path, &file->remarks.problems);
     } else if (!session_print_json(session, result)) {
         print_import_result(session, result);
     }
@@ -283,7 +270,6 @@ const Command allocation_commands[] = {
             REASON_OPTION)},
         .request = REQUEST(reverse_entry),
         .list = {"entries", .fill_row = fill_entry},
-        .print = print_reversal_warning,
     },
     {
         .name = "import awards",

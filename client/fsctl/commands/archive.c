@@ -104,14 +104,14 @@ enum {
 typedef Fairshare__V1__ListArchivableJobsResponse Page;
 typedef Fairshare__V1__ArchiveJobsResponse Totals;
 
-static void print_dry_run_counts(const Session *session, const Page *counts)
+static void print_dry_run_counts(const void *response)
 {
+    const Page *counts = response;
     printf("Would archive %s\n", display_quantity(counts->archivable_jobs, "job").text);
     if (counts->refunded_jobs > 0) {
         printf("Would keep %s, which statements list\n",
                display_quantity(counts->refunded_jobs, "refunded job").text);
     }
-    print_dry_run_notice(session);
 }
 
 static void print_totals(const Totals *totals)
@@ -214,11 +214,7 @@ static bool run_archive(Session *session, Arguments *arguments, Error *error)
     const char *path = arguments_take_path(arguments, "file");
     if (arguments_take_flag(arguments, "dry_run")) {
         json_object_set_new(arguments->json, "count_only", json_true());
-        const Page *counts = command_send(session, arguments, error);
-        if (counts != NULL && !session_print_json(session, counts)) {
-            print_dry_run_counts(session, counts);
-        }
-        return counts != NULL;
+        return command_call(session, arguments, error);
     }
     int64_t before = arguments_take_amount(arguments, "before").value;
     if (access(path, F_OK) != 0 && !write_archive(session, path, before, error)) {
@@ -247,6 +243,7 @@ const Command archive_commands[] = {
             DRY_RUN_OPTION)},
         .request = REQUEST(list_archivable_jobs),
         .run = run_archive,
+        .print = print_dry_run_counts,
     },
     {0},
 };

@@ -243,10 +243,7 @@ static bool credential_load(Credential *credential, const char *folder, const ch
 #define PORT_DEFAULT "7440"
 #define AUTHORITY_LIFETIME (3650 * SECONDS_PER_DAY)
 #define LIFETIME_DEFAULT (365 * SECONDS_PER_DAY)
-
-enum {
-    COMMON_NAME_LENGTH_MAX = 64
-}; /* from RFC 5280 */
+#define COMMON_NAME_LENGTH_MAX 64 /* from RFC 5280 */
 
 /* A certificate to be made. issue_certificate fills in `folder` and `expiry_time`. */
 typedef struct {
@@ -319,34 +316,28 @@ static bool issue_from_arguments(Session *session, CertificateRequest *request,
 typedef struct {
     TextBuffer for_openssl;
     TextBuffer for_people;
-    TextBuffer first_address;
-    bool is_first_ipv6;
+    Sentence first_address;
 } HostNames;
 
 /* Fails unless a client could connect to a host of that name. */
 static bool add_host_name(HostNames *names, const char *name, Error *error)
 {
     bool is_bare_ipv6 = strchr(name, ':') != NULL && name[0] != '[';
-    TextBuffer url = {0};
-    text_append(&url, "tls://%s%s%s:" PORT_DEFAULT, is_bare_ipv6 ? "[" : "", name,
-                is_bare_ipv6 ? "]" : "");
+    Sentence url = sentence_format("tls://%s%s%s:" PORT_DEFAULT, is_bare_ipv6 ? "[" : "", name,
+                                   is_bare_ipv6 ? "]" : "");
     Address address;
-    bool is_good = address_parse(url.items, &address, error);
-    bool is_first = names->first_address.count == 0;
-    if (is_good) {
-        text_append(&names->for_openssl, "%s%s:%s", is_first ? "" : ",",
-                    address.is_numeric ? "IP" : "DNS", address.host);
-        text_append(&names->for_people, "%s%s", is_first ? "" : ", ", address.host);
+    if (!address_parse(url.text, &address, error)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%s' is neither a host's name nor an IP address; give --names without "
+                    "ports or wildcards",
+                    name);
     }
-    if (is_good && is_first) {
-        text_append(&names->first_address, "%s", url.items);
-        names->is_first_ipv6 = strchr(address.host, ':') != NULL;
-    }
-    ARRAY_FREE(url);
-    return is_good || FAIL(error, ERROR_INVALID_ARGUMENT,
-                           "'%s' is neither a host's name nor an IP address; give --names without "
-                           "ports or wildcards",
-                           name);
+    bool is_first = names->for_people.count == 0;
+    names->first_address = is_first ? url : names->first_address;
+    text_append(&names->for_openssl, "%s%s:%s", is_first ? "" : ",",
+                address.is_numeric ? "IP" : "DNS", address.host);
+    text_append(&names->for_people, "%s%s", is_first ? "" : ", ", address.host);
+    return true;
 }
 
 static bool read_host_names(HostNames *names, Arguments *arguments, Error *error)
@@ -385,10 +376,11 @@ static void print_daemon_settings(const CertificateRequest *request, const HostN
     printf("\n# For the daemon's fairshared.conf:\n"
            "[network]\nlisten = tls://0.0.0.0:" PORT_DEFAULT "%s\n"
            "[tls]\ncertificate = %s/daemon.crt\nkey = %s/daemon.key\nclient_ca = %s/ca.crt\n",
-           names->is_first_ipv6 ? ", tls://[::]:" PORT_DEFAULT : "", folder, folder, folder);
+           strchr(names->first_address.text, '[') != NULL ? ", tls://[::]:" PORT_DEFAULT : "",
+           folder, folder, folder);
     printf("\n# For client.conf on other hosts, with a copy of ca.crt:\n"
            "address = %s\nca = %s/ca.crt\n",
-           names->first_address.items, folder);
+           names->first_address.text, folder);
 }
 
 static bool run_init(Session *session, Arguments *arguments, Error *error)
@@ -403,7 +395,6 @@ static bool run_init(Session *session, Arguments *arguments, Error *error)
     }
     ARRAY_FREE(names.for_openssl);
     ARRAY_FREE(names.for_people);
-    ARRAY_FREE(names.first_address);
     return is_done;
 }
 

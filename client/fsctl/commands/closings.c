@@ -172,22 +172,12 @@ static bool run_closing(Session *session, Arguments *arguments, Error *error)
     return true;
 }
 
-static bool run_show(Session *session, Arguments *arguments, Error *error)
+static void print_waiver(UNUSED const Session *session, const Arguments *arguments,
+                         const void *response)
 {
-    if (arguments_have(arguments, "month") && arguments_have(arguments, "year")) {
-        return FAIL_USAGE(session, error, "give --month or --year, not both");
-    }
-    return command_call(session, arguments, error);
-}
-
-static bool run_waive(Session *session, Arguments *arguments, Error *error)
-{
-    const Fairshare__V1__WaivePenaltyResponse *waiver = command_send(session, arguments, error);
-    if (waiver != NULL && !session_print_json(session, waiver)) {
-        printf("Project %s is %s a penalty for %s\n", arguments_text(arguments, "project"),
-               arguments_have(arguments, "undo") ? "no longer spared" : "spared", waiver->month);
-    }
-    return waiver != NULL;
+    const Fairshare__V1__WaivePenaltyResponse *waiver = response;
+    printf("Project %s is %s a penalty for %s\n", arguments_text(arguments, "project"),
+           arguments_have(arguments, "undo") ? "no longer spared" : "spared", waiver->month);
 }
 
 /* ---- jeopardy forecast ---- */
@@ -200,14 +190,9 @@ static ShortText display_expected_outcome(const Fairshare__V1__ProjectForecast *
     if (project->expected_reward > 0) {
         return units_format("gains %s", units_format_core_hours(project->expected_reward).text);
     }
-    switch (project->expected_outcome) {
-    case FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_WAIVED:
-        return units_format("waived");
-    case FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_EXEMPT:
-        return units_format("exempt");
-    default:
-        return units_format("unchanged");
-    }
+    ClosingOutcome outcome = (ClosingOutcome)project->expected_outcome;
+    bool is_spared = outcome == CLOSING_WAIVED || outcome == CLOSING_EXEMPT;
+    return units_format("%s", closing_outcome_name(is_spared ? outcome : CLOSING_UNCHANGED));
 }
 
 static void fill_forecast(Table *table, const void *item)
@@ -267,7 +252,7 @@ const Command closing_commands[] = {
                                   YEAR_OPTION("All of this allocation year's."),
                                   DOMAIN_OPTION("domain"))},
         .request = REQUEST(list_closings),
-        .run = run_show,
+        .either = {"month", "year"},
         .print = print_past_closings,
     },
     {
@@ -281,7 +266,7 @@ const Command closing_commands[] = {
             REASON_OPTION, {"--undo", VALUE_NONE, "undo", OPTIONAL, "Take the waiver back."},
             DOMAIN_OPTION("domain"))},
         .request = REQUEST(waive_penalty),
-        .run = run_waive,
+        .print_in_context = print_waiver,
     },
     {
         .name = "jeopardy forecast",

@@ -157,10 +157,6 @@ static bool run_backup(Session *session, Arguments *arguments, Error *error)
 
 /* ---- verify ---- */
 
-enum {
-    VERIFY_TIMEOUT_MS = 3600 * 1000
-};
-
 static void print_verification(const void *response)
 {
     const Fairshare__V1__VerifyDatabaseResponse *result = response;
@@ -196,14 +192,6 @@ static bool has_differences(const void *response)
     return ((const Fairshare__V1__VerifyDatabaseResponse *)response)->difference_count != 0;
 }
 
-static bool run_verify(Session *session, Arguments *arguments, Error *error)
-{
-    if (!session->has_timeout) {
-        fairshare_set_timeout(session->client, VERIFY_TIMEOUT_MS);
-    }
-    return command_call(session, arguments, error);
-}
-
 const Command database_commands[] = {
     {
         .name = "backup",
@@ -225,7 +213,7 @@ const Command database_commands[] = {
                    "database. The exit status is 1 if anything differs.",
         .examples = "fsctl verify\n",
         .request = REQUEST(verify_database),
-        .run = run_verify,
+        .timeout = SECONDS_PER_HOUR,
         .print = print_verification,
         .is_failure = has_differences,
     },

@@ -34,34 +34,29 @@ static void print_import_result(const Session *session, const Response *result)
     print_dry_run_notice(session);
 }
 
-static void refuse_file(Session *session, const char *path, RemarkList *problems)
-{
-    ARRAY_SORT(*problems, remarks_compare_lines);
-    Response response = FAIRSHARE__V1__IMPORT_TREE_RESPONSE__INIT;
-    response.problems = problems->items;
-    response.n_problems = problems->count;
-    session_refuse_file(session, &response, path, problems);
-}
-
 static bool send_rows(Session *session, Request *request, const char *path, TreeFile *file,
                       Error *error)
 {
     ARRAY_SORT(file->remarks.notes, remarks_compare_lines);
     print_remarks(path, "note: ", &file->remarks.notes);
-    if (file->remarks.problems.count > 0) {
-        refuse_file(session, path, &file->remarks.problems);
-        return true;
+    RemarkList problems = file->remarks.problems;
+    const Response *result = NULL;
+    if (problems.count == 0) {
+        request->rows = file->rows.items;
+        request->n_rows = file->rows.count;
+        result = session_call(session, request, error);
+        if (result == NULL) {
+            return false;
+        }
+        problems = (RemarkList){.items = result->problems, .count = result->n_problems};
     }
-    request->rows = file->rows.items;
-    request->n_rows = file->rows.count;
-    const Response *result = session_call(session, request, error);
-    if (result != NULL && result->n_problems > 0) {
-        refuse_file(session, path,
-                    &(RemarkList){.items = result->problems, .count = result->n_problems});
-    } else if (result != NULL && !session_print_json(session, result)) {
+    if (problems.count > 0) {
+        ARRAY_SORT(problems, remarks_compare_lines);
+        session_refuse_file(session, RESPONSE(import_tree), path, &problems);
+    } else if (!session_print_json(session, result)) {
         print_import_result(session, result);
     }
-    return result != NULL;
+    return true;
 }
 
 static bool run_import(Session *session, Arguments *arguments, Error *error)

@@ -64,8 +64,10 @@ static int64_t total_refunded(const Fairshare__V1__Job *job)
     return refunded;
 }
 
-static void print_job(const Session *session, const Fairshare__V1__Job *job)
+static void print_job(const Session *session, UNUSED const Arguments *arguments,
+                      const void *response)
 {
+    const Fairshare__V1__Job *job = ((const Fairshare__V1__GetJobResponse *)response)->job;
     print_field("Job", job->id);
     print_field("State", display_job_state(job->state));
     print_field("Held", job->held ? "yes" : "");
@@ -98,15 +100,6 @@ static void print_job(const Session *session, const Fairshare__V1__Job *job)
     print_field("Refunded", display_core_hours(total_refunded(job)).text);
     fputs(job->n_runs > 0 ? "\n" : "", stdout);
     table_print(table_add_rows(table_create(), job->runs, job->n_runs, fill_run));
-}
-
-static bool run_show(Session *session, Arguments *arguments, Error *error)
-{
-    const Fairshare__V1__GetJobResponse *response = command_send(session, arguments, error);
-    if (response != NULL && !session_print_json(session, response)) {
-        print_job(session, response->job);
-    }
-    return response != NULL;
 }
 
 static void fill_past_job(Table *table, const void *item)
@@ -187,8 +180,9 @@ static void print_rank_change(const Fairshare__V1__Rank *before, const Fairshare
     }
 }
 
-static void print_preview(const Fairshare__V1__GetPreviewResponse *preview)
+static void print_preview(const void *response)
 {
+    const Fairshare__V1__GetPreviewResponse *preview = response;
     print_paragraph(
         0,
         "Project %s would be charged %s core-hours at the start, for a time limit of %s. "
@@ -215,9 +209,8 @@ static bool run_preview(Session *session, const Arguments *arguments, Error *err
     const void *request = session_make_request(session, REQUEST(get_preview), json, error);
     const void *preview = request != NULL ? session_call(session, request, error) : NULL;
     json_decref(json);
-    if (preview != NULL && !session_print_json(session, preview)) {
-        print_preview(preview);
-        print_dry_run_notice(session);
+    if (preview != NULL) {
+        command_print(session, arguments, preview);
     }
     return preview != NULL;
 }
@@ -294,10 +287,9 @@ static bool run_report(Session *session, Arguments *arguments, Error *error)
 {
     const char *path = arguments_take_path(arguments, "file");
     json_t *json = read_json_file(path, error);
-    if (json == NULL) {
-        return FAIL_IN(error, "%s", path);
-    }
-    const void *request = message_from_json(session->arena, REQUEST(report_events), json, error);
+    const void *request =
+        json != NULL ? message_from_json(session->arena, REQUEST(report_events), json, error)
+                     : NULL;
     bool is_done =
         request != NULL ? send_events(session, request, error) : FAIL_IN(error, "%s", path);
     json_decref(json);
@@ -376,11 +368,6 @@ static void print_sync_ended(const void *response)
     }
 }
 
-static const Parameter cluster[] = {
-    CLUSTER_OPTION,
-    {0},
-};
-
 const Command history_commands[] = {
     {
         .name = "job show",
@@ -390,7 +377,7 @@ const Command history_commands[] = {
                                   {"--submit-time TIME", VALUE_TIME_ABOVE_ZERO, "submit_time",
                                    OPTIONAL, "For an earlier job with this id."})},
         .request = REQUEST(get_job),
-        .run = run_show,
+        .print_in_context = print_job,
     },
     {
         .name = "history",
@@ -448,6 +435,7 @@ const Command event_commands[] = {
                        event_options},
         .request = REQUEST(report_events),
         .run = run_submit,
+        .print = print_preview,
     },
     {
         .name = "job start",
@@ -513,7 +501,7 @@ const Command event_commands[] = {
         .details = "Then name every job that the cluster has, by any event, and end the sync. One "
                    "that is not ended closes nothing.",
         .examples = "fsctl sync begin\n",
-        .parameters = {cluster},
+        .parameters = {PARAMETERS(CLUSTER_OPTION)},
         .request = REQUEST(begin_sync),
         .print = print_sync_begun,
     },
@@ -523,9 +511,9 @@ const Command event_commands[] = {
         .details = "They are closed as lost, at the time when the cluster was last heard from. "
                    "Reporting a true end later corrects the usage.",
         .examples = "fsctl sync end 1\n",
-        .parameters = {PARAMETERS({"SYNC", VALUE_COUNT, "sync_id", REQUIRED,
-                                   "The number that sync begin gave."}),
-                       cluster},
+        .parameters = {PARAMETERS(
+            {"SYNC", VALUE_COUNT, "sync_id", REQUIRED, "The number that sync begin gave."},
+            CLUSTER_OPTION)},
         .request = REQUEST(end_sync),
         .print = print_sync_ended,
     },

@@ -121,7 +121,6 @@ static void print_added_booking(const void *response)
 {
     const Fairshare__V1__AddBookingResponse *added = response;
     printf("Added booking %" PRId64 "\n", added->id);
-    print_warning(added->warning);
 }
 
 const Command limit_commands[] = {

@@ -87,11 +87,6 @@ static void print_partition_list(const void *response)
     print_partitions(list->partitions, list->n_partitions);
 }
 
-static void print_partition_change(const void *response)
-{
-    print_warning(((const Fairshare__V1__ChangePartitionResponse *)response)->warning);
-}
-
 static const Parameter partition_options[] = {
     {"--gpus N", VALUE_COUNT, "edit.capacity.gpus", OPTIONAL, "Its GPUs."},
     {"--memory SIZE", VALUE_MEMORY, "edit.capacity.memory_mib", OPTIONAL,
@@ -233,7 +228,6 @@ const Command partition_commands[] = {
                        partition_options},
         .needs_an_option = true,
         .request = REQUEST(change_partition),
-        .print = print_partition_change,
         .done = "Changed partition",
     },
     {

@@ -69,14 +69,6 @@ static void print_shares(const void *response)
     }
 }
 
-static bool run_reset(Session *session, Arguments *arguments, Error *error)
-{
-    if (arguments_take_flag(arguments, "all") && arguments_have(arguments, "project")) {
-        return FAIL_USAGE(session, error, "give --project or --all, not both");
-    }
-    return command_call(session, arguments, error);
-}
-
 /* ---- projects and users ---- */
 
 static bool run_project_add(Session *session, Arguments *arguments, Error *error)
@@ -87,14 +79,6 @@ static bool run_project_add(Session *session, Arguments *arguments, Error *error
                       "a project above it has one");
     }
     return is_done;
-}
-
-static bool run_project_move(Session *session, Arguments *arguments, Error *error)
-{
-    if (arguments_take_flag(arguments, "top") && arguments_have(arguments, "parent")) {
-        return FAIL_USAGE(session, error, "give --parent or --top, not both");
-    }
-    return command_call(session, arguments, error);
 }
 
 #define SHARES_OPTION                                                                              \
@@ -143,8 +127,10 @@ static void fill_refund(Table *table, const void *item)
     table_add_core_hours(table, "CORE-HOURS", 0, refund->amount);
 }
 
-static void print_refunds(const Session *session, const Fairshare__V1__RefundUsageResponse *result)
+static void print_refunds(const Session *session, UNUSED const Arguments *arguments,
+                          const void *response)
 {
+    const Fairshare__V1__RefundUsageResponse *result = response;
     table_print(table_add_rows(table_create(), result->refunds, result->n_refunds, fill_refund));
     int64_t unlisted = result->refunded_runs - (int64_t)result->n_refunds;
     if (unlisted > 0) {
@@ -163,7 +149,6 @@ static void print_refunds(const Session *session, const Fairshare__V1__RefundUsa
         printf("Passed over %s yet to end; ask again afterwards\n",
                display_quantity(result->open_runs, "run").text);
     }
-    print_dry_run_notice(session);
 }
 
 static const char *find_refund_options_error(const Arguments *arguments)
@@ -196,11 +181,7 @@ static bool run_refund(Session *session, Arguments *arguments, Error *error)
     if (fault != NULL) {
         return FAIL_USAGE(session, error, "%s", fault);
     }
-    const void *result = command_send(session, arguments, error);
-    if (result != NULL && !session_print_json(session, result)) {
-        print_refunds(session, result);
-    }
-    return result != NULL;
+    return command_call(session, arguments, error);
 }
 
 static const Parameter refund_job_options[] = {
@@ -259,7 +240,7 @@ const Command project_commands[] = {
                                   DOMAIN_OPTION("domain"))},
         .needs_an_option = true,
         .request = REQUEST(reset_values),
-        .run = run_reset,
+        .either = {"project", "all"},
         .done = "Reset the values",
     },
     {
@@ -305,7 +286,7 @@ const Command project_commands[] = {
                            {"--top", VALUE_NONE, "top", OPTIONAL, "Make it a top project."})},
         .needs_an_option = true,
         .request = REQUEST(move_project),
-        .run = run_project_move,
+        .either = {"parent", "top"},
         .done = "Moved project",
     },
     {
@@ -399,6 +380,7 @@ const Command project_commands[] = {
                                   REASON_OPTION, DRY_RUN_OPTION)},
         .request = REQUEST(refund_usage),
         .run = run_refund,
+        .print_in_context = print_refunds,
     },
     {0},
 };

@@ -154,39 +154,30 @@ enum {
     CHARTED_USERS_MAX = 12
 };
 
-static StatementMonth sum_of_months(const Statement *statement)
-{
-    StatementMonth sum = FAIRSHARE__V1__STATEMENT_MONTH__INIT;
-    for (size_t i = 0; i < statement->n_months; i++) {
-        const StatementMonth *month = statement->months[i];
-        sum.granted = amount_add(sum.granted, month->granted);
-        sum.withdrawn = amount_add(sum.withdrawn, month->withdrawn);
-        sum.usage = amount_add(sum.usage, month->usage);
-        sum.refunded = amount_add(sum.refunded, month->refunded);
-        sum.rewarded = amount_add(sum.rewarded, month->rewarded);
-        sum.penalized = amount_add(sum.penalized, month->penalized);
-        sum.expired = amount_add(sum.expired, month->expired);
-    }
-    return sum;
-}
-
-static void add_headline_unless_zero(Html *html, const char *label, int64_t amount)
-{
-    if (amount != 0) {
-        html_add_headline(html, label, units_format_core_hours(amount).text);
-    }
-}
-
 static void add_headlines(Html *html, const Statement *statement)
 {
-    StatementMonth sum = sum_of_months(statement);
-    html_add_headline(html, "Granted", units_format_core_hours(sum.granted).text);
-    add_headline_unless_zero(html, "Withdrawn", sum.withdrawn);
-    html_add_headline(html, "Used", units_format_core_hours(sum.usage).text);
-    add_headline_unless_zero(html, "Refunded", sum.refunded);
-    add_headline_unless_zero(html, "Rewards", sum.rewarded);
-    add_headline_unless_zero(html, "Penalties", sum.penalized);
-    add_headline_unless_zero(html, "Expired", sum.expired);
+    static const struct {
+        const char *label;
+        size_t offset; /* of the amount in a month */
+        bool is_shown_if_zero;
+    } sums[] = {
+        {"Granted", offsetof(StatementMonth, granted), true},
+        {"Withdrawn", offsetof(StatementMonth, withdrawn), false},
+        {"Used", offsetof(StatementMonth, usage), true},
+        {"Refunded", offsetof(StatementMonth, refunded), false},
+        {"Rewards", offsetof(StatementMonth, rewarded), false},
+        {"Penalties", offsetof(StatementMonth, penalized), false},
+        {"Expired", offsetof(StatementMonth, expired), false},
+    };
+    for (size_t i = 0; i < COUNT_OF(sums); i++) {
+        int64_t sum = 0;
+        for (size_t j = 0; j < statement->n_months; j++) {
+            sum = amount_add(sum, *(int64_t *)((char *)statement->months[j] + sums[i].offset));
+        }
+        if (sum != 0 || sums[i].is_shown_if_zero) {
+            html_add_headline(html, sums[i].label, units_format_core_hours(sum).text);
+        }
+    }
     html_add_headline(html, "Balance", units_format_core_hours(statement->balance).text);
 }
 

@@ -1,5 +1,7 @@
 #include "client/fsctl/framework/command.h"
 
+#include "lib/common/text.h"
+
 const Parameter *parameter_next(const Command *command, const Parameter *previous)
 {
     bool is_next = previous == NULL;
@@ -16,8 +18,7 @@ const Parameter *parameter_next(const Command *command, const Parameter *previou
 
 bool command_has_noun(const Command *command, const char *noun)
 {
-    size_t length = strlen(noun);
-    return strncmp(command->name, noun, length) == 0 && command->name[length] == ' ';
+    return text_starts_with(command->name, noun) && command->name[strlen(noun)] == ' ';
 }
 
 const char *command_verb(const Command *command)
@@ -112,7 +113,8 @@ static void print_list(const Listing *list, Table *table, int64_t item_count)
     }
 }
 
-static void print_for_people(const Arguments *arguments, const void *response)
+static void print_for_people(const Session *session, const Arguments *arguments,
+                             const void *response)
 {
     const Command *command = arguments->command;
     if (command->list.field != NULL) {
@@ -123,10 +125,18 @@ static void print_for_people(const Arguments *arguments, const void *response)
     if (command->print != NULL) {
         command->print(response);
     }
+    if (command->print_in_context != NULL) {
+        command->print_in_context(session, arguments, response);
+    }
+    const ProtobufCFieldDescriptor *warning = field_named(response, "warning");
+    if (warning != NULL) {
+        print_warning(*(char *const *)field_value(response, warning, 0));
+    }
     if (command->done != NULL) {
         const char *name = arguments_text(arguments, "name");
         printf("%s%s%s\n", command->done, name != NULL ? " " : "", name != NULL ? name : "");
     }
+    print_dry_run_notice(session);
 }
 
 void command_print(Session *session, const Arguments *arguments, const void *response)
@@ -135,7 +145,7 @@ void command_print(Session *session, const Arguments *arguments, const void *res
     if (session->prints_csv) {
         command->print_csv(response);
     } else if (!session_print_json(session, response)) {
-        print_for_people(arguments, response);
+        print_for_people(session, arguments, response);
     }
     if (command->is_failure != NULL && command->is_failure(response)) {
         session->status = EXIT_REFUSED;
@@ -252,6 +262,16 @@ static bool list_pages(Session *session, Arguments *arguments, Error *error)
 
 bool command_call(Session *session, Arguments *arguments, Error *error)
 {
+    const char *const *either = arguments->command->either;
+    if (either[0] != NULL && arguments_have(arguments, either[1])) {
+        if (arguments_have(arguments, either[0])) {
+            return FAIL_USAGE(session, error, "give --%s or --%s, not both", either[0], either[1]);
+        }
+        if (protobuf_c_message_descriptor_get_field_by_name(arguments->command->request,
+                                                            either[1]) == NULL) {
+            arguments_take_flag(arguments, either[1]);
+        }
+    }
     if (arguments->command->list.print_ending != NULL) {
         return list_pages(session, arguments, error);
     }

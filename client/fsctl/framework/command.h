@@ -87,11 +87,18 @@ typedef struct Command {
     bool is_about_daemon; /* if so, fsctl does not warn that an answer may be stale */
 
     const ProtobufCMessageDescriptor *request;
+    int64_t timeout;    /* in seconds, unless --timeout is given; 0 for the library's default */
     const char *preset; /* a JSON object with fields that the request always has; or NULL */
     /* If NULL, command_call is used. The members below say what command_call does. */
     bool (*run)(Session *session, Arguments *arguments, Error *error);
+    /* Two options that exclude each other, without their dashes. If the second is not a field of
+     * the request, it only spells out what leaving out the first means. */
+    const char *either[2];
     Listing list;
-    Printer *print;     /* is called after the list is printed; or NULL */
+    Printer *print; /* is called after the list is printed; or NULL */
+    /* Use instead of `print` if the text depends on the arguments, or needs another call. */
+    void (*print_in_context)(const Session *session, const Arguments *arguments,
+                             const void *response);
     Printer *print_csv; /* for a command that has CSV_OPTION */
     const char *done;   /* printed on success, followed by the request's `name`; or NULL */
     /* Whether the response, once printed, makes the exit status 1. May be NULL. */
@@ -99,9 +106,14 @@ typedef struct Command {
 } Command;
 
 #define REQUEST(name) (&fairshare__v1__##name##_request__descriptor)
+#define RESPONSE(name) (&fairshare__v1__##name##_response__descriptor)
 
 /* Returns the parameter after `previous`, or the first if that is NULL. NULL follows the last. */
 const Parameter *parameter_next(const Command *command, const Parameter *previous);
+
+#define PARAMETERS_FOREACH(parameter, command)                                                     \
+    for (const Parameter *parameter = parameter_next(command, NULL); parameter != NULL;            \
+         parameter = parameter_next(command, parameter))
 
 /* Whether the parameter is named on the command line, and not given by position. */
 static inline bool parameter_is_option(const Parameter *parameter)
@@ -115,8 +127,8 @@ bool command_has_noun(const Command *command, const char *noun);
 /* The second word of the command's name, or "" if it has only one. */
 const char *command_verb(const Command *command);
 
-/* Makes the request from the arguments, calls the daemon and prints the response. A list that comes
- * in pages is printed as one list. */
+/* Makes the request from the arguments, calls the daemon and prints the response, with its
+ * `warning` if it has one. A list that comes in pages is printed as one list. */
 bool command_call(Session *session, Arguments *arguments, Error *error);
 
 /* The steps of command_call. command_send calls command_make_request and returns the daemon's

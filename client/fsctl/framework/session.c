@@ -120,10 +120,17 @@ void print_bad_rows_warning(const BadRows *rows)
     }
 }
 
-void session_refuse_file(Session *session, const void *response, const char *path,
+void session_refuse_file(Session *session, const ProtobufCMessageDescriptor *type, const char *path,
                          const RemarkList *problems)
 {
-    session_print_json(session, response);
+    if (session->prints_json) {
+        json_t *json = message_to_json(arena_message(session->arena, type));
+        for (size_t i = 0; i < problems->count; i++) {
+            json_array_append_new(json_object_get(json, "problems"),
+                                  message_to_json(&problems->items[i]->base));
+        }
+        print_json(json, JSON_INDENT(2));
+    }
     fflush(stdout);
     print_remarks(path, "", problems);
     fprintf(stderr, "fsctl: nothing was imported, because of %s\n",

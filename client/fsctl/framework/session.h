@@ -29,7 +29,6 @@ typedef struct {
     bool prints_json;
     bool prints_csv;
     bool is_dry_run;
-    bool has_timeout; /* given by --timeout */
     ExitStatus status;
     const char *warning_after_error; /* or NULL */
     ProtobufCMessage *response;      /* to the latest call; NULL after session_call_and_keep */
@@ -60,8 +59,8 @@ void session_print_error(const Session *session, const Error *error);
 bool session_fail_call(Session *session, FairshareStatus status, Error *error);
 
 /* Prints the problems of an input file, says that nothing was imported, and sets the exit status.
- * With --json it first prints `response`, which lists the same problems. */
-void session_refuse_file(Session *session, const void *response, const char *path,
+ * With --json it first prints a response of that type, which has only these problems. */
+void session_refuse_file(Session *session, const ProtobufCMessageDescriptor *type, const char *path,
                          const RemarkList *problems);
 
 /* Makes the failure count as wrong usage. Always returns false. */

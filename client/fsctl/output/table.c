@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -40,16 +41,6 @@ static bool is_printable_ascii(char character)
     return character >= ' ' && character <= '~';
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
 static Prefix longest_prefix(const char *text, size_t width_max)
 {
     Prefix prefix = {0};
@@ -69,11 +60,6 @@ static Prefix longest_prefix(const char *text, size_t width_max)
         prefix.width += width;
     }
     return prefix;
-}
-
-static const char *next_cell(const char *cell)
-{
-    return *cell == '\0' ? cell + 1 : cell + strlen(cell) + 1;
 }
 
 static size_t indent_of(const Column *column, size_t depth)
@@ -101,9 +87,9 @@ void table_add_nested_row(Table *table, size_t depth)
 {
     size_t row_count = table->depths.count;
     size_t deepest = row_count > 0 ? table->depths.items[row_count - 1] + 1 : 0;
-    depth = smaller(depth, deepest);
+    depth = MIN(depth, deepest);
     ARRAY_PUSH(table->depths, depth);
-    table->tree_width = larger(table->tree_width, TREE_INDENT * depth);
+    table->tree_width = MAX(table->tree_width, TREE_INDENT * depth);
     table->next_column = 0;
 }
 
@@ -126,7 +112,7 @@ void table_add_cell(Table *table, const char *title, unsigned flags, const char 
     size_t depth = table->depths.items[table->depths.count - 1];
     size_t indent = indent_of(&table->columns.items[position], depth);
     Prefix whole = *text != '\0' ? longest_prefix(text, SIZE_MAX) : (Prefix){0};
-    table->widths.items[position] = larger(table->widths.items[position], indent + whole.width);
+    table->widths.items[position] = MAX(table->widths.items[position], indent + whole.width);
 
     size_t size = text[whole.size] == '\0' ? whole.size : strlen(text);
     ARRAY_RESERVE(table->cells, table->cells.count + size + 1);
@@ -153,7 +139,10 @@ const Column *table_column(const Table *table, size_t position)
 
 const char *table_next_cell(const Table *table, const char *previous)
 {
-    return previous != NULL ? next_cell(previous) : table->cells.items;
+    if (previous == NULL) {
+        return table->cells.items;
+    }
+    return *previous == '\0' ? previous + 1 : previous + strlen(previous) + 1;
 }
 
 /* ---- Choosing the columns and their widths ---- */
@@ -163,7 +152,7 @@ static bool has_different_cells(const Table *table, size_t position)
     const char *first = NULL;
     const char *cell = table->cells.items;
     for (size_t row = 0; row < table->depths.count; row++) {
-        for (size_t i = 0; i < table->columns.count; i++, cell = next_cell(cell)) {
+        for (size_t i = 0; i < table->columns.count; i++, cell = table_next_cell(table, cell)) {
             first = row == 0 && i == position ? cell : first;
             if (i == position && strcmp(cell, first) != 0) {
                 return true;
@@ -187,12 +176,12 @@ static size_t width_when_cut(const Table *table, size_t position, size_t text_wi
         return table->widths.items[position];
     }
     if (column->flags & COLUMN_WHOLE) {
-        text_width = larger(text_width, TEXT_WIDTH_WIDE);
+        text_width = MAX(text_width, TEXT_WIDTH_WIDE);
     }
     if (column->flags & COLUMN_TREE) {
         text_width += table->tree_width;
     }
-    return smaller(table->widths.items[position], larger(text_width, strlen(column->title)));
+    return MIN(table->widths.items[position], MAX(text_width, strlen(column->title)));
 }
 
 static size_t line_width_when_cut(const Table *table, size_t text_width)
@@ -228,7 +217,7 @@ static void fit_columns(Table *table, size_t line_width)
         text_width--;
     }
     for (size_t i = 0; i < table->columns.count; i++) {
-        table->widths.items[i] = smaller(width_when_cut(table, i, text_width), line_width);
+        table->widths.items[i] = MIN(width_when_cut(table, i, text_width), line_width);
     }
 }
 
@@ -247,7 +236,7 @@ static void choose_widths(Table *table)
             (column->flags & COLUMN_IF_VARIED && !has_different_cells(table, i))) {
             table->widths.items[i] = 0;
         } else {
-            table->widths.items[i] = larger(table->widths.items[i], strlen(column->title));
+            table->widths.items[i] = MAX(table->widths.items[i], strlen(column->title));
         }
     }
     if (isatty(STDOUT_FILENO)) {
@@ -345,7 +334,7 @@ static void print_rows(const Table *table)
         size_t depth = table->depths.items[row];
         output.has_sibling.count = depth;
         ARRAY_PUSH(output.has_sibling, has_later_sibling(table, row));
-        for (size_t i = 0; i < table->columns.count; i++, cell = next_cell(cell)) {
+        for (size_t i = 0; i < table->columns.count; i++, cell = table_next_cell(table, cell)) {
             if (table->widths.items[i] > 0) {
                 append_cell(&output, i, cell, depth);
             }

@@ -78,8 +78,7 @@ static void print_entry(const Markup *markup, const char *name, const char *text
 
 static void list_parameters(const Markup *markup, const Command *command)
 {
-    for (const Parameter *at = parameter_next(command, NULL); at;
-         at = parameter_next(command, at)) {
+    PARAMETERS_FOREACH(at, command) {
         print_entry(markup, at->usage, at->help);
     }
     if (command->parameters[0] != NULL) {
@@ -161,8 +160,7 @@ static bool is_file(const Parameter *parameter)
 static void print_completion(const char *name, const Command *command)
 {
     printf("        ['%s']='", name);
-    for (const Parameter *at = parameter_next(command, NULL); at;
-         at = parameter_next(command, at)) {
+    PARAMETERS_FOREACH(at, command) {
         if (parameter_is_option(at)) {
             printf("%.*s", (int)strcspn(at->usage, " "), at->usage);
         }

@@ -113,8 +113,7 @@ static void read_factor_changes(const Database *database, Accounting *accounting
     if (records == NULL) {
         return;
     }
-    SlurmIterator *each = slurm_list_iterator_create(records);
-    for (const slurmdb_txn_rec_t *record; (record = slurm_list_next(each)) != NULL;) {
+    SLURM_LIST_FOREACH(const slurmdb_txn_rec_t, record, records) {
         add_factor_change(accounting, record);
     }
     slurm_list_destroy(records);
@@ -128,19 +127,16 @@ static bool read_accounts(const Database *database, Accounting *accounting, Erro
         return fail_in_libslurm(error, "read Slurm's accounts");
     }
     accounting_free(accounting);
-    SlurmIterator *each = slurm_list_iterator_create(records);
-    for (const slurmdb_assoc_rec_t *record; (record = slurm_list_next(each)) != NULL;) {
+    SLURM_LIST_FOREACH(const slurmdb_assoc_rec_t, record, records) {
         add_association(accounting, record);
     }
     slurm_list_destroy(records);
     ARRAY_SORT(accounting->accounts.associations, compare_positions);
 
-    each = slurm_list_iterator_create(database->qos_records);
-    for (const slurmdb_qos_rec_t *qos; (qos = slurm_list_next(each)) != NULL;) {
+    SLURM_LIST_FOREACH(const slurmdb_qos_rec_t, qos, database->qos_records) {
         accounting->top_qos_priority =
             amount_max(accounting->top_qos_priority, priority_or_zero(qos->priority));
     }
-    slurm_list_iterator_destroy(each);
     read_factor_changes(database, accounting);
     return true;
 }
@@ -203,13 +199,14 @@ bool accounting_usage_factor_at(const Accounting *accounting, const QosList *lis
 
 static const char *name_of_qos(const Database *database, uint32_t id)
 {
-    SlurmIterator *each = slurm_list_iterator_create(database->qos_records);
-    const slurmdb_qos_rec_t *qos = slurm_list_next(each);
-    while (qos != NULL && qos->id != id) {
-        qos = slurm_list_next(each);
+    const char *name = NULL;
+    SLURM_LIST_FOREACH(const slurmdb_qos_rec_t, qos, database->qos_records) {
+        if (qos->id == id) {
+            name = qos->name;
+            break;
+        }
     }
-    slurm_list_iterator_destroy(each);
-    return qos != NULL ? qos->name : NULL;
+    return name;
 }
 
 /* Reads a list like "1=4,1001=2", by turning it into "cpu=4,gres/gpu=2" as the controller has it.
@@ -217,8 +214,7 @@ static const char *name_of_qos(const Database *database, uint32_t id)
 static void read_resources(const Database *database, const char *list, ManagerJob *run)
 {
     TextBuffer tres = {0};
-    SlurmIterator *each = slurm_list_iterator_create(database->tres_records);
-    for (const slurmdb_tres_rec_t *resource; (resource = slurm_list_next(each)) != NULL;) {
+    SLURM_LIST_FOREACH(const slurmdb_tres_rec_t, resource, database->tres_records) {
         int64_t amount = field_tres(list, units_format("%u", resource->id).text);
         const char *name = resource->name != NULL ? resource->name : "";
         if (amount > 0) {
@@ -226,7 +222,6 @@ static void read_resources(const Database *database, const char *list, ManagerJo
                         name, amount);
         }
     }
-    slurm_list_iterator_destroy(each);
     run->size = (Size){
         .cores = amount_max(field_tres(tres.items, "cpu"), 1),
         .gpus = field_tres_gpus(tres.items),
@@ -321,8 +316,7 @@ static bool read_runs(const Database *database, RunFilter filter, JobList *runs,
     if (!is_read) {
         return false;
     }
-    SlurmIterator *each = slurm_list_iterator_create(records);
-    for (const slurmdb_job_rec_t *record; (record = slurm_list_next(each)) != NULL;) {
+    SLURM_LIST_FOREACH(const slurmdb_job_rec_t, record, records) {
         ManagerJob run = read_run(database, &runs->arena, record);
         /* A job that was cancelled before accounting heard of it leaves an almost empty record. */
         bool is_complete = run.partition[0] != '\0' && run.end_time != 0;

@@ -212,17 +212,6 @@ bool cluster_config_check_access(const ClusterConfig *config, Error *error)
                 "PrivateData hides Slurm's jobs from this user; run as root or SlurmUser");
 }
 
-static void add_qos_records(QosList *list, SlurmList *records)
-{
-    SlurmIterator *each = slurm_list_iterator_create(records);
-    for (const slurmdb_qos_rec_t *record; (record = slurm_list_next(each)) != NULL;) {
-        Qos qos = {arena_copy_text(&list->arena, record->name),
-                   field_usage_factor(record->usage_factor)};
-        ARRAY_PUSH(list->all, qos);
-    }
-    slurm_list_iterator_destroy(each);
-}
-
 bool cluster_config_read_qos(QosList *list, Error *error)
 {
     assoc_mgr_info_request_msg_t request = {.flags = ASSOC_MGR_INFO_FLAG_QOS};
@@ -232,7 +221,11 @@ bool cluster_config_read_qos(QosList *list, Error *error)
     }
     qos_list_free(list);
     if (reply->qos_list != NULL) {
-        add_qos_records(list, reply->qos_list);
+        SLURM_LIST_FOREACH(const slurmdb_qos_rec_t, record, reply->qos_list) {
+            Qos qos = {arena_copy_text(&list->arena, record->name),
+                       field_usage_factor(record->usage_factor)};
+            ARRAY_PUSH(list->all, qos);
+        }
     }
     slurm_free_assoc_mgr_info_msg(reply);
     return true;

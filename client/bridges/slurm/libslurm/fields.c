@@ -35,7 +35,7 @@ int64_t field_tres(const char *list, const char *key)
 {
     size_t length = strlen(key);
     for (const char *item = list; item != NULL; item = next_item(item)) {
-        if (strncmp(item, key, length) == 0 && item[length] == '=') {
+        if (text_starts_with(item, key) && item[length] == '=') {
             return amount_of(item + length + 1);
         }
     }
@@ -62,10 +62,10 @@ int64_t field_billing(const char *list)
 
 static int64_t gpus_of_item(const char *item)
 {
-    if (strncmp(item, "gres:", 5) == 0 || strncmp(item, "gres/", 5) == 0) {
+    if (text_starts_with(item, "gres:") || text_starts_with(item, "gres/")) {
         item += 5;
     }
-    if (strcspn(item, ":=(,") != 3 || strncmp(item, "gpu", 3) != 0) {
+    if (strcspn(item, ":=(,") != 3 || !text_starts_with(item, "gpu")) {
         return 0;
     }
     const char *end = item + strcspn(item, "(,");

@@ -14,6 +14,13 @@
 typedef struct xlist SlurmList;
 typedef struct listIterator SlurmIterator;
 
+/* Points `item` at each item of the list in turn. The outer loop runs once, to free the iterator.
+ */
+#define SLURM_LIST_FOREACH(type, item, list)                                                       \
+    for (SlurmIterator *each = slurm_list_iterator_create(list); each != NULL;                     \
+         slurm_list_iterator_destroy(each), each = NULL)                                           \
+        for (type * item; (item = slurm_list_next(each)) != NULL;)
+
 /* libslurm exports this function, but its public headers leave it out. */
 void slurm_free_stats_response_msg(stats_info_response_msg_t *msg);
 
