@@ -29,21 +29,19 @@ bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1_
     return event->cluster != NULL;
 }
 
-/* An array task has two ids. Events may use one, while an import has stored it under the other. */
+/* An array task has two ids. Events may use one, while an import has stored it under the other. The
+ * copy is found by the run's times, so it cannot be loaded before the event has set them. */
 static void merge_duplicates(const Call *call, JobHistory *history, const EventResult *result)
 {
-    DuplicateQueries queries = event_duplicate_queries(history, result);
-    bool is_found = false;
-    for (size_t i = 0; i < queries.count && !is_found; i++) {
-        JobHistory found = {0};
-        job_history_add_duplicate(&found, call->database, call->engine, &queries.items[i]);
-        is_found = found.jobs.count > 0;
-        if (is_found) {
-            event_merge_duplicate(history, &queries.items[i], &found);
+    JobHistory found = {0};
+    for (size_t i = 0; i < history->runs.count && found.jobs.count == 0; i++) {
+        DuplicateQuery query;
+        if (event_duplicate_query(result, history->runs.items[i], &query)) {
+            job_history_add_duplicate(&found, call->database, call->engine, &query);
+            event_merge_duplicate(history, query.reported, &found);
         }
-        job_history_free(&found);
     }
-    ARRAY_FREE(queries);
+    job_history_free(&found);
 }
 
 static bool apply_event(const Call *call, const JobEvent *event, EventResult *result)

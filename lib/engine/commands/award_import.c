@@ -42,33 +42,24 @@ static bool merge_text(const char **known, const char *text)
     return !text_is_given(text) || strcmp(*known, text) == 0;
 }
 
-/* The same amount with another reason is a second award, and must not be dropped as a repeat. */
-static bool check_is_one_award(const ImportedProject *project, const AwardRow *row, Error *error)
-{
-    const AwardRow *merged = &project->merged;
-    if (row->amount == 0 || merged->amount != row->amount || !text_is_given(row->reason) ||
-        !text_is_given(merged->reason) || strcmp(merged->reason, row->reason) == 0) {
-        return true;
-    }
-    return FAIL(
-        error, ERROR_INVALID_ARGUMENT,
-        "line %d gives project '%s' an award too, for another reason; add them up in one row",
-        merged->line, project->entity.name);
-}
-
 static bool merge_row(const Importer *importer, ImportedProject *project, const AwardRow *row,
                       Error *error)
 {
-    if (!check_is_one_award(project, row, error)) {
-        return false;
-    }
     AwardRow *merged = &project->merged;
+    /* The same amount with another reason is a second award, and must not be dropped as a repeat.
+     */
+    if (!merge_text(&merged->reason, row->reason) && row->amount != 0 &&
+        row->amount == merged->amount) {
+        return FAIL(
+            error, ERROR_INVALID_ARGUMENT,
+            "line %d gives project '%s' an award too, for another reason; add them up in one row",
+            merged->line, project->entity.name);
+    }
     if (merged->line == 0 || (merged->amount == 0 && row->amount != 0)) {
         merged->line = row->line;
         merged->amount = row->amount;
     }
     merged->shares = merged->shares.given ? merged->shares : row->shares;
-    merge_text(&merged->reason, row->reason);
     return (row->amount == 0 || row->amount == merged->amount ||
             refuse_disagreement(project, "award", error)) &&
            (amount_or(row->shares, merged->shares.value) == merged->shares.value ||
@@ -101,20 +92,6 @@ static bool check_spelling(Registry *users, const char *name, Error *error)
     return true;
 }
 
-static bool note_user_shares(ImportedProject *project, Member *member, UserShares given,
-                             Error *error)
-{
-    if (member->shares.given) {
-        return member->shares.value == given.shares ||
-               FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "an earlier row gives user '%s' another number of shares; make them agree",
-                    given.user);
-    }
-    member->shares = amount_given(given.shares);
-    ARRAY_PUSH(project->user_shares, given);
-    return account_spec_edit(&(AccountSpec){0}, &(AccountEdit){.shares = member->shares}, error);
-}
-
 static bool take_user(Importer *importer, ImportedProject *project, const char *user,
                       OptionalAmount shares, Error *error)
 {
@@ -130,8 +107,17 @@ static bool take_user(Importer *importer, ImportedProject *project, const char *
             ARRAY_PUSH(project->new_users, user);
         }
     }
-    return !shares.given ||
-           note_user_shares(project, member, (UserShares){user, shares.value}, error);
+    if (!shares.given) {
+        return true;
+    }
+    if (member->shares.given) {
+        return member->shares.value == shares.value ||
+               FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "an earlier row gives user '%s' another number of shares; make them agree",
+                    user);
+    }
+    member->shares = shares;
+    return account_spec_edit(&(AccountSpec){0}, &(AccountEdit){.shares = shares}, error);
 }
 
 static bool take_row(Importer *importer, const AwardRow *row, Error *error)
@@ -314,13 +300,12 @@ static void apply_project(const Importer *importer, const ImportedProject *proje
     const AwardRow *merged = &project->merged;
     ShareNode *node = project_find(importer->site, project->entity.name);
     Error unused;
-    for (size_t i = 0; i < project->new_users.count; i++) {
-        tree_ensure(importer->engine, ENTITY_MEMBERSHIP, project->new_users.items[i], node);
-    }
-    for (size_t i = 0; i < project->user_shares.count; i++) {
-        UserShares given = project->user_shares.items[i];
-        AccountEdit of_user = {import->domain->entity.name, .shares = amount_given(given.shares)};
-        tree_change(importer->engine, name_find(&node->members, given.user), &of_user, &unused);
+    for (const Member *at = (Member *)project->members.head; at != NULL; at = at->entity.hh.next) {
+        ShareNode *member = tree_ensure(importer->engine, ENTITY_MEMBERSHIP, at->entity.name, node);
+        if (at->shares.given) {
+            AccountEdit of_user = {import->domain->entity.name, .shares = at->shares};
+            tree_change(importer->engine, member, &of_user, &unused);
+        }
     }
     AccountEdit edit = {import->domain->entity.name, .shares = merged->shares,
                         .rate = merged->rate};
@@ -348,29 +333,27 @@ bool award_import(Engine *engine, const AwardImport *import, AwardImportResult *
         }
     }
     check_all(&importer);
+    bool applies = !import->is_dry_run && result->problems.count == 0;
+    if (applies) {
+        REGISTRY_FOREACH(const Entity, project, &result->projects) {
+            ensure_project(&importer, project->name);
+        }
+        REGISTRY_FOREACH(const ImportedProject, project, &result->projects) {
+            apply_project(&importer, project);
+        }
+        award_rates_update_all(&engine->site, import->domain);
+    }
     REGISTRY_FOREACH(ImportedProject, project, &result->projects) {
         name_table_clear(&project->members);
     }
     registry_free(&importer.members, NULL);
     registry_free(&importer.users, NULL);
-    if (import->is_dry_run || result->problems.count > 0) {
-        return false;
-    }
-    REGISTRY_FOREACH(const Entity, project, &result->projects) {
-        ensure_project(&importer, project->name);
-    }
-    REGISTRY_FOREACH(const ImportedProject, project, &result->projects) {
-        apply_project(&importer, project);
-    }
-    award_rates_update_all(&engine->site, import->domain);
-    return true;
+    return applies;
 }
 
 static void release_project(void *entity)
 {
-    ImportedProject *project = entity;
-    ARRAY_FREE(project->new_users);
-    ARRAY_FREE(project->user_shares);
+    ARRAY_FREE(((ImportedProject *)entity)->new_users);
 }
 
 void award_import_result_free(AwardImportResult *result)

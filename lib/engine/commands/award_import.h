@@ -31,11 +31,6 @@ typedef struct {
     bool is_dry_run;
 } AwardImport;
 
-typedef struct {
-    const char *user;
-    int64_t shares;
-} UserShares;
-
 /* All that the rows say about one project. The text is borrowed from the rows. */
 typedef struct {
     Entity entity;
@@ -46,8 +41,7 @@ typedef struct {
     bool gets_award;
     EntryDate date;
     ARRAY(const char *) new_users;
-    ARRAY(UserShares) user_shares;
-    NameTable members; /* the users that the rows name; valid only during the checks */
+    NameTable members; /* the users that the rows name; valid only during the import */
 } ImportedProject;
 
 /* Empty when zeroed. */

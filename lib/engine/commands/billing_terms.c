@@ -69,7 +69,7 @@ static BillingTerms terms_after_changes(const JobChanges *changes, const Job *jo
             apply_change(&state, change);
         }
     }
-    BillingTerms terms = {state.partition, state.job_class, .rate = state.rate};
+    BillingTerms terms = {state.partition, state.job_class, .stated.rate = state.rate};
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         terms.size.of[i] = state.size[i].value;
     }
@@ -83,51 +83,62 @@ BillingTerms job_terms_for_run(const JobChanges *changes, const Run *run)
 
 BillingTerms run_terms(const Run *run)
 {
-    return (BillingTerms){run->partition, run->job_class, run->shape.size, run->stated.rate};
+    return (BillingTerms){run->partition, run->job_class, run->shape.size, run->stated};
 }
 
-Width billing_terms_width(const BillingTerms *terms, OptionalAmount stated_factor)
+Width billing_terms_width(BillingTerms terms)
 {
     const Weights *weights =
-        terms->partition != NULL ? &terms->partition->spec.weights : &WEIGHTS_NONE;
-    return billing_width(weights, terms->rate,
-                         job_class_factor(&terms->job_class->spec, stated_factor), &terms->size);
+        terms.partition != NULL ? &terms.partition->spec.weights : &WEIGHTS_NONE;
+    return billing_width(weights, terms.stated.rate,
+                         job_class_factor(&terms.job_class->spec, terms.stated.factor),
+                         &terms.size);
 }
 
-void run_set_terms(Run *run, const BillingTerms *terms, OptionalAmount stated_factor)
+void run_set_terms(Run *run, BillingTerms terms)
 {
-    BillingTerms old = run_terms(run);
-    Width width = billing_terms_width(terms, stated_factor);
-    if (width.millionths != billing_terms_width(&old, run->stated.factor).millionths) {
+    Width width = billing_terms_width(terms);
+    if (width.millionths != billing_terms_width(run_terms(run)).millionths) {
         run->width = width;
     }
-    if (terms->partition != run->partition && run->lineage.count > 0 &&
-        terms->partition->domain != run->lineage.accounts[0]->domain) {
+    if (terms.partition != run->partition && run->lineage.count > 0 &&
+        terms.partition->domain != run->lineage.accounts[0]->domain) {
         const ShareNode *membership = run->lineage.accounts[0]->node;
         lineage_free(&run->lineage);
-        run->lineage = lineage_of(membership, terms->partition->domain);
+        run->lineage = lineage_of(membership, terms.partition->domain);
     }
-    run->partition = terms->partition;
-    run->job_class = terms->job_class;
-    run->shape.size = terms->size;
-    run->stated = (StatedBilling){terms->rate, stated_factor};
+    run->partition = terms.partition;
+    run->job_class = terms.job_class;
+    run->shape.size = terms.size;
+    run->stated = terms.stated;
 }
 
-void run_take_job_terms(Run *run, const BillingTerms *terms)
+void run_take_stated(Run *run, BillingTerms terms, StatedBilling stated)
+{
+    if (stated.rate.given && run_confirm(run, ASSUMED_RATE)) {
+        terms.stated.rate = stated.rate;
+    }
+    if (stated.factor.given && run_confirm(run, ASSUMED_FACTOR)) {
+        terms.stated.factor = stated.factor;
+    }
+    run_set_terms(run, terms);
+}
+
+void run_take_job_terms(Run *run, BillingTerms terms)
 {
     BillingTerms own = run_terms(run);
     if (run_assumes(run, ASSUMED_SIZE)) {
-        own.partition = terms->partition;
-        own.size = terms->size;
+        own.partition = terms.partition;
+        own.size = terms.size;
     }
     if (run_assumes(run, ASSUMED_CLASS)) {
-        own.job_class = terms->job_class;
+        own.job_class = terms.job_class;
     }
     if (run_assumes(run, ASSUMED_RATE)) {
-        bool is_same_size = own.size.of[RESOURCE_CORES] == terms->size.of[RESOURCE_CORES];
-        own.rate = is_same_size ? terms->rate : (OptionalAmount){0};
+        bool is_same_size = own.size.of[RESOURCE_CORES] == terms.size.of[RESOURCE_CORES];
+        own.stated.rate = is_same_size ? terms.stated.rate : (OptionalAmount){0};
     }
-    run_set_terms(run, &own, run->stated.factor);
+    run_set_terms(run, own);
 }
 
 /* The changes of another job count as earlier. */
@@ -160,7 +171,7 @@ static bool are_same_terms(const BillingTerms *a, const BillingTerms *b)
 {
     return a->partition == b->partition && a->job_class == b->job_class &&
            memcmp(&a->size, &b->size, sizeof(Resources)) == 0 &&
-           amount_or(a->rate, -1) == amount_or(b->rate, -1);
+           amount_or(a->stated.rate, -1) == amount_or(b->stated.rate, -1);
 }
 
 /* Bills the run again if its terms differ from what the changes `before` gave. Returns whether the
@@ -175,14 +186,14 @@ static bool bill_again(JobHistory *history, const JobChanges *before, Run *run)
     }
     Run *draft = run_draft(run);
     if (!run_is_open(run)) {
-        run_take_job_terms(draft, &terms);
+        run_take_job_terms(draft, terms);
         return job_history_revise(history, &run, draft);
     }
     /* The job's class and size may have changed since the start, but not its partition. */
     draft->job_class = old.job_class;
     draft->shape.size = old.size;
     terms.partition = draft->partition;
-    run_take_job_terms(draft, &terms);
+    run_take_job_terms(draft, terms);
     bool has_billed = lifecycle_correct_start(history->site, run->job, draft);
     run_free(draft);
     return has_billed;
@@ -191,9 +202,9 @@ static bool bill_again(JobHistory *history, const JobChanges *before, Run *run)
 bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *edited)
 {
     JobChanges before = {0};
-    for (size_t i = 0; i < history->changes.count; i++) {
-        if (history->changes.items[i].serial == job->serial) {
-            ARRAY_PUSH(before, history->changes.items[i]);
+    ARRAY_FOREACH(const JobChange, known, history->changes) {
+        if (known->serial == job->serial) {
+            ARRAY_PUSH(before, *known);
         }
     }
     if (before.count == 0) {
@@ -203,9 +214,7 @@ bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *ed
 
     bool has_billed = false;
     HISTORY_RUN_FOREACH(run, history) {
-        if (run->job == job && bill_again(history, &before, run)) {
-            has_billed = true;
-        }
+        has_billed |= run->job == job && bill_again(history, &before, run);
     }
     ARRAY_FREE(before);
 
@@ -213,6 +222,6 @@ bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *ed
     edited->partition = job_is_started(job) ? job->partition : terms.partition;
     edited->job_class = terms.job_class;
     edited->shape.size = terms.size;
-    job_set_billing_rate(edited, terms.rate);
+    job_set_billing_rate(edited, terms.stated.rate);
     return has_billed;
 }

@@ -13,7 +13,7 @@ typedef struct {
     Partition *partition; /* NULL if an import has yet to add the partition */
     JobClass *job_class;
     Resources size;
-    OptionalAmount rate; /* as the resource manager states it */
+    StatedBilling stated;
 } BillingTerms;
 
 /* Whether the edit names anything that a job is billed by. */
@@ -26,19 +26,21 @@ JobChange job_change_with_all_terms(const Job *job);
  * `edited` to what all known changes give. Returns whether a bill changed. */
 bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *edited);
 
-/* The terms of the run's job at the run's start. */
+/* The terms of the run's job at the run's start. They have no factor, since a job has none. */
 BillingTerms job_terms_for_run(const JobChanges *changes, const Run *run);
 
 /* The terms that a settled run has. */
 BillingTerms run_terms(const Run *run);
 
 /* The width by these terms, at the present weights and factors. */
-Width billing_terms_width(const BillingTerms *terms, OptionalAmount stated_factor);
+Width billing_terms_width(BillingTerms terms);
 
-/* Gives the draft of a settled run other terms and another stated factor. The width is worked out
- * again only if these make a difference. So a later change of weights alone does not change a
- * bill. */
-void run_set_terms(Run *run, const BillingTerms *terms, OptionalAmount stated_factor);
+/* Gives the draft of a settled run other terms. The width is worked out again only if these make a
+ * difference. So a later change of weights alone does not change a bill. */
+void run_set_terms(Run *run, BillingTerms terms);
+
+/* As run_set_terms, with a report's rate and factor wherever the run had none of its own. */
+void run_take_stated(Run *run, BillingTerms terms, StatedBilling stated);
 
 /* As run_set_terms, but it takes only the terms that were not stated for the run itself. */
-void run_take_job_terms(Run *run, const BillingTerms *terms);
+void run_take_job_terms(Run *run, BillingTerms terms);

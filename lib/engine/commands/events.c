@@ -33,13 +33,19 @@ static void note_reported(Site *site, Job *job)
     }
 }
 
-static Job *find_live(const JobEvent *event)
+Outcome event_outcome(EventKind kind)
 {
-    Job *job = job_find(event->cluster, event->id);
-    if (job != NULL && amount_or(event->submit_time, job->submit_time) != job->submit_time) {
-        return NULL;
-    }
-    return job;
+    static const Outcome outcomes[EVENT_CHANGE + 1] = {
+        [EVENT_FINISH] = OUTCOME_FINISHED,
+        [EVENT_CANCEL] = OUTCOME_CANCELLED,
+        [EVENT_REQUEUE] = OUTCOME_REQUEUED,
+    };
+    return outcomes[kind];
+}
+
+static bool is_end(EventKind kind)
+{
+    return event_outcome(kind) != OUTCOME_NONE;
 }
 
 static bool has_raw_id(const JobEvent *event)
@@ -47,24 +53,23 @@ static bool has_raw_id(const JobEvent *event)
     return text_is_given(event->raw_id) && strcmp(event->raw_id, event->id) != 0;
 }
 
+/* A raw id matters only to a start or an end, which may be about a run that is stored under it. */
 bool event_needs_history(const JobEvent *event)
 {
-    const Job *job = find_live(event);
-    if (job == NULL || amount_or(event->run_number, job->run_number) != job->run_number) {
-        return true;
-    }
-    if (has_raw_id(event)) {
+    const Job *job = job_find(event->cluster, event->id);
+    if (job == NULL || amount_or(event->submit_time, job->submit_time) != job->submit_time ||
+        amount_or(event->run_number, job->run_number) != job->run_number) {
         return true;
     }
     switch (event->kind) {
     case EVENT_SUBMIT:
         return job->is_imported;
     case EVENT_START:
-        return event->time.given || job->run_number > 1;
+        return event->time.given || has_raw_id(event) || job->run_number > 1;
     case EVENT_CHANGE:
         return event->time.given || job_edit_affects_bill(&event->edit);
     default:
-        return event->time.given;
+        return event->time.given || (has_raw_id(event) && is_end(event->kind));
     }
 }
 
@@ -83,25 +88,6 @@ JobHistoryQuery event_history_query(const Engine *engine, const JobEvent *event)
     };
 }
 
-Outcome event_outcome(EventKind kind)
-{
-    switch (kind) {
-    case EVENT_FINISH:
-        return OUTCOME_FINISHED;
-    case EVENT_CANCEL:
-        return OUTCOME_CANCELLED;
-    case EVENT_REQUEUE:
-        return OUTCOME_REQUEUED;
-    default:
-        return OUTCOME_NONE;
-    }
-}
-
-static bool is_end(EventKind kind)
-{
-    return event_outcome(kind) != OUTCOME_NONE;
-}
-
 /* Whether a dated event falls in the life of a job whose id has since gone to `latest`. */
 static bool is_about_earlier_job(const JobEvent *event, const Job *job, const Job *latest)
 {
@@ -118,35 +104,12 @@ static bool is_about_earlier_job(const JobEvent *event, const Job *job, const Jo
            (time < latest->submit_time || is_end(event->kind));
 }
 
-static bool is_later_job(const Job *job, const Job *other)
-{
-    if (job_has_ended(job) != job_has_ended(other)) {
-        return !job_has_ended(job);
-    }
-    return job->submit_time > other->submit_time;
-}
-
-/* The latest of the jobs that match the event's id and submission time. */
-static Job *find_latest_job(const JobHistory *history, const JobEvent *event)
-{
-    Job *latest = NULL;
-    for (size_t i = 0; i < history->jobs.count; i++) {
-        Job *job = history->jobs.items[i];
-        if (strcmp(job->id, event->id) == 0 &&
-            amount_or(event->submit_time, job->submit_time) == job->submit_time &&
-            (latest == NULL || is_later_job(job, latest))) {
-            latest = job;
-        }
-    }
-    return latest;
-}
-
 /* The job that the event is about. A dated event may be about an earlier job with the id. It is
  * then the last one that had been submitted by the event's time. If none had, it is the first one,
  * whose submission may have been reported late. */
 static Job *choose_job(const JobHistory *history, const JobEvent *event)
 {
-    Job *latest = find_latest_job(history, event);
+    Job *latest = job_history_find_job(history, event->id, event->submit_time);
     if (latest == NULL || event->submit_time.given || !event_is_dated(event)) {
         return latest;
     }
@@ -231,7 +194,7 @@ static bool dispatch(Engine *engine, JobHistory *history, const JobEvent *event,
                     event->cluster->entity.name, event->id,
                     event->submit_time.given ? " with that submission time" : "");
     }
-    return transition_apply(history, event, *job, &result->changed, error);
+    return transition_apply(history, event, *job, result, error);
 }
 
 /* Records the job's raw id, so that a later report under either id finds the runs under both. */
@@ -289,7 +252,8 @@ static bool apply_to_history(Engine *engine, JobHistory *history, const JobEvent
 /* An archived job that was taken for a new one would be billed twice. */
 static bool check_not_archived(const JobHistory *history, const JobEvent *event, Error *error)
 {
-    return history->archived_until == 0 || find_latest_job(history, event) != NULL ||
+    return history->archived_until == 0 ||
+           job_history_find_job(history, event->id, event->submit_time) != NULL ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "job '%s' is not in the database, and jobs submitted before %s may have been "
                 "archived; if it was never billed, report it with a later submission time",
@@ -313,27 +277,20 @@ bool event_apply(Engine *engine, const JobEvent *event, JobHistory *history, Eve
 
 /* Corrections that follow events */
 
-DuplicateQueries event_duplicate_queries(const JobHistory *history, const EventResult *result)
+bool event_duplicate_query(const EventResult *result, Run *run, DuplicateQuery *query)
 {
-    DuplicateQueries queries = {0};
-    for (size_t i = 0; result->changed && i < history->runs.count; i++) {
-        Run *run = history->runs.items[i];
-        const Job *job = run->job;
-        if (job == result->job && run_assumes(run, ASSUMED_RAW_ID) && run_has_stated_end(run) &&
-            !run_is_only_imported(run) && !run->is_refunded) {
-            DuplicateQuery query = {
-                .cluster = job->cluster,
-                .membership = job->membership,
-                .id = job->id,
-                .cores = run->shape.size.of[RESOURCE_CORES],
-                .submit_time = {run->number == 1, job->submit_time},
-                .span = {run->start_time, run->end_time},
-                .reported = run,
-            };
-            ARRAY_PUSH(queries, query);
-        }
-    }
-    return queries;
+    const Job *job = run->job;
+    *query = (DuplicateQuery){
+        .cluster = job->cluster,
+        .membership = job->membership,
+        .id = job->id,
+        .cores = run->shape.size.of[RESOURCE_CORES],
+        .submit_time = {run->number == 1, job->submit_time},
+        .span = {run->start_time, run->end_time},
+        .reported = run,
+    };
+    return job == result->job && run_assumes(run, ASSUMED_RAW_ID) && run_has_stated_end(run) &&
+           !run_is_only_imported(run) && !run->is_refunded;
 }
 
 static bool has_undated_start(const Run *run, int64_t since)

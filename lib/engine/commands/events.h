@@ -65,13 +65,13 @@ bool event_apply(Engine *engine, const JobEvent *event, JobHistory *history, Eve
                  Error *error);
 
 /* An event that ends an array task's run may show that an import has billed the same run under the
- * task's other id. After an event that was applied with a history, this returns the runs to look
- * for. Usually there are none. The caller frees the array. */
-DuplicateQueries event_duplicate_queries(const JobHistory *history, const EventResult *result);
+ * task's other id. After an event that changed something, call this for each settled run of its
+ * history. It returns whether to look for a copy of that run with `query`, which is rare. */
+bool event_duplicate_query(const EventResult *result, Run *run, DuplicateQuery *query);
 
-/* Merges the queried run with its copy in `duplicate`, which must have a job. This links the two
- * ids, so later reports find that job's other runs, and the remaining queries need no answer. */
-void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *duplicate);
+/* Merges the run with its copy in `duplicate`, if the query has found one. This links the two ids,
+ * so later reports find that job's other runs, and the remaining runs need no query. */
+void event_merge_duplicate(JobHistory *history, Run *run, JobHistory *duplicate);
 
 /* A sync is for a resource manager that was away. It calls sync_begin, reports all of its jobs by
  * ordinary events, and calls sync_end. The end closes as lost the jobs that no event has named

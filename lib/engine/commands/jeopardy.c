@@ -36,12 +36,12 @@ static const Cluster *find_quietest_cluster(const Site *site, const Domain *doma
     return quietest;
 }
 
-/* A cluster with running jobs that has not reported since the month ended; or NULL. */
-static const Cluster *find_silent_cluster(const Site *site, const Domain *domain, Month month)
+/* The last month since whose end every cluster with running jobs has been heard from. */
+static Month last_reported_month(const Site *site, const Domain *domain)
 {
     const Cluster *quietest = find_quietest_cluster(site, domain);
-    int64_t month_end = calendar_month_span(&domain->calendar, month).until;
-    return quietest != NULL && last_report_time(quietest) < month_end ? quietest : NULL;
+    int64_t time = quietest != NULL ? amount_min(last_report_time(quietest), site->now) : site->now;
+    return calendar_month(&domain->calendar, time) - 1;
 }
 
 /* Refuses, unless forced, while a cluster with running jobs has not been heard from since the end
@@ -53,9 +53,8 @@ static bool check_clusters_reported(const Site *site, const Domain *domain, cons
         const LedgerYear *year = &domain->ledger->years.items[i];
         int last = last_due_month(site, domain, year, run);
         Month month = calendar_nth_month(&domain->calendar, year->year, last);
-        const Cluster *silent =
-            last >= ledger_year_next_month(year) ? find_silent_cluster(site, domain, month) : NULL;
-        if (silent != NULL) {
+        if (last >= ledger_year_next_month(year) && month > last_reported_month(site, domain)) {
+            const Cluster *silent = find_quietest_cluster(site, domain);
             return FAIL(error, ERROR_FAILED_PRECONDITION,
                         "cannot close %s: cluster '%s' has running jobs, and was last heard from "
                         "at %s, before the month ended; let it report or finish its sync, or force "
@@ -65,14 +64,6 @@ static bool check_clusters_reported(const Site *site, const Domain *domain, cons
         }
     }
     return true;
-}
-
-/* The last month since whose end every cluster with running jobs has been heard from. */
-static Month last_reported_month(const Site *site, const Domain *domain)
-{
-    const Cluster *quietest = find_quietest_cluster(site, domain);
-    int64_t time = quietest != NULL ? amount_min(last_report_time(quietest), site->now) : site->now;
-    return calendar_month(&domain->calendar, time) - 1;
 }
 
 bool jeopardy_is_overdue(const Engine *engine, const Domain *domain, Error *warning)
@@ -140,7 +131,7 @@ static bool affects_closings(const char *key)
 static void add_explanations(const Site *site, Closing *closing, const char *author)
 {
     const Domain *domain = closing->domain;
-    closing->is_forced = find_silent_cluster(site, domain, closing->month) != NULL;
+    closing->is_forced = closing->month > last_reported_month(site, domain);
     closing->closing_time = site->now;
     closing->author = author;
     for (size_t i = 0; i < SETTING_COUNT; i++) {

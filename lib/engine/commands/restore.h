@@ -41,8 +41,8 @@ bool restore_partition(Engine *engine, const Partition *record);
 /* `owner` is a domain, a partition, or NULL for the whole site. */
 bool restore_setting(Engine *engine, Entity *owner, SettingEdit setting, Error *error);
 
-/* The parent is read only for a membership: a project
- * may have been moved beneath a younger one, so it gets its parent once all nodes exist. */
+/* The parent is read only for a membership. A project may have been moved beneath a younger one, so
+ * it gets its parent once all nodes exist. */
 bool restore_share_node(Engine *engine, const ShareNode *record);
 /* These two return false if the project would be beneath itself, or merged into itself. */
 bool restore_project_parent(ShareNode *project, ShareNode *parent);

@@ -45,13 +45,6 @@ static bool refuse_unstarted(const Transition *step)
                 job->id, step->run_number);
 }
 
-static void revise(Transition *step, Run **run, Run *draft)
-{
-    if (job_history_revise(step->history, run, draft)) {
-        step->changed = true;
-    }
-}
-
 /* A number in the event's job for a run of another job. If a later run has the event's number, the
  * later runs move up. */
 static int64_t free_number_for(const Transition *step, const Run *run)
@@ -73,7 +66,7 @@ static Run *adopt_imported(Transition *step, ZoneShift found)
     } else if (!step->is_numbered) {
         step->run_number = free_number_for(step, run);
     }
-    step->changed = step->changed || run->job != step->job;
+    step->changed |= run->job != step->job;
     job_history_claim_number(history, step->job, step->run_number, run);
     if (found.seconds != 0) {
         job_history_shift(history, run, -found.seconds);
@@ -85,27 +78,10 @@ static Run *adopt_imported(Transition *step, ZoneShift found)
     run_set_assumed(draft, ASSUMED_NO_EARLIER_RUN, !step->is_numbered);
     draft->utc_offset = (OptionalAmount){0};
     if (!run->is_refunded) {
-        BillingTerms terms = job_terms_for_run(&history->changes, draft);
-        run_take_job_terms(draft, &terms);
+        run_take_job_terms(draft, job_terms_for_run(&history->changes, draft));
     }
-    revise(step, &run, draft);
+    step->changed |= job_history_revise(step->history, &run, draft);
     return run;
-}
-
-/* Takes the rate and the factor that a report states, where the run had none of its own. */
-static void take_stated_billing(Run *draft, StatedBilling stated)
-{
-    BillingTerms terms = run_terms(draft);
-    OptionalAmount factor = draft->stated.factor;
-    if (stated.rate.given && run_assumes(draft, ASSUMED_RATE)) {
-        terms.rate = stated.rate;
-        run_set_assumed(draft, ASSUMED_RATE, false);
-    }
-    if (stated.factor.given && run_assumes(draft, ASSUMED_FACTOR)) {
-        factor = stated.factor;
-        run_set_assumed(draft, ASSUMED_FACTOR, false);
-    }
-    run_set_terms(draft, &terms, factor);
 }
 
 /* Extends `draft` over `part`, which then no longer counts by itself. */
@@ -114,7 +90,7 @@ static void absorb(JobHistory *history, Run *draft, Run *part)
     run_absorb(draft, part);
     StatedBilling stated = part->stated;
     stated.rate.given = stated.rate.given && !run_assumes(part, ASSUMED_RATE);
-    take_stated_billing(draft, stated);
+    run_take_stated(draft, run_terms(draft), stated);
     job_history_merge_away(history, part);
 }
 
@@ -152,7 +128,7 @@ static void correct_run(Transition *step, Run *run, Run *draft)
         /* Time that has been refunded cannot be cut off the run as well. */
         draft->end_time = amount_max(draft->end_time, run->end_time);
     }
-    revise(step, &run, draft);
+    step->changed |= job_history_revise(step->history, &run, draft);
     job_history_cut_before(history, run);
     job_history_update_job(history, step->job);
 }
@@ -191,7 +167,7 @@ static void correct_start(Transition *step, Run *run)
         draft->start_time = step->time;
     }
     run_set_assumed(draft, ASSUMED_START | ASSUMED_UNCUT_START | ASSUMED_DATE, false);
-    take_stated_billing(draft, step->event->billing);
+    run_take_stated(draft, run_terms(draft), step->event->billing);
     if (!run_is_open(run)) {
         draft->end_time = amount_max(draft->end_time, draft->start_time);
         extend_to_job_end(draft);
@@ -222,12 +198,13 @@ static Run describe_start(const Transition *step)
     run_set_assumed(&run, ASSUMED_FACTOR, !event->billing.factor.given);
     run_set_assumed(&run, ASSUMED_RAW_ID, !text_is_given(event->raw_id) && id_has_parts(event->id));
     BillingTerms terms = job_terms_for_run(&step->history->changes, &run);
-    terms.rate = event->billing.rate.given ? event->billing.rate : terms.rate;
+    terms.stated.rate = event->billing.rate.given ? event->billing.rate : terms.stated.rate;
+    terms.stated.factor = event->billing.factor;
     run.partition = terms.partition;
     run.job_class = terms.job_class;
     run.shape = (Shape){terms.size, step->job->shape.time_limit};
-    run.stated = (StatedBilling){terms.rate, event->billing.factor};
-    run.width = billing_terms_width(&terms, run.stated.factor);
+    run.stated = terms.stated;
+    run.width = billing_terms_width(terms);
     return run;
 }
 
@@ -270,7 +247,6 @@ static void start_open_run(Transition *step, Run *run)
 {
     JobHistory *history = step->history;
     Job *job = step->job;
-    job_history_claim_number(history, job, run->number, NULL);
     if (job->state != JOB_PENDING || job->run_number != run->number) {
         job_history_skip_to_run(history, job, run->number, step->time);
     }
@@ -289,9 +265,7 @@ static void enter_ended_run(Transition *step, const Run *described, bool has_end
 {
     JobHistory *history = step->history;
     Job *job = step->job;
-    job_history_claim_number(history, job, described->number, NULL);
     Run *run = run_copy(described);
-    lineage_free(&run->lineage);
     run->lineage = lineage_of(job->membership, run->partition->domain);
     run->outcome = OUTCOME_LOST;
     run->end_time = amount_min(step->site->now, run->start_time + run->shape.time_limit);
@@ -357,8 +331,7 @@ static void split_run(Transition *step, Run *around, const Run *described)
     rest->suspensions.count = 0;
     rest->summed = (Span){0};
     run_copy_pauses(rest, around);
-    BillingTerms terms = run_terms(described);
-    run_set_terms(rest, &terms, described->stated.factor);
+    run_set_terms(rest, run_terms(described));
     rest->width = described->width;
     run_set_assumed(rest, ASSUMED_NO_LATER_RUN, true);
     Run *first = run_copy(around);
@@ -368,9 +341,9 @@ static void split_run(Transition *step, Run *around, const Run *described)
     run_set_assumed(first, ASSUMED_SIZE | ASSUMED_CLASS | ASSUMED_RATE, true);
     BillingTerms own = job_terms_for_run(&step->history->changes, first);
     if (memcmp(&own.size, &first->shape.size, sizeof(own.size)) != 0) {
-        run_take_job_terms(first, &own);
+        run_take_job_terms(first, own);
     }
-    revise(step, &around, first);
+    step->changed |= job_history_revise(step->history, &around, first);
     job_history_enter(step->history, rest);
     job_history_update_job(step->history, step->job);
 }
@@ -405,6 +378,7 @@ static bool enter_started_run(Transition *step, Run *run, bool is_latest, bool h
     if (step->is_dated) {
         take_later_suspensions(step, run);
     }
+    job_history_claim_number(step->history, job, run->number, NULL);
     if (is_over) {
         enter_ended_run(step, run, has_end);
     } else {
@@ -605,13 +579,17 @@ static bool refuse_before_run(const Transition *step, const Run *run)
                 run->number, step->job->id, units_format_time(run->start_time).text);
 }
 
-/* Cancels a job whose run has not started. If a start is reported later, the run ends at this
- * time. */
-static bool cancel_unstarted(Transition *step)
+/* Only a cancellation can end a run that has not started. If a start is reported later, the run
+ * ends at this time. An undated end of an earlier run, or an undated requeue, is taken for a
+ * repeat. */
+static bool end_unstarted(Transition *step, Outcome outcome)
 {
     Job *job = step->job;
-    if (step->run_number < job->run_number) {
-        return !step->is_dated || refuse_unstarted(step);
+    bool is_earlier = step->run_number < job->run_number;
+    if (is_earlier || outcome != OUTCOME_CANCELLED) {
+        bool may_repeat =
+            is_earlier || (outcome == OUTCOME_REQUEUED && step->run_number == job->run_number);
+        return (may_repeat && !step->is_dated) || refuse_unstarted(step);
     }
     if (job_end_is_reported(job) && step->run_number == job->run_number) {
         const Run *last = job_history_last_run(step->history, job);
@@ -648,39 +626,44 @@ static bool would_displace_end(const Transition *step, const Run *run)
            step->time < run->end_time - CLOCK_SKEW_MAX;
 }
 
+/* The run that an end is about, or NULL if that run has not started. */
+static Run *find_run_to_end(Transition *step, Outcome outcome)
+{
+    Run *run = find_numbered(step);
+    if (!step->is_dated) {
+        return run;
+    }
+    if (run != NULL) {
+        bool may_extend = !run_has_stated_end(run) || step->time > run->end_time;
+        if (!may_extend || !is_requeued_before(step, run, step->time, outcome)) {
+            return run;
+        }
+        step->is_numbered = false;
+        step->run_number = job_history_free_number(step->history, step->job, run->number + 1);
+    }
+    Run *imported = same_run_ending_at(step->history, step->time, outcome);
+    return imported != NULL ? adopt_imported(step, (ZoneShift){imported, 0}) : NULL;
+}
+
 bool run_event_end(Transition *step)
 {
     Outcome outcome = event_outcome(step->event->kind);
-    Run *run = find_numbered(step);
-    if (run != NULL && step->is_dated && (!run_has_stated_end(run) || step->time > run->end_time) &&
-        is_requeued_before(step, run, step->time, outcome)) {
-        step->is_numbered = false;
-        step->run_number = job_history_free_number(step->history, step->job, run->number + 1);
-        run = NULL;
+    Run *run = find_run_to_end(step, outcome);
+    if (run == NULL) {
+        return end_unstarted(step, outcome);
     }
-    if (run == NULL && step->is_dated) {
-        Run *imported = same_run_ending_at(step->history, step->time, outcome);
-        run = imported != NULL ? adopt_imported(step, (ZoneShift){imported, 0}) : NULL;
-    }
-    if (run != NULL && is_before_run(step, run)) {
+    if (is_before_run(step, run)) {
         return refuse_before_run(step, run);
     }
-    if (run != NULL && would_displace_end(step, run)) {
+    if (would_displace_end(step, run)) {
         return FAIL(step->error, ERROR_FAILED_PRECONDITION,
                     "job '%s' also ran later, until %s; report its start after this requeue first",
                     step->job->id, units_format_time(run->end_time).text);
     }
-    if (run != NULL && run_is_open(run)) {
+    if (run_is_open(run)) {
         end_open_run(step, outcome);
-    } else if (run != NULL) {
-        end_settled_run(step, run, outcome);
-    } else if (outcome == OUTCOME_CANCELLED) {
-        return cancel_unstarted(step);
     } else {
-        bool is_earlier = step->run_number < step->job->run_number;
-        bool is_repeat = outcome == OUTCOME_REQUEUED && step->run_number == step->job->run_number &&
-                         !step->is_dated;
-        return is_repeat || (is_earlier && !step->is_dated) || refuse_unstarted(step);
+        end_settled_run(step, run, outcome);
     }
     return true;
 }
@@ -703,7 +686,7 @@ static void pause_settled_run(Transition *step, Run *run, bool suspends)
     if (run_is_billed_alike(run, draft)) {
         run_free(draft);
     } else {
-        revise(step, &run, draft);
+        step->changed |= job_history_revise(step->history, &run, draft);
     }
 }
 
@@ -738,12 +721,12 @@ bool run_event_suspend_or_resume(Transition *step)
 
 /* Array tasks that are known under two ids */
 
-void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *duplicate)
+void event_merge_duplicate(JobHistory *history, Run *run, JobHistory *duplicate)
 {
-    if (job_history_has_job(history, duplicate->jobs.items[0]->serial)) {
+    if (duplicate->jobs.count == 0 ||
+        job_history_has_job(history, duplicate->jobs.items[0]->serial)) {
         return;
     }
-    Run *run = query->reported;
     job_history_open(duplicate, history->site);
     ZoneShift other_zone = same_run_in_other_zone(duplicate, run);
     if (other_zone.run != NULL) {

@@ -1,3 +1,6 @@
+/* A record is worked out once, by prepare_merge, in three steps: find the known runs that match it,
+ * check that they do not contradict it, and merge them with it in a draft. Nothing is changed until
+ * run_import_apply enters the record as a new run, or puts the draft in the known run's place. */
 #include "lib/engine/commands/run_import.h"
 
 #include "lib/engine/commands/billing_terms.h"
@@ -49,8 +52,7 @@ static Run *run_of_record(const PastRun *record, const RunLocation *location)
     run_set_assumed(run, ASSUMED_ID, record->has_only_raw_id);
     run_set_assumed(run, ASSUMED_RAW_ID,
                     !text_is_given(record->raw_id) && id_has_parts(record->id));
-    BillingTerms terms = run_terms(run);
-    run->width = billing_terms_width(&terms, run->stated.factor);
+    run->width = billing_terms_width(run_terms(run));
     if (location->membership != NULL && location->partition != NULL) {
         run->lineage = lineage_of(location->membership, location->partition->domain);
     }
@@ -265,16 +267,19 @@ static void merge_suspensions(const RunMerge *merge)
     }
 }
 
+/* Whether the report states something that the run only assumes. If so, this clears the
+ * assumption. */
+static bool confirm(const RunMerge *merge, Assumption what)
+{
+    return !run_assumes(merge->report, what) && run_confirm(merge->merged, what);
+}
+
 static void merge_size(const RunMerge *merge, BillingTerms *terms)
 {
     const Run *report = merge->report;
-    Run *run = merge->merged;
-    if (!run_assumes(run, ASSUMED_SIZE)) {
-        return;
-    }
     int64_t cores = report->shape.size.of[RESOURCE_CORES];
-    if (cores != terms->size.of[RESOURCE_CORES] && run_assumes(run, ASSUMED_RATE)) {
-        terms->rate = (OptionalAmount){0};
+    if (cores != terms->size.of[RESOURCE_CORES] && run_assumes(merge->merged, ASSUMED_RATE)) {
+        terms->stated.rate = (OptionalAmount){0};
     }
     terms->size.of[RESOURCE_CORES] = cores;
     if (!merge->record->has_only_cores) {
@@ -283,42 +288,28 @@ static void merge_size(const RunMerge *merge, BillingTerms *terms)
     if (text_is_given(merge->record->partition) && report->partition != NULL) {
         terms->partition = report->partition;
     }
-    run_set_assumed(run, ASSUMED_SIZE, false);
-}
-
-/* Whether the report states something that the run only assumes. If so, this clears the
- * assumption. */
-static bool confirm(const RunMerge *merge, Assumption what)
-{
-    bool is_new = run_assumes(merge->merged, what) && !run_assumes(merge->report, what);
-    if (is_new) {
-        run_set_assumed(merge->merged, what, false);
-    }
-    return is_new;
 }
 
 static void merge_terms(const RunMerge *merge)
 {
-    Run *run = merge->merged;
-    const Run *report = merge->report;
-    BillingTerms terms = run_terms(run);
-    merge_size(merge, &terms);
-    terms.job_class = confirm(merge, ASSUMED_CLASS) ? report->job_class : terms.job_class;
-    terms.rate = confirm(merge, ASSUMED_RATE) ? report->stated.rate : terms.rate;
-    run_set_terms(run, &terms,
-                  confirm(merge, ASSUMED_FACTOR) ? report->stated.factor : run->stated.factor);
+    BillingTerms terms = run_terms(merge->merged);
+    if (confirm(merge, ASSUMED_SIZE)) {
+        merge_size(merge, &terms);
+    }
+    if (confirm(merge, ASSUMED_CLASS)) {
+        terms.job_class = merge->report->job_class;
+    }
+    run_take_stated(merge->merged, terms, merge->report->stated);
 }
 
 /* For --replace. A term that the record does not state keeps its known value. */
 static void replace_terms(const RunMerge *merge)
 {
     Run *run = merge->merged;
-    const Run *report = merge->report;
     run_set_assumed(run, ASSUMED_SIZE | ASSUMED_CLASS | ASSUMED_RATE | ASSUMED_FACTOR, true);
     merge_terms(merge);
-    BillingTerms terms = run_terms(run);
-    run->width = billing_terms_width(&terms, run->stated.factor);
-    if (report->lineage.count > 0 && run->lineage.count > 0) {
+    run->width = billing_terms_width(run_terms(run));
+    if (merge->report->lineage.count > 0 && run->lineage.count > 0) {
         lineage_free(&run->lineage);
         run->lineage = lineage_of(merge->location->membership, run->partition->domain);
     }
@@ -329,9 +320,8 @@ static void merge_all(RunMerge *merge)
 {
     Run *run = run_draft(merge->known);
     merge->merged = run;
-    if (run_assumes(run, ASSUMED_DATE) || merge->known == merge->duplicate) {
+    if (run_confirm(run, ASSUMED_DATE) || merge->known == merge->duplicate) {
         run_shift(run, merge->report->start_time - run->start_time);
-        run_set_assumed(run, ASSUMED_DATE, false);
     }
     for (size_t i = 0; i < merge->parts.count; i++) {
         if (merge->parts.items[i] != merge->duplicate) {
@@ -394,12 +384,10 @@ static bool would_differ(const RunMerge *merge)
         project != NULL && !project->entity.removed &&
         !name_equals_ignoring_case(project->entity.name, merge->record->project);
     BillingTerms terms = run_terms(run);
-    terms.rate = report->stated.rate;
-    OptionalAmount factor =
-        report->stated.factor.given ? report->stated.factor : run->stated.factor;
+    terms.stated.rate = report->stated.rate;
+    terms.stated.factor = report->stated.factor.given ? report->stated.factor : run->stated.factor;
     return has_cut_time || has_other_project ||
-           (states_width &&
-            billing_terms_width(&terms, factor).millionths != run->width.millionths);
+           (states_width && billing_terms_width(terms).millionths != run->width.millionths);
 }
 
 static ImportVerdict verdict_of_merge(const RunMerge *merge)
@@ -429,8 +417,6 @@ static bool is_later_run_within(const RunMerge *merge)
            spans_requeue(known, merge->report);
 }
 
-/* The three steps of an import: find the known runs that match the record, check that they do not
- * contradict it, and merge them with it. */
 static RunMerge prepare_merge(JobHistory *history, const PastRun *record, RunLocation *location,
                               bool replaces)
 {
@@ -499,23 +485,20 @@ void run_import_free(RunMerge *merge)
 
 /* Applying */
 
-static bool awaits_run(const JobHistory *history, const Job *job, const Run *run)
-{
-    const Run *last = job_history_last_run(history, job);
-    bool may_run_again =
-        job->state == JOB_PENDING || job->state == JOB_LOST || job->state == JOB_REQUEUED;
-    return may_run_again && last != NULL && last->outcome == OUTCOME_REQUEUED &&
-           last->end_time <= run->start_time + CLOCK_SKEW_MAX;
-}
-
-static bool runs_again_after(const JobHistory *history, const Job *job, const Run *run)
+/* Whether the job's last run was requeued before `run`, or the job ran again after it. */
+static bool may_have_run(const JobHistory *history, const Job *job, const Run *run)
 {
     const Run *last = job->run != NULL ? job->run : job_history_last_run(history, job);
-    return !job->is_imported && last != NULL && last->start_time >= run->end_time;
+    if (last == NULL) {
+        return false;
+    }
+    bool awaits_run = !job_end_is_reported(job) && last->outcome == OUTCOME_REQUEUED &&
+                      last->end_time <= run->start_time + CLOCK_SKEW_MAX;
+    return awaits_run || (!job->is_imported && last->start_time >= run->end_time);
 }
 
-/* The job with the run's submission time. Failing that, the job before it, if that job's last run
- * was requeued or it ran again later. */
+/* The job with the run's submission time, or else the job before that, if it may have had the run.
+ */
 static Job *find_job(const JobHistory *history, const PastRun *record, const Run *run)
 {
     Job *latest = NULL;
@@ -529,20 +512,9 @@ static Job *find_job(const JobHistory *history, const PastRun *record, const Run
     if (latest == NULL || strcmp(job_user(latest), record->user) != 0) {
         return NULL;
     }
-    bool is_its_job = latest->submit_time == run->submit_time.value ||
-                      awaits_run(history, latest, run) || runs_again_after(history, latest, run);
+    bool is_its_job =
+        latest->submit_time == run->submit_time.value || may_have_run(history, latest, run);
     return is_its_job ? latest : NULL;
-}
-
-static bool is_submit_time_taken(const JobHistory *history, const Job *job)
-{
-    for (size_t i = 0; i < history->jobs.count; i++) {
-        const Job *other = history->jobs.items[i];
-        if (other->submit_time == job->submit_time && strcmp(other->id, job->id) == 0) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static Job *create_job(JobHistory *history, const PastRun *record, const Run *run,
@@ -557,7 +529,7 @@ static Job *create_job(JobHistory *history, const PastRun *record, const Run *ru
     job->not_before = record->not_before;
     job->is_imported = true;
     /* An id and a submission time identify a job, and another user's job may have both. */
-    while (is_submit_time_taken(history, job)) {
+    while (job_history_find_job(history, job->id, amount_given(job->submit_time)) != NULL) {
         job->submit_time++;
     }
     ARRAY_PUSH(history->jobs, job);
@@ -635,8 +607,7 @@ static void enter_new_run(JobHistory *history, RunMerge *merge)
         job->waited += amount_max(record->start_time - eligible_time, 0);
         changes_note_job(&site->changes, job);
     } else if (!job->is_imported) {
-        BillingTerms terms = job_terms_for_run(&history->changes, run);
-        run_take_job_terms(run, &terms);
+        run_take_job_terms(run, job_terms_for_run(&history->changes, run));
     }
     run->shape.time_limit = record->time_limit > 0 ? record->time_limit : job->shape.time_limit;
     job_history_enter(history, run);
@@ -745,10 +716,10 @@ bool run_import_needs_duplicate(JobHistory *history, const PastRun *run, RunLoca
     if (history->jobs.count == 0) {
         return true;
     }
-    RunMerge *merge = run_import_prepare(history, run, location, false);
-    bool is_new = run_import_verdict(merge).effect == IMPORTED_NEW;
-    run_import_free(merge);
-    return is_new;
+    RunMerge merge = {history, run, location, .report = run_of_record(run, location)};
+    find_matches(&merge);
+    merge_clear(&merge);
+    return merge.known == NULL;
 }
 
 DuplicateQuery run_import_duplicate_query(const PastRun *run, const RunLocation *location)
@@ -834,23 +805,17 @@ void run_import_undo(Engine *engine, JobHistory *history, Run *run, Run *earlier
     job_history_update_job(history, job);
 }
 
-static bool has_assumed_times(const JobHistory *history)
-{
-    HISTORY_RUN_FOREACH(run, history) {
-        if (!run_is_open(run) && (run_assumes(run, ASSUMED_START) || !run_has_stated_end(run))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void run_import_separate_runs(Engine *engine, JobHistory *history)
 {
     job_history_open(history, &engine->site);
-    if (!has_assumed_times(history)) {
-        return;
-    }
+    bool has_assumed_times = false;
     HISTORY_RUN_FOREACH(run, history) {
-        job_history_cut_before(history, run);
+        has_assumed_times |=
+            !run_is_open(run) && (run_assumes(run, ASSUMED_START) || !run_has_stated_end(run));
+    }
+    if (has_assumed_times) {
+        HISTORY_RUN_FOREACH(run, history) {
+            job_history_cut_before(history, run);
+        }
     }
 }

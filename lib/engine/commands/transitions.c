@@ -199,9 +199,9 @@ static bool check_change(const Transition *step, Job *draft)
 static int64_t last_change_time(const JobChanges *changes, const Job *job)
 {
     int64_t time = 0;
-    for (size_t i = 0; i < changes->count; i++) {
-        if (changes->items[i].serial == job->serial) {
-            time = changes->items[i].time;
+    ARRAY_FOREACH(const JobChange, change, *changes) {
+        if (change->serial == job->serial) {
+            time = change->time;
         }
     }
     return time;
@@ -246,9 +246,9 @@ static bool apply_change(Transition *step)
         return false;
     }
     Job edited = is_current(step) ? draft : *step->job;
-    if (is_recorded &&
-        job_changes_record(step->history, step->job, change_from_event(step, &draft), &edited)) {
-        step->changed = true;
+    if (is_recorded) {
+        step->changed |=
+            job_changes_record(step->history, step->job, change_from_event(step, &draft), &edited);
     }
     if (!job_edit_is_same(&edited, step->job)) {
         lifecycle_change(step->site, step->job, &edited, step->time);
@@ -305,7 +305,7 @@ static bool dispatch(Transition *step)
     }
 }
 
-bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, bool *changed,
+bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, EventResult *result,
                       Error *error)
 {
     Transition step = {
@@ -319,7 +319,7 @@ bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, bool
     };
     choose_run_number(&step);
     bool accepted = dispatch(&step);
-    *changed = step.changed;
+    result->changed |= step.changed;
     return accepted;
 }
 
@@ -376,11 +376,9 @@ static bool apply_repeat(JobHistory *history, const JobEvent *event, Job *job, E
     if (takes_over && !take_over_imported(history, event, job, result, error)) {
         return false;
     }
-    bool changed = false;
-    if (!transition_apply(history, event, job, &changed, error)) {
+    if (!transition_apply(history, event, job, result, error)) {
         return false;
     }
-    result->changed = result->changed || changed;
     if (!takes_over && !submission_matches(history->site, event, job)) {
         result->warning = "a job with this id is known and differs from this one; it was left as "
                           "it is. Report a change, or use another id";

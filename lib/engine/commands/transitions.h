@@ -23,8 +23,8 @@ typedef struct {
     Error *error;
 } Transition;
 
-/* `history` must be open, and contain the job. */
-bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, bool *changed,
+/* `history` must be open, and contain the job. This only ever sets result->changed to true. */
+bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, EventResult *result,
                       Error *error);
 
 /* Checks that an ended job can become live again. */

@@ -188,11 +188,9 @@ void funding_find_next_due(Site *site)
             Span year = calendar_year_span(calendar, calendar_year(calendar, site->now));
             site->ledger_due = amount_min(site->ledger_due, year.until);
         }
-    }
-    for (size_t i = 0; i < site->entries.count; i++) {
-        const LedgerEntry *entry = site->entries.items[i];
-        if (entry->effective_time > site->now && entry_counts(entry)) {
-            site->ledger_due = amount_min(site->ledger_due, entry->effective_time);
+        for (size_t j = 0; j < domain->ledger->holders.count; j++) {
+            int64_t next = next_entry_time(domain->ledger->holders.items[j], site->now);
+            site->ledger_due = amount_min(site->ledger_due, next);
         }
     }
 }

@@ -25,6 +25,28 @@ bool job_history_has_job(const JobHistory *history, int64_t serial)
     return false;
 }
 
+static bool is_later_job(const Job *job, const Job *other)
+{
+    if (job_has_ended(job) != job_has_ended(other)) {
+        return !job_has_ended(job);
+    }
+    return job->submit_time > other->submit_time;
+}
+
+Job *job_history_find_job(const JobHistory *history, const char *id, OptionalAmount submit_time)
+{
+    Job *latest = NULL;
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        Job *job = history->jobs.items[i];
+        if (strcmp(job->id, id) == 0 &&
+            amount_or(submit_time, job->submit_time) == job->submit_time &&
+            (latest == NULL || is_later_job(job, latest))) {
+            latest = job;
+        }
+    }
+    return latest;
+}
+
 Run *job_history_next_run(const JobHistory *history, size_t *position)
 {
     size_t settled = history->runs.count;

@@ -66,12 +66,14 @@ typedef struct {
     Run *reported;
 } DuplicateQuery;
 
-typedef ARRAY(DuplicateQuery) DuplicateQueries;
-
 /* Frees the lists. The ended jobs and the runs are freed too, unless a command took them over. */
 void job_history_free(JobHistory *history);
 
 bool job_history_has_job(const JobHistory *history, int64_t serial);
+
+/* The job with that id and submission time, or NULL. Without a time it is the live job, or else the
+ * one that was submitted last. */
+Job *job_history_find_job(const JobHistory *history, const char *id, OptionalAmount submit_time);
 
 /* Walks the settled and open runs, but not the merged ones. Begin with `*position` at 0. Returns
  * NULL after the last run. */

@@ -127,6 +127,14 @@ static inline void run_set_assumed(Run *run, Assumption what, bool is_assumed)
     run->assumed = is_assumed ? run->assumed | what : run->assumed & ~(unsigned)what;
 }
 
+/* For a report that states `what`: clears the assumption, and returns whether the run had it. */
+static inline bool run_confirm(Run *run, Assumption what)
+{
+    bool was_assumed = run_assumes(run, what);
+    run_set_assumed(run, what, false);
+    return was_assumed;
+}
+
 /* Whether the run is known to have lasted until its end_time. A lost run's end is only presumed,
  * unless an import saw it still running then. */
 static inline bool run_has_stated_end(const Run *run)

@@ -281,6 +281,16 @@ def test_any_event_may_give_the_raw_id(centre, carrier):
     assert centre.bill() == pytest.approx(200, abs=0.01)
 
 
+@pytest.mark.parametrize("carrier", ["hold", "release"])
+def test_an_event_about_no_run_may_give_the_raw_id(centre, carrier):
+    centre.submit("40_2", f"--at {MORNING - HOUR}")
+    centre.fsctl(f"job {carrier} 40_2 --raw-id 42")
+    centre.report("start", "40_2", 0)
+    centre.load(sacct(row(42), ids="JobIDRaw"))
+    assert centre.daemon.json("job show 40_2")["job"]["state"] == "JOB_STATE_FINISHED"
+    assert centre.bill() == 100
+
+
 def test_a_job_that_runs_every_hour_is_billed_for_each_run(centre):
     """There are more of them than are loaded at once."""
     runs = [row(1, MORNING + i * HOUR, 0.1, state="REQUEUED") for i in range(60)]
