@@ -67,9 +67,11 @@ static void run_read(Daemon *daemon, Call *call, const Method *method)
     call->engine = commit_engine(daemon->committer);
     call->site = engine_site(call->engine);
     call->sequence = commit_sequence(daemon->committer);
-    call->rights = rights_of(store_roles(daemon->store), &call->peer->caller);
+    call->rights = rights_of(call->roles, &call->peer->caller);
+    call->database->is_read_only = true;
     bool is_answered = authorize(daemon, call, method->guard) &&
                        scan_run_method(daemon->parts.analysis.tasks, call, method);
+    call->database->is_read_only = false;
     Reply reply = {.error = is_answered ? NULL : call->error};
     if (!database_check(call->database, call->error)) {
         error_add_context(call->error, "cannot read the database");
@@ -94,7 +96,7 @@ static bool apply_write(Daemon *daemon, Call *call, Command *command)
 {
     /* This comes first: a repeat gets its reply even if the write would be refused by now. */
     bool is_accepted = false;
-    if (commit_find_repeat(call, command, &is_accepted)) {
+    if (commit_find_repeat(daemon->committer, call, command, &is_accepted)) {
         return is_accepted;
     }
     if (!admit_write(daemon, call, command->method) ||

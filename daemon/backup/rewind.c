@@ -323,8 +323,7 @@ static void rebuild_values(Database *database, Engine *engine)
         const Domain *domain = (const Domain *)engine_site(engine)->domains.all.items[i];
         decayed_rebuild_begin(engine, domain);
         for (int round = 0; round < 2; round++) {
-            values_mark_stale(database, domain);
-            values_rebuild_stale(database, engine);
+            values_rebuild(database, engine, domain);
         }
     }
     add_decayed_usage(database, engine);
@@ -390,7 +389,7 @@ bool rewind_store(Store *store, int64_t time, Rewound *rewound, Error *error)
         return false;
     }
     rebuild_values(database, engine);
-    store_save(store, engine, "");
+    store_save(store, engine, "", &(StoreChanges){.imports.has_rebuilt_values = true});
     bool is_stored = store_commit(store, engine, sequence, error) == COMMIT_STORED;
     engine_free(engine);
     return is_stored;

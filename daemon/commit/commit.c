@@ -5,7 +5,6 @@
 
 #include "daemon/os/checksum.h"
 #include "daemon/os/log.h"
-#include "daemon/store/access.h"
 
 enum {
     WORK_MAX = 2048,              /* in one batch: 1,024 requests of one event each */
@@ -163,7 +162,8 @@ Call commit_begin_call(const Committer *committer, const Peer *peer, Arena *aren
         .sequence = committer->sequence,
         .clock = parts->clock,
         .database = store_database(parts->store),
-        .store = parts->store,
+        .unused_ids = store_unused_ids(parts->store),
+        .roles = store_roles(parts->store),
         .peer = peer,
         .author = peer->caller.name,
         .rights = rights,
@@ -182,12 +182,13 @@ static int64_t checksum_of(const Command *command)
     return (int64_t)checksum_add(checksum, command->body.data, command->body.len);
 }
 
-bool commit_find_repeat(const Call *call, Command *command, bool *is_accepted)
+bool commit_find_repeat(const Committer *committer, const Call *call, Command *command,
+                        bool *is_accepted)
 {
     KeyedReply first;
     if (!text_is_given(command->key) ||
-        !request_key_find(store_request_keys(call->store), &call->peer->caller, command->key,
-                          call->arena, &first)) {
+        !request_key_find(store_request_keys(committer->parts.store), &call->peer->caller,
+                          command->key, call->arena, &first)) {
         return false;
     }
     if (first.request_checksum != checksum_of(command)) {
@@ -203,7 +204,8 @@ bool commit_find_repeat(const Call *call, Command *command, bool *is_accepted)
     return true;
 }
 
-static void save_reply_for_repeats(const Call *call, const Command *command, bool is_accepted)
+static void save_reply_for_repeats(RequestKeys *keys, const Call *call, const Command *command,
+                                   bool is_accepted)
 {
     KeyedReply reply = {.request_checksum = checksum_of(command), .reply = command->response};
     if (!is_accepted) {
@@ -211,23 +213,27 @@ static void save_reply_for_repeats(const Call *call, const Command *command, boo
         reply.reply.data = (uint8_t *)call->error->message;
         reply.reply.len = strlen(call->error->message);
     }
-    request_key_save(store_request_keys(call->store), (Origin){call->sequence, &call->peer->caller},
-                     engine_now(call->engine), command->key, &reply);
+    request_key_save(keys, (Origin){call->sequence, &call->peer->caller}, engine_now(call->engine),
+                     command->key, &reply);
 }
 
-/* Runs the handler and then its further steps, and stores the change set after each. */
+/* Runs the handler and then its further steps, and stores the changes after each. */
 static bool run_handler(Committer *committer, Call *call, const Method *method)
 {
+    call->database->is_read_only = true;
     bool is_accepted = method->kind == METHOD_GOVERNS || method->handler(call, method->part);
-    store_save(call->store, call->engine, call->author);
-    while (call->next_step != NULL) {
+    for (;;) {
+        call->database->is_read_only = false;
+        store_save(committer->parts.store, call->engine, call->author, &call->changes);
         WriteStep *step = call->next_step;
+        if (step == NULL) {
+            return is_accepted;
+        }
         call->next_step = NULL;
+        call->database->is_read_only = true;
         step(call, call->step_state);
-        store_save(call->store, call->engine, call->author);
         committer->batch.work++;
     }
-    return is_accepted;
 }
 
 /* The leader and each standby run this for every command, and must write the same rows. */
@@ -244,10 +250,11 @@ static bool execute_command(Committer *committer, Call *call, Command *command)
     if (is_accepted && call->response != NULL) {
         command->response = arena_pack(call->arena, call->response);
     }
+    RequestKeys *keys = store_request_keys(committer->parts.store);
     if (text_is_given(command->key)) {
-        save_reply_for_repeats(call, command, is_accepted);
+        save_reply_for_repeats(keys, call, command, is_accepted);
     }
-    request_keys_prune(store_request_keys(call->store), call->sequence, engine_now(call->engine));
+    request_keys_prune(keys, call->sequence, engine_now(call->engine));
     return is_accepted;
 }
 
@@ -300,7 +307,8 @@ bool commit_repeat(Committer *committer, const char *method_name, Command comman
 
 void commit_save_changes(Committer *committer)
 {
-    store_save(committer->parts.store, committer->engine, committer->parts.self->name);
+    store_save(committer->parts.store, committer->engine, committer->parts.self->name,
+               &(StoreChanges){0});
 }
 
 /* --- The held replies --- */

@@ -4,7 +4,7 @@
  * and no reply leaves before its batch is on disk. For each write the dispatcher calls:
  *
  *   1. commit_open         opens a batch, unless one is open.
- *   2. commit_apply        runs the handler, and stores the engine's change set in the transaction.
+ *   2. commit_apply        runs the handler, and stores its changes in the transaction.
  *   3. commit_hold_reply   keeps the reply.
  *
  * The batch is committed when no more input is waiting, when it is full or 20 ms old, or when
@@ -76,7 +76,8 @@ Call commit_begin_call(const Committer *committer, const Peer *peer, Arena *aren
 
 /* Whether the caller has used the command's key before. If so, do not apply the command:
  * `is_accepted` and the response or the error are those of the first time. */
-bool commit_find_repeat(const Call *call, Command *command, bool *is_accepted);
+bool commit_find_repeat(const Committer *committer, const Call *call, Command *command,
+                        bool *is_accepted);
 
 /* Fails while writes are refused, and on a member of a group that does not lead. */
 bool commit_open(Committer *committer, Error *error);

@@ -12,6 +12,7 @@ typedef struct {
     void *context;
     Arena arena;
     const Fairshare__V1__SettingsChange *change;
+    bool has_issued; /* this change, or a time zone */
     Error failure;
 } PendingChange;
 
@@ -67,9 +68,10 @@ static void finish_change(void *context)
 {
     PendingChange *pending = context;
     Error *failure = &pending->failure;
-    bool is_applied = failure->code == ERROR_NONE &&
-                      commit_check_writable(pending->committer, failure) &&
-                      commit_check_leads(pending->committer, failure);
+    bool is_applied =
+        failure->code == ERROR_NONE &&
+        (!pending->has_issued || (commit_check_writable(pending->committer, failure) &&
+                                  commit_check_leads(pending->committer, failure)));
     for (size_t i = 0; is_applied && i < pending->change->n_settings; i++) {
         const Fairshare__V1__Setting *setting = pending->change->settings[i];
         log_message(LOG_INFO, "%s is now %s", setting->key,
@@ -83,20 +85,23 @@ static void finish_change(void *context)
 void site_settings_apply(Committer *committer, const Overrides *wanted, SettingsCallback *done,
                          void *context)
 {
-    const Engine *engine = commit_engine(committer);
     Error error;
-    if (!commit_check_leads(committer, &error) ||
-        (!zone_tables_refresh(committer) && site_settings_find_difference(engine, wanted) == NULL &&
-         !is_new_site(engine))) {
+    if (!commit_check_leads(committer, &error)) {
         done(context, NULL);
         return;
     }
+    int64_t sequence_before = commit_sequence(committer);
+    zone_tables_refresh(committer);
+
+    const Engine *engine = commit_engine(committer);
     PendingChange *pending = memory_new(1, sizeof(*pending));
     *pending = (PendingChange){committer, done, .context = context};
     pending->change = difference(&pending->arena, &engine_site(engine)->overrides, wanted);
-    if (!zone_tables_prepare(committer, &pending->change->base, &error) ||
-        !commit_issue(committer, &pending->change->base, &error)) {
+    bool is_needed = pending->change->n_settings > 0 || is_new_site(engine);
+    if (is_needed && (!zone_tables_prepare(committer, &pending->change->base, &error) ||
+                      !commit_issue(committer, &pending->change->base, &error))) {
         pending->failure = error;
     }
+    pending->has_issued = commit_sequence(committer) != sequence_before;
     commit_then(committer, finish_change, pending);
 }

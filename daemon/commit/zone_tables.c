@@ -74,9 +74,8 @@ bool zone_tables_prepare(Committer *committer, const ProtobufCMessage *request, 
     return true;
 }
 
-bool zone_tables_refresh(Committer *committer)
+void zone_tables_refresh(Committer *committer)
 {
-    bool has_issued = false;
     const Zones *zones = &engine_site(commit_engine(committer))->zones;
     for (size_t i = 0; i < zones->count; i++) {
         Zone zone;
@@ -86,7 +85,6 @@ bool zone_tables_refresh(Committer *committer)
             continue;
         }
         if (is_read && issue_zone_table(committer, &zone, &error)) {
-            has_issued = true;
             log_message(
                 LOG_INFO,
                 "the time zone %s has changed in the zone files; its new offsets hold from now on",
@@ -96,5 +94,4 @@ bool zone_tables_refresh(Committer *committer)
                         error.message);
         }
     }
-    return has_issued;
 }

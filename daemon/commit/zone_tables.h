@@ -10,10 +10,9 @@
  * engine lacks, it issues that zone. It fails if the host has no sound file for the zone. */
 bool zone_tables_prepare(Committer *committer, const ProtobufCMessage *request, Error *error);
 
-/* Issues each of the engine's zones whose file now gives other offsets for the future, and returns
- * whether there was one. A zone that cannot be updated stays as it is, with a warning in the log.
- */
-bool zone_tables_refresh(Committer *committer);
+/* Issues each of the engine's zones whose file now gives other offsets for the future. A zone that
+ * cannot be updated stays as it is, with a warning in the log. Either may leave a batch open. */
+void zone_tables_refresh(Committer *committer);
 
 /* The handler of ZoneTable. */
 Handler zone_tables_set;

@@ -40,15 +40,13 @@ void roles_add(Roles *roles, const char *name, const Grant *grant)
     ARRAY_PUSH(holder->grants, *grant);
 }
 
-bool roles_remove(Roles *roles, const char *name, const Grant *grant)
+void roles_remove(Roles *roles, const char *name, const Grant *grant)
 {
     Holder *holder = find_holder(roles, name);
-    if (holder == NULL || !grants_include(holder->grants, grant)) {
-        return false;
+    if (holder != NULL && grants_include(holder->grants, grant)) {
+        size_t position = position_of(holder->grants, grant);
+        ARRAY_REMOVE(holder->grants, position);
     }
-    size_t position = position_of(holder->grants, grant);
-    ARRAY_REMOVE(holder->grants, position);
-    return true;
 }
 
 void roles_clear(Roles *roles)

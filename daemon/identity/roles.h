@@ -18,10 +18,7 @@ typedef struct {
 } Roles;
 
 void roles_add(Roles *roles, const char *name, const Grant *grant);
-
-/* Returns whether the name had the grant. */
-bool roles_remove(Roles *roles, const char *name, const Grant *grant);
-
+void roles_remove(Roles *roles, const char *name, const Grant *grant);
 void roles_clear(Roles *roles);
 
 /* Borrowed until the roles change. */

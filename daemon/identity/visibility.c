@@ -19,6 +19,19 @@ bool visibility_has_booking(const Visibility *visibility, const Booking *booking
     return booking->project == NULL || visibility_has_node(visibility, booking->project->entity.id);
 }
 
+bool visibility_has_limits(const Visibility *visibility, const Limits *limits)
+{
+    const LimitScope *scope = &limits->scope;
+    if (visibility_is_full(visibility)) {
+        return true;
+    }
+    if (!text_is_given(scope->user) || strcmp(scope->user, visibility->name) == 0) {
+        return scope->project == NULL || visibility_has_node(visibility, scope->project->entity.id);
+    }
+    const Entity *member = scope->project ? name_find(&scope->project->members, scope->user) : NULL;
+    return member != NULL && visibility_has_node(visibility, member->id);
+}
+
 bool visibility_has_limits_on(const Visibility *visibility, const Job *job, const Limits *limits)
 {
     const LimitScope *scope = &limits->scope;

@@ -37,6 +37,10 @@ bool visibility_has_job(const Visibility *visibility, const Job *job);
 /* Whether the caller may read who made the booking and why. Everybody may for downtime. */
 bool visibility_has_booking(const Visibility *visibility, const Booking *booking);
 
+/* A limit on one user in all projects is shown only to that user, and to callers who see
+ * everything. */
+bool visibility_has_limits(const Visibility *visibility, const Limits *limits);
+
 /* Whether the caller may see limits that cover a visible job. A limit on a user that reaches into
  * other projects is private to that user. */
 bool visibility_has_limits_on(const Visibility *visibility, const Job *job, const Limits *limits);

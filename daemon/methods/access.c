@@ -1,5 +1,4 @@
-/* The methods that manage access: roles, tokens, links to the status page, and the audit log. They
- * change the store's tables directly, because the engine knows nothing of callers. */
+/* The methods that manage access: roles, tokens, links to the status page, and the audit log. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -7,7 +6,6 @@
 #include <unistd.h>
 
 #include "daemon/methods/handlers.h"
-#include "daemon/store/access.h"
 #include "proto/codec/digest.h"
 
 /* --- Roles --- */
@@ -39,7 +37,7 @@ static Fairshare__V1__Grant **grants_to_messages(const Call *call, const Caller 
                                                  size_t *count)
 {
     static const Grant owner_grant = {.role = ROLE_ADMINISTRATOR};
-    Grants grants = roles_of(store_roles(call->store), caller->name);
+    Grants grants = roles_of(call->roles, caller->name);
     Fairshare__V1__Grant **messages = arena_new(call->arena, grants.count + 1, sizeof(*messages));
     *count = 0;
     if (caller->is_owner && !grants_include(grants, &owner_grant)) {
@@ -70,33 +68,37 @@ static bool check_scope(const char *what, bool is_needed, const char *name, Role
     return !is_needed || name_check(what, name, error);
 }
 
-static bool read_grant(const Call *call, const Fairshare__V1__Grant *message, Grant *grant)
+/* The grant is in the call's arena. NULL if the message is invalid. */
+static const Grant *read_grant(const Call *call, const Fairshare__V1__Grant *message)
 {
     Error *error = call->error;
     int role = message != NULL ? (int)message->role : ROLE_NONE;
     if (role <= ROLE_NONE || role >= ROLE_COUNT) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT, "give a role that this daemon knows");
+        error_set(error, ERROR_INVALID_ARGUMENT, "give a role that this daemon knows");
+        return NULL;
     }
+    Grant *grant = arena_new(call->arena, 1, sizeof(*grant));
     grant->role = (Role)role;
     snprintf(grant->scope, sizeof(grant->scope), "%s",
              grant->role == ROLE_COORDINATOR ? project_spelling(call->site, message->project)
                                              : message->cluster);
-    return name_check("caller", message->name, error) &&
-           check_scope("cluster", role == ROLE_RESOURCE_MANAGER, message->cluster, grant->role,
-                       error) &&
-           check_scope("project", role == ROLE_COORDINATOR, message->project, grant->role, error);
+    bool is_valid =
+        name_check("caller", message->name, error) &&
+        check_scope("cluster", role == ROLE_RESOURCE_MANAGER, message->cluster, grant->role,
+                    error) &&
+        check_scope("project", role == ROLE_COORDINATOR, message->project, grant->role, error);
+    return is_valid ? grant : NULL;
 }
 
 HANDLER(GrantRole)
 {
-    Store *store = call->store;
-    Grant grant;
-    if (!read_grant(call, request->grant, &grant) ||
-        (grant.role == ROLE_COORDINATOR && call_project(call, grant.scope) == NULL)) {
+    const Grant *grant = read_grant(call, request->grant);
+    if (grant == NULL ||
+        (grant->role == ROLE_COORDINATOR && call_project(call, grant->scope) == NULL)) {
         return false;
     }
-    if (!grants_include(roles_of(store_roles(store), request->grant->name), &grant)) {
-        store_add_grant(store, request->grant->name, &grant);
+    if (!grants_include(roles_of(call->roles, request->grant->name), grant)) {
+        call->changes.grant = (GrantChange){request->grant->name, grant, .is_revoked = false};
     }
     return true;
 }
@@ -110,14 +112,15 @@ static bool is_non_owner_named(const Caller *caller, const void *name)
  * library reconnects, and the guards then check the remaining roles. */
 HANDLER_OF(RevokeRole, Authenticator *authenticator)
 {
-    Grant grant;
-    if (!read_grant(call, request->grant, &grant)) {
+    const Grant *grant = read_grant(call, request->grant);
+    if (grant == NULL) {
         return false;
     }
-    if (!store_remove_grant(call->store, request->grant->name, &grant)) {
+    if (!grants_include(roles_of(call->roles, request->grant->name), grant)) {
         return FAIL(call->error, ERROR_NOT_FOUND,
                     "%s was not granted that role; see the list of roles", request->grant->name);
     }
+    call->changes.grant = (GrantChange){request->grant->name, grant, .is_revoked = true};
     sign_out_matching(authenticator, is_non_owner_named, request->grant->name);
     return true;
 }
@@ -174,7 +177,8 @@ HANDLER(AddToken)
     token->entry_time = engine_now(call->engine);
     token->expiry_time = engine_now(call->engine) +
                          (request->lifetime != 0 ? request->lifetime : TOKEN_LIFETIME_DEFAULT);
-    token_save(call->database, token, hash.text);
+    call->changes.token = token;
+    call->changes.token_hash = arena_copy_text(call->arena, hash.text);
 
     Caller holder = {.auth = AUTH_TOKEN};
     snprintf(holder.name, sizeof(holder.name), "%s", name);
@@ -190,7 +194,7 @@ static bool holds_token(const Caller *caller, const void *id)
 
 HANDLER_OF(RevokeToken, Authenticator *authenticator)
 {
-    const Fairshare__V1__Token *token = token_find_by_id(call->database, request->id, call->arena);
+    Fairshare__V1__Token *token = token_find_by_id(call->database, request->id, call->arena);
     if (token == NULL) {
         return FAIL(call->error, ERROR_NOT_FOUND,
                     "there is no token %" PRId64 "; see the list of tokens", request->id);
@@ -199,16 +203,10 @@ HANDLER_OF(RevokeToken, Authenticator *authenticator)
         return FAIL(call->error, ERROR_FAILED_PRECONDITION, "token %" PRId64 " was revoked at %s",
                     token->id, units_format_time(token->revocation_time).text);
     }
-    token_save_revocation(call->database, token->id, amount_max(engine_now(call->engine), 1));
+    token->revocation_time = amount_max(engine_now(call->engine), 1);
+    call->changes.token = token;
     sign_out_matching(authenticator, holds_token, &token->id);
     return true;
-}
-
-static const ProtobufCMessage *report_tokens(Database *database, const void *filter, Arena *arena)
-{
-    Fairshare__V1__ListTokensResponse *response = ARENA_MESSAGE(arena, list_tokens_response);
-    response->tokens = tokens_read(database, filter, arena, &response->n_tokens);
-    return &response->base;
 }
 
 HANDLER_OF(ListTokens, Readers *readers)
@@ -219,7 +217,7 @@ HANDLER_OF(ListTokens, Readers *readers)
     if (!rights_include(&call->rights, ROLE_ADMINISTRATOR)) {
         snprintf(filter.name, sizeof(filter.name), "%s", call->author);
     }
-    return ANSWER_WITH_REPORT(readers, call, report_tokens, filter);
+    return ANSWER_WITH_REPORT(readers, call, tokens_read, filter);
 }
 
 /* --- Links to the status page --- */
@@ -278,15 +276,10 @@ HANDLER_OF(GetPageLink, StatusPage *page)
 
 /* --- The audit log --- */
 
-static const ProtobufCMessage *report_audit(Database *database, const void *filter, Arena *arena)
-{
-    return &audit_read(database, filter, arena)->base;
-}
-
 HANDLER_OF(ListAudit, Readers *readers)
 {
     AuditFilter filter = {.request = request};
     return page_start_of(request->page_token, &filter.before_sequence, call->error) &&
            page_size_of(request->page_size, &filter.page_size, call->error) &&
-           ANSWER_WITH_REPORT(readers, call, report_audit, filter);
+           ANSWER_WITH_REPORT(readers, call, audit_read, filter);
 }

@@ -10,14 +10,13 @@
 #include "daemon/api/jobs.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/archive.h"
-#include "daemon/store/imports.h"
 #include "daemon/store/job_lookup.h"
+#include "lib/engine/commands/import_screen.h"
 #include "lib/engine/commands/run_import.h"
 
 enum {
     PARTITIONS_MAX = 1000,
     SOURCE_LENGTH_MAX = 4096,
-    UNDONE_JOBS_MAX = 2000, /* in one call of UndoImport */
 };
 
 /* --- ImportHistory --- */
@@ -36,7 +35,7 @@ typedef struct {
     const char *cluster;
     int64_t import_id;
     size_t next_run;
-    const Domain *stale_domain; /* the latest domain whose values were marked as stale */
+    ImportScreen screen;
 
     /* JSON objects that serve as sets of names. */
     json_t *unsaved_ids; /* the jobs that this write step has changed */
@@ -45,13 +44,13 @@ typedef struct {
     json_t *new_partitions;
     json_t *qos_without_factor;
 
-    OptionalAmount has_running_tasks; /* see run_import_has_running_tasks; looked up once */
-    Registry spellings;               /* the first spelling of each new project's name */
+    Registry spellings; /* the first spelling of each new project's name */
     Registry dry_run_histories;
     Registry dry_run_users;
 } Importer;
 
-static bool check_request(const Call *call, const char *cluster)
+/* All the runs are of one cluster. `*known` is set to it, unless it is new. */
+static bool check_request(const Call *call, const char *cluster, const Cluster **known)
 {
     const Request *request = call->request;
     if (request->n_runs > IMPORTED_RUNS_MAX || request->n_partitions > PARTITIONS_MAX) {
@@ -76,6 +75,7 @@ static bool check_request(const Call *call, const char *cluster)
         if (!past_run_locate(call->engine, &run, &location, call->error)) {
             return FAIL_IN(call->error, "line %" PRId64, message->line);
         }
+        *known = location.cluster;
         /* A run that names no partition goes to the only partition. That would be ambiguous if
          * another run of the request added a second partition. */
         if (text_is_given(run.partition) != text_is_given(request->runs[0]->partition)) {
@@ -127,35 +127,14 @@ static void note_new_names(Importer *importer, const PastRun *run, const RunLoca
     }
 }
 
-static void count_run(Importer *importer, ImportVerdict verdict, int64_t line)
+static void count_run(const Call *call, ImportVerdict verdict, int64_t line)
 {
-    Response *response = importer->call->response;
+    Response *response = call->response;
     response->usage = amount_add(response->usage, verdict.usage);
-    switch (verdict.effect) {
-    case IMPORTED_NEW:
-        response->runs++;
-        break;
-    case IMPORTED_CORRECTION:
-        response->corrected_runs++;
-        break;
-    case IMPORTED_KNOWN:
-        count_skipped(importer->call, PAST_RUN_IS_KNOWN, line);
-        break;
-    case IMPORTED_DIFFERENT:
-        count_skipped(importer->call,
-                      "known, but billed otherwise; to bill it as this says, give --replace", line);
-        break;
-    case IMPORTED_CONFLICT:
-        count_skipped(
-            importer->call,
-            "at odds with a known run of its id; check the time zone and the cluster, or give "
-            "--replace",
-            line);
-        break;
-    case IMPORTED_REFUNDED:
-        count_skipped(importer->call,
-                      "left as it was billed, because its refund would be wrong afterwards", line);
-        break;
+    response->runs += verdict.effect == IMPORTED_NEW;
+    response->corrected_runs += verdict.effect == IMPORTED_CORRECTION;
+    if (import_skip_reason(verdict.effect) != NULL) {
+        count_skipped(call, import_skip_reason(verdict.effect), line);
     }
 }
 
@@ -201,27 +180,9 @@ static bool load_saved_history(Importer *importer, const PastRun *run, RunLocati
     return true;
 }
 
-/* Marks the domains of the settlements in the change set, from index `first` on. */
-static void mark_values_stale(Importer *importer, size_t first)
-{
-    const Changes *changes = &importer->call->site->changes;
-    for (size_t i = first; i < changes->settlements.count; i++) {
-        const Settlement *settlement = &changes->settlements.items[i];
-        const Run *runs[] = {settlement->replaced, settlement->run};
-        for (size_t j = 0; j < COUNT_OF(runs); j++) {
-            if (runs[j] != NULL && runs[j]->lineage.accounts[0]->domain != importer->stale_domain) {
-                importer->stale_domain = runs[j]->lineage.accounts[0]->domain;
-                values_mark_stale(importer->call->database, importer->stale_domain);
-            }
-        }
-    }
-}
-
 static void apply_run(Importer *importer, JobHistory *history, const PastRun *run, RunMerge *merge)
 {
-    size_t settled_before = importer->call->site->changes.settlements.count;
     run_import_apply(importer->call->engine, merge);
-    mark_values_stale(importer, settled_before);
     for (size_t i = 0; i < history->jobs.count; i++) {
         json_object_set_new(importer->unsaved_ids, history->jobs.items[i]->id, json_true());
     }
@@ -255,29 +216,18 @@ static void apply_to_dry_run(Importer *importer, const PastRun *run, RunMerge *m
     run_import_pretend(merge, user);
 }
 
-/* An archived run is no longer in the database. It would look new, and be billed twice. */
-static bool may_be_archived(const Importer *importer, const PastRun *run,
-                            const RunLocation *location)
+/* Why the run must be left out, or NULL. */
+static const char *screen_run(Importer *importer, const PastRun *run, const RunLocation *location,
+                              ImportEffect effect)
 {
-    return location->cluster != NULL &&
-           archive_covers(importer->call->database, importer->call->engine,
-                          location->cluster->entity.id, run->start_time);
-}
-
-/* An array task has two ids (JobID and JobIDRaw), and the record may lack one. Tasks differ in
- * little else, so a similar known task may be the same run or another task of the array. */
-static bool may_have_other_id(Importer *importer, const PastRun *run, const RunLocation *location)
-{
-    if (!past_run_lacks_an_id(run) || location->membership == NULL || location->partition == NULL) {
-        return false;
+    const Call *call = importer->call;
+    bool has_stored_task = false;
+    if (import_screen_needs_stored_tasks(run, location, effect)) {
+        DuplicateQuery duplicate = run_import_duplicate_query(run, location);
+        has_stored_task = job_history_has_possible_duplicate(call->database, &duplicate);
     }
-    if (!importer->has_running_tasks.given) {
-        importer->has_running_tasks =
-            amount_given(run_import_has_running_tasks(importer->call->engine));
-    }
-    DuplicateQuery duplicate = run_import_duplicate_query(run, location);
-    return (importer->has_running_tasks.value && run_import_is_running_task(run, location)) ||
-           job_history_has_possible_duplicate(importer->call->database, &duplicate);
+    return import_screen_check(&importer->screen, call->engine, run, location, effect,
+                               has_stored_task);
 }
 
 /* Returns false, having done nothing, if the earlier runs must be stored first. */
@@ -300,16 +250,11 @@ static bool import_run(Importer *importer, const Fairshare__V1__PastRun *message
     JobHistory *history = request->dry_run ? dry_run_history(importer, &run, &location) : &loaded;
     RunMerge *merge = run_import_prepare(history, &run, &location, request->replace);
     ImportVerdict verdict = run_import_verdict(merge);
-    bool changes_bill = verdict.effect == IMPORTED_NEW || verdict.effect == IMPORTED_CORRECTION;
-    if (changes_bill && may_be_archived(importer, &run, &location)) {
-        count_skipped(call, "began in the time that has been archived", message->line);
-    } else if (verdict.effect == IMPORTED_NEW && may_have_other_id(importer, &run, &location)) {
-        count_skipped(
-            call,
-            "perhaps an array task that is known by its other id; give both JobID and JobIDRaw",
-            message->line);
+    const char *objection = screen_run(importer, &run, &location, verdict.effect);
+    if (objection != NULL) {
+        count_skipped(call, objection, message->line);
     } else {
-        count_run(importer, verdict, message->line);
+        count_run(call, verdict, message->line);
         if (verdict.effect == IMPORTED_NEW) {
             note_new_names(importer, &run, &location);
         }
@@ -335,25 +280,24 @@ static char **take_names(Arena *arena, json_t *set, size_t *count)
 }
 
 /* An import gets its number with the first batch that changes a bill. */
-static void record_import(const Importer *importer)
+static void record_import(Call *call, int64_t import_id)
 {
-    const Call *call = importer->call;
     const Request *request = call->request;
     Response *response = call->response;
     response->import_id = request->import_id;
     if (request->dry_run || response->runs + response->corrected_runs == 0) {
         return;
     }
-    Fairshare__V1__Import batch = FAIRSHARE__V1__IMPORT__INIT;
-    batch.id = importer->import_id;
-    batch.time = engine_now(call->engine);
-    batch.author = (char *)call->author;
-    batch.source = request->source;
-    batch.runs = response->runs;
-    batch.corrected_runs = response->corrected_runs;
-    batch.usage = response->usage;
-    import_save(call->database, &batch);
-    response->import_id = batch.id;
+    Fairshare__V1__Import *batch = ARENA_MESSAGE(call->arena, import);
+    batch->id = import_id;
+    batch->time = engine_now(call->engine);
+    batch->author = (char *)call->author;
+    batch->source = request->source;
+    batch->runs = response->runs;
+    batch->corrected_runs = response->corrected_runs;
+    batch->usage = response->usage;
+    call->changes.imports.batch = batch;
+    response->import_id = batch->id;
 }
 
 /* Lists the new names in the response, and frees what the importer holds. */
@@ -373,10 +317,13 @@ static void finish_import(Importer *importer)
     registry_free(&importer->dry_run_users, NULL);
 }
 
-static void rebuild_values(Call *call, UNUSED void *data)
+/* A write step. `was_stale` is a protobuf_c_boolean for the response, or NULL. */
+static void rebuild_values(Call *call, void *was_stale)
 {
-    Response *response = call->response;
-    response->values_rebuilt = values_rebuild_stale(call->database, call->engine);
+    call->changes.imports.has_rebuilt_values = values_rebuild_stale(call->database, call->engine);
+    if (was_stale != NULL) {
+        *(protobuf_c_boolean *)was_stale = call->changes.imports.has_rebuilt_values;
+    }
 }
 
 /* A write step ends only when a look-up needs the earlier runs to be stored. So each account is
@@ -386,16 +333,17 @@ static void import_runs(Call *call, void *state)
     const Request *request = call->request;
     Importer *importer = state;
     json_object_clear(importer->unsaved_ids);
+    call->changes.imports.leaves_values_stale = true;
     for (; importer->next_run < request->n_runs; importer->next_run++) {
         if (!import_run(importer, request->runs[importer->next_run])) {
             call_continue(call, import_runs, importer);
             return;
         }
     }
-    record_import(importer);
+    record_import(call, importer->import_id);
     finish_import(importer);
     if (request->is_last && !request->dry_run) {
-        call_continue(call, rebuild_values, NULL);
+        call_continue(call, rebuild_values, &((Response *)call->response)->values_rebuilt);
     }
 }
 
@@ -405,7 +353,8 @@ HANDLER(ImportHistory)
         text_is_given(request->cluster)
             ? request->cluster
             : past_run_choose_cluster(call->engine, request->from_cluster, call->error);
-    if (cluster == NULL || !check_request(call, cluster)) {
+    const Cluster *known = NULL;
+    if (cluster == NULL || !check_request(call, cluster, &known)) {
         return false;
     }
     if (request->check_only) {
@@ -422,6 +371,11 @@ HANDLER(ImportHistory)
         .new_partitions = json_object(),
         .qos_without_factor = json_object(),
     };
+    if (known != NULL) {
+        importer->screen.archived.until =
+            amount_min(archived_until(call->database, known->entity.id),
+                       engine_now(call->engine) - ARCHIVE_AGE_MIN);
+    }
     import_runs(call, importer);
     return true;
 }
@@ -444,10 +398,6 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
     }
     int64_t usage =
         run_total_usage(run) - (earlier != NULL ? run_total_usage(earlier) : run->refund);
-    values_mark_stale(call->database, run->lineage.accounts[0]->domain);
-    if (earlier != NULL) {
-        values_mark_stale(call->database, earlier->lineage.accounts[0]->domain);
-    }
     response->usage = amount_add(response->usage, usage);
     response->restored_runs += earlier != NULL;
     response->removed_runs += earlier == NULL && run->outcome != OUTCOME_MERGED;
@@ -477,34 +427,17 @@ static bool undo_job(const Call *call, int64_t import_id, int64_t serial)
     return response->restored_runs > restored_before;
 }
 
-typedef struct {
-    int64_t serials[UNDONE_JOBS_MAX];
-    bool has_restored[UNDONE_JOBS_MAX];
-    size_t count;
-} UndoneJobs;
-
-static void rebuild_after_undo(Call *call, UNUSED void *data)
+/* `state` has the serials of the jobs that got an earlier revision back, and then a 0. */
+static void separate_restored_runs(Call *call, void *state)
 {
-    values_rebuild_stale(call->database, call->engine);
-}
-
-static void delete_imported_rows(Call *call, void *state)
-{
-    const Fairshare__V1__UndoImportRequest *request = call->request;
-    Fairshare__V1__UndoImportResponse *response = call->response;
-    const UndoneJobs *jobs = state;
-    for (size_t i = 0; i < jobs->count; i++) {
-        import_delete_rows(call->database, request->id, jobs->serials[i]);
-        if (jobs->has_restored[i]) {
-            JobHistory history =
-                job_history_load_job(call->database, call->engine, jobs->serials[i]);
-            run_import_separate_runs(call->engine, &history);
-            job_history_free(&history);
-        }
+    for (const int64_t *serial = state; *serial != 0; serial++) {
+        JobHistory history = job_history_load_job(call->database, call->engine, *serial);
+        run_import_separate_runs(call->engine, &history);
+        job_history_free(&history);
     }
-    response->is_done = jobs->count < UNDONE_JOBS_MAX;
+    const Fairshare__V1__UndoImportResponse *response = call->response;
     if (response->is_done) {
-        call_continue(call, rebuild_after_undo, NULL);
+        call_continue(call, rebuild_values, NULL);
     }
 }
 
@@ -521,12 +454,17 @@ HANDLER(UndoImport)
                     "whole; import the file again with --replace to correct the others",
                     request->id);
     }
-    import_begin_undo(call->database, request->id, engine_now(call->engine));
     UndoneJobs *jobs = arena_new(call->arena, 1, sizeof(*jobs));
-    jobs->count = import_read_jobs(call->database, request->id, jobs->serials, UNDONE_JOBS_MAX);
-    for (size_t i = 0; i < jobs->count; i++) {
-        jobs->has_restored[i] = undo_job(call, request->id, jobs->serials[i]);
+    jobs->import_id = request->id;
+    import_read_jobs(call->database, jobs);
+    int64_t *restored = arena_new(call->arena, jobs->count + 1, sizeof(*restored));
+    for (size_t i = 0, count = 0; i < jobs->count; i++) {
+        if (undo_job(call, request->id, jobs->serials[i])) {
+            restored[count++] = jobs->serials[i];
+        }
     }
-    call_continue(call, delete_imported_rows, jobs);
+    response->is_done = jobs->count < UNDONE_JOBS_MAX;
+    call->changes.imports = (ImportChanges){.undone = jobs, .leaves_values_stale = true};
+    call_continue(call, separate_restored_runs, restored);
     return true;
 }

@@ -50,7 +50,7 @@ static bool apply_event(const Call *call, const JobEvent *event, EventResult *re
         return event_apply(call->engine, event, NULL, result, call->error);
     }
     JobHistoryQuery query = event_history_query(call->engine, event);
-    JobHistory history = store_load_job_history(call->store, call->engine, &query);
+    JobHistory history = job_history_load(call->database, call->engine, &query, call->unused_ids);
     bool is_applied = event_apply(call->engine, event, &history, result, call->error);
     if (is_applied && result->changed) {
         merge_duplicates(call, &history, result);
@@ -164,8 +164,8 @@ HANDLER(ExpediteJob)
     }
     if (job->expedited || !request->undo) {
         job_set_expedited(call->engine, job, !request->undo);
-        expedite_save(call->database, job, engine_now(call->engine),
-                      (Signature){call->author, request->reason});
+        call->changes.expedite = (Expedite){
+            job->serial, job->expedited, engine_now(call->engine), {call->author, request->reason}};
     }
     return true;
 }

@@ -105,52 +105,6 @@ static Fairshare__V1__Limits *limits_to_message(Arena *arena, const Limits *limi
     return message;
 }
 
-static bool is_member_beneath(const Visibility *visibility, const ShareNode *project,
-                              const char *user)
-{
-    const Entity *membership = name_find_present(&project->members, user);
-    bool is_member = membership != NULL && visibility_has_node(visibility, membership->id);
-    for (size_t i = 0; !is_member && i < project->children.count; i++) {
-        is_member = is_member_beneath(visibility, project->children.items[i], user);
-    }
-    return is_member;
-}
-
-static bool matches_filter(const Visibility *visibility, const LimitScope *scope,
-                           const ShareNode *project, const char *user)
-{
-    if ((scope->project != NULL && scope->project->entity.removed) ||
-        (scope->job_class != NULL && scope->job_class->entity.removed)) {
-        return false;
-    }
-    if (user[0] != '\0' &&
-        ((scope->user[0] != '\0' && strcmp(scope->user, user) != 0) ||
-         (scope->project != NULL && !is_member_beneath(visibility, scope->project, user)))) {
-        return false;
-    }
-    if (project == NULL) {
-        return true;
-    }
-    return (scope->user[0] == '\0' || is_member_beneath(visibility, project, scope->user)) &&
-           (scope->project == NULL || share_node_is_within(project, scope->project) ||
-            share_node_is_within(scope->project, project));
-}
-
-/* A limit on one user in all projects is shown only to that user, and to callers who see
- * everything. */
-static bool may_see_scope(const Call *call, const Visibility *visibility, const LimitScope *scope)
-{
-    if (scope->project == NULL) {
-        return visibility_is_full(visibility) || scope->user[0] == '\0' ||
-               strcmp(scope->user, call->author) == 0;
-    }
-    const Entity *membership = name_find(&scope->project->members, scope->user);
-    return scope->user[0] == '\0' || strcmp(scope->user, call->author) == 0
-               ? visibility_has_node(visibility, scope->project->entity.id)
-               : visibility_is_full(visibility) ||
-                     (membership && visibility_has_node(visibility, membership->id));
-}
-
 HANDLER(ListLimits)
 {
     ShareNode *project = NULL;
@@ -165,12 +119,11 @@ HANDLER(ListLimits)
     }
     /* The usage counted for a per-user limit would reveal what other users are running. */
     const char *counted_user = visibility_is_full(&visibility) ? request->user : call->author;
+    LimitsFilter filter = {project, request->user, visibility.nodes};
     const LimitsList *all = &call->site->limits;
     for (size_t i = 0; i < all->count; i++) {
         const Limits *limits = all->items[i];
-        if (!limits_are_empty(limits) &&
-            matches_filter(&visibility, &limits->scope, project, request->user) &&
-            may_see_scope(call, &visibility, &limits->scope)) {
+        if (limits_match(limits, &filter) && visibility_has_limits(&visibility, limits)) {
             MESSAGE_APPEND(call->arena, response, limits,
                            limits_to_message(call->arena, limits, &visibility, counted_user));
         }

@@ -37,18 +37,12 @@ static bool check_archive_time(const Call *call, int64_t before)
                 units_format_time(amount_max(latest, 0)).text);
 }
 
-static const ProtobufCMessage *report_archivable(Database *database, const void *filter,
-                                                 Arena *arena)
-{
-    return &archivable_read(database, filter, arena)->base;
-}
-
 HANDLER_OF(ListArchivableJobs, Readers *readers)
 {
     ArchiveFilter filter = {.before = request->before, .counts_only = request->count_only};
     return check_archive_time(call, request->before) &&
            page_start_of(request->page_token, &filter.after_serial, call->error) &&
-           ANSWER_WITH_REPORT(readers, call, report_archivable, filter);
+           ANSWER_WITH_REPORT(readers, call, archivable_read, filter);
 }
 
 /* Each job is one write step, so that it counts toward the size of the commit batch. */
@@ -56,8 +50,10 @@ static void archive_next_job(Call *call, void *state)
 {
     const Fairshare__V1__ArchiveJobsRequest *request = call->request;
     size_t *next = state;
-    archive_job(call->database, call->engine, request->before, request->jobs[(*next)++],
-                call->response);
+    const Fairshare__V1__StoredRecord *stored = request->jobs[(*next)++];
+    if (archive_check_job(call->database, request->before, stored, call->response)) {
+        call->changes.archived_job = stored->serial;
+    }
     if (*next < request->n_jobs) {
         call_continue(call, archive_next_job, next);
     }

@@ -79,25 +79,15 @@ static bool merge_project(const Call *call, ShareNode *project, const char *targ
     return true;
 }
 
-/* A new project may reuse a removed project's name, and must not inherit its coordinators. */
-static void remove_coordinators(Call *call, UNUSED void *data)
-{
-    store_remove_orphaned_grants(call->store);
-}
-
 HANDLER(RemoveProject)
 {
     ShareNode *project = call_project(call, request->name);
     if (project == NULL) {
         return false;
     }
-    bool is_removed = text_is_given(request->merge_into)
-                          ? merge_project(call, project, request->merge_into)
-                          : tree_remove(call->engine, project, request->recursive, call->error);
-    if (is_removed) {
-        call_continue(call, remove_coordinators, NULL);
-    }
-    return is_removed;
+    return text_is_given(request->merge_into)
+               ? merge_project(call, project, request->merge_into)
+               : tree_remove(call->engine, project, request->recursive, call->error);
 }
 
 HANDLER(AddUser)

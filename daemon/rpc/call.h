@@ -1,7 +1,8 @@
 /* One call of a method, as its guard and its handler see it, and the table that finds the method.
  *
- * A handler reads `request`, works on the engine or reads the database, and fills in `response`. It
- * never commits, and never sends the reply itself. It has three ways to do more than that:
+ * A handler reads `request`, works on the engine, reads the database, and fills in `response`. It
+ * cannot write to the database: the commit path stores the engine's change set, and what the
+ * handler lists in `changes`. Nor does it send the reply. It has three ways to do more than that:
  *
  * - A write with several steps names its next step with call_continue.
  * - A read whose answer takes long takes over the reply with call_defer.
@@ -13,11 +14,8 @@
 
 #include <fairshare/v1/service.pb-c.h>
 
-#include "daemon/identity/roles.h"
 #include "daemon/net/connection.h"
 #include "daemon/store/store.h"
-#include "lib/engine/commands/engine.h"
-#include "proto/codec/arena.h"
 
 typedef struct Call Call;
 
@@ -40,8 +38,9 @@ struct Call {
     const Site *site; /* the engine's records */
     int64_t sequence; /* the number of the latest write, which is this call if it is a write */
     const Clock *clock;
-    Database *database; /* a write sees the open transaction; a read sees what is on disk */
-    Store *store;       /* for the roles, and the other tables that the store keeps in memory */
+    Database *database;  /* read-only. A write sees the open transaction, and a read the disk. */
+    IdRange *unused_ids; /* for job_history_load */
+    const Roles *roles;
 
     /* The caller. */
     const Peer *peer;
@@ -55,13 +54,14 @@ struct Call {
     const void *request;
     void *response; /* empty at first; NULL in a command that the daemon issues itself */
     Error *error;
-    Answer answer; /* only a read may change it */
+    StoreChanges changes; /* of a write, besides those that the engine lists */
+    Answer answer;        /* only a read may change it */
 
     WriteStep *next_step; /* see call_continue */
     void *step_state;
 };
 
-/* Ends the current step of a write. The commit path stores the engine's change set in the open
+/* Ends the current step of a write. The commit path stores the changes in the open
  * transaction, and then calls `step`. So the step finds the earlier steps' rows in the database.
  * `state` must outlast the current step: allocate it from the call's arena. A dry run is run as a
  * read, and so has no further steps. */

@@ -36,24 +36,32 @@ void grants_load(Database *database, Roles *roles)
     grants_visit(database, add_to_roles, roles);
 }
 
-void grant_insert(Database *database, const char *name, const Grant *grant)
-{
-    database_run(database, "INSERT INTO role_grants (name, role, scope) VALUES (?, ?, ?)", name,
-                 role_name(grant->role), grant->scope);
-}
-
-void grant_delete(Database *database, const char *name, const Grant *grant)
-{
-    database_run(database, "DELETE FROM role_grants WHERE name = ? AND role = ? AND scope = ?",
-                 name, role_name(grant->role), grant->scope);
-}
-
-void grants_delete_orphans(Database *database)
+void grant_save(Database *database, Roles *roles, const GrantChange *change)
 {
     database_run(database,
-                 "DELETE FROM role_grants WHERE role = ? AND scope IN "
-                 "(SELECT name FROM nodes WHERE kind = 'project' AND removed)",
-                 role_name(ROLE_COORDINATOR));
+                 change->is_revoked
+                     ? "DELETE FROM role_grants WHERE name = ? AND role = ? AND scope = ?"
+                     : "INSERT INTO role_grants (name, role, scope) VALUES (?, ?, ?)",
+                 change->name, role_name(change->grant->role), change->grant->scope);
+    (change->is_revoked ? roles_remove : roles_add)(roles, change->name, change->grant);
+}
+
+void grants_drop_removed(Database *database, Roles *roles, const Changes *changes)
+{
+    for (size_t i = 0; i < changes->entities.count; i++) {
+        const Entity *entity = changes->entities.items[i];
+        if (entity->kind != ENTITY_PROJECT || !entity->removed) {
+            continue;
+        }
+        Grant grant = {.role = ROLE_COORDINATOR};
+        snprintf(grant.scope, sizeof(grant.scope), "%s", entity->name);
+        Query query = query_begin(
+            database, "DELETE FROM role_grants WHERE role = ? AND scope = ? RETURNING name",
+            role_name(grant.role), grant.scope);
+        while (query_next_row(&query)) {
+            roles_remove(roles, query_text(&query), &grant);
+        }
+    }
 }
 
 #define SELECT_TOKENS                                                                              \
@@ -63,17 +71,17 @@ void grants_delete_orphans(Database *database)
 
 void token_save(Database *database, Fairshare__V1__Token *token, const char *hash)
 {
+    if (token->id != 0) {
+        database_run(database, "UPDATE tokens SET revocation_time = ? WHERE id = ?",
+                     token->revocation_time, token->id);
+        return;
+    }
     database_run(database,
                  "INSERT INTO tokens (hash, name, author, reason, entry_time, expiry_time) "
                  "VALUES (?, ?, ?, ?, ?, ?)",
                  hash, token->name, token->author, token->reason, token->entry_time,
                  token->expiry_time);
     token->id = sqlite3_last_insert_rowid(database->handle);
-}
-
-void token_save_revocation(Database *database, int64_t id, int64_t time)
-{
-    database_run(database, "UPDATE tokens SET revocation_time = ? WHERE id = ?", time, id);
 }
 
 Fairshare__V1__Token *token_find_by_id(Database *database, int64_t id, Arena *arena)
@@ -88,14 +96,17 @@ Fairshare__V1__Token *token_find_by_hash(Database *database, const char *hash, A
     return query_only_message(&query, &fairshare__v1__token__descriptor, arena);
 }
 
-Fairshare__V1__Token **tokens_read(Database *database, const TokenFilter *filter, Arena *arena,
-                                   size_t *count)
+const ProtobufCMessage *tokens_read(Database *database, const void *input, Arena *arena)
 {
+    const TokenFilter *filter = input;
+    Fairshare__V1__ListTokensResponse *list = ARENA_MESSAGE(arena, list_tokens_response);
     Query query = query_begin(database,
                               SELECT_TOKENS "WHERE ?1 IN ('', name) "
                                             "AND (?2 IS NULL OR " IN_FORCE ") ORDER BY id",
                               filter->name, filter->in_force_at);
-    return query_messages(&query, &fairshare__v1__token__descriptor, arena, count);
+    list->tokens =
+        query_messages(&query, &fairshare__v1__token__descriptor, arena, &list->n_tokens);
+    return &list->base;
 }
 
 int64_t tokens_count_recent(Database *database, const char *name, int64_t now)
@@ -159,9 +170,9 @@ static Query select_audit_records(Database *database, const AuditFilter *filter)
         request->about);
 }
 
-Fairshare__V1__ListAuditResponse *audit_read(Database *database, const AuditFilter *filter,
-                                             Arena *arena)
+const ProtobufCMessage *audit_read(Database *database, const void *input, Arena *arena)
 {
+    const AuditFilter *filter = input;
     Fairshare__V1__ListAuditResponse *page = ARENA_MESSAGE(arena, list_audit_response);
     page->records = arena_new(arena, filter->page_size, sizeof(*page->records));
     size_t text_size = 0;
@@ -179,5 +190,5 @@ Fairshare__V1__ListAuditResponse *audit_read(Database *database, const AuditFilt
         text_size += strlen(record->request);
         page->records[page->n_records++] = record;
     }
-    return page;
+    return &page->base;
 }

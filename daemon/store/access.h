@@ -1,7 +1,5 @@
 /* The tables of access control: who has which role, the tokens, and the audit log.
- *
- * The engine holds none of these. Their rows are written directly, in the transaction of the
- * command that changes them. */
+ * The engine holds none of these, so handlers list their changes in a StoreChanges (store.h). */
 #pragma once
 
 #include <fairshare/v1/access.pb-c.h>
@@ -9,9 +7,10 @@
 #include "daemon/identity/peer.h"
 #include "daemon/identity/roles.h"
 #include "daemon/store/database.h"
+#include "lib/engine/model/changes.h"
 #include "proto/codec/arena.h"
 
-/* --- Roles. Change them through store.h, which also updates its copy in memory. --- */
+/* --- Roles --- */
 
 /* Replaces the contents of `roles` with the stored grants. */
 void grants_load(Database *database, Roles *roles);
@@ -21,18 +20,23 @@ void grants_visit(Database *database,
                   void (*visit)(void *context, const char *name, const Grant *grant),
                   void *context);
 
-void grant_insert(Database *database, const char *name, const Grant *grant);
-void grant_delete(Database *database, const char *name, const Grant *grant);
+typedef struct {
+    const char *name;
+    const Grant *grant;
+    bool is_revoked;
+} GrantChange;
 
-/* Deletes the coordinators of the projects that are stored as removed. */
-void grants_delete_orphans(Database *database);
+/* Makes the change both in the table and in `roles`. */
+void grant_save(Database *database, Roles *roles, const GrantChange *change);
+
+/* Revokes the role of each coordinator of a removed project. A new project may reuse its name, and
+ * must not inherit them. */
+void grants_drop_removed(Database *database, Roles *roles, const Changes *changes);
 
 /* --- Tokens. They are looked up when a caller signs in, and are not kept in memory. --- */
 
-/* Sets the token's id. */
+/* Adds a token that has no id yet, and sets the id. Of any other, it stores the revocation. */
 void token_save(Database *database, Fairshare__V1__Token *token, const char *hash);
-
-void token_save_revocation(Database *database, int64_t id, int64_t time);
 
 /* The result is in the arena, or NULL if there is no such token. */
 Fairshare__V1__Token *token_find_by_id(Database *database, int64_t id, Arena *arena);
@@ -43,8 +47,8 @@ typedef struct {
     OptionalAmount in_force_at;
 } TokenFilter;
 
-Fairshare__V1__Token **tokens_read(Database *database, const TokenFilter *filter, Arena *arena,
-                                   size_t *count);
+/* Makes a ListTokensResponse from a TokenFilter. */
+const ProtobufCMessage *tokens_read(Database *database, const void *input, Arena *arena);
 
 /* Counts the name's tokens that are in force, or were added within the last day. */
 int64_t tokens_count_recent(Database *database, const char *name, int64_t now);
@@ -67,6 +71,6 @@ typedef struct {
     size_t page_size;
 } AuditFilter;
 
-/* Reads one page, the latest change first. Its token is the next page's `before_sequence`. */
-Fairshare__V1__ListAuditResponse *audit_read(Database *database, const AuditFilter *filter,
-                                             Arena *arena);
+/* Makes a ListAuditResponse from an AuditFilter, with the latest change first. Its token is the
+ * next page's `before_sequence`. */
+const ProtobufCMessage *audit_read(Database *database, const void *input, Arena *arena);

@@ -85,9 +85,9 @@ static void read_lines(Database *database, const ArchiveFilter *filter, Arena *a
     ARRAY_FREE(lines);
 }
 
-Fairshare__V1__ListArchivableJobsResponse *
-archivable_read(Database *database, const ArchiveFilter *filter, Arena *arena)
+const ProtobufCMessage *archivable_read(Database *database, const void *input, Arena *arena)
 {
+    const ArchiveFilter *filter = input;
     Fairshare__V1__ListArchivableJobsResponse *page =
         ARENA_MESSAGE(arena, list_archivable_jobs_response);
     if (filter->counts_only) {
@@ -95,7 +95,7 @@ archivable_read(Database *database, const ArchiveFilter *filter, Arena *arena)
     } else {
         read_lines(database, filter, arena, page);
     }
-    return page;
+    return &page->base;
 }
 
 static void save_archived_usage(Database *database, int64_t serial, const Run *run)
@@ -113,7 +113,7 @@ static void save_archived_usage(Database *database, int64_t serial, const Run *r
     }
 }
 
-static void delete_job(Database *database, const Engine *engine, int64_t serial)
+void archive_delete_job(Database *database, const Engine *engine, int64_t serial)
 {
     Query query = table_query(database, &settlements_table,
                               "SELECT " SETTLED_RUN_COLUMNS " FROM runs WHERE job = ?", serial);
@@ -143,9 +143,9 @@ static void delete_job(Database *database, const Engine *engine, int64_t serial)
     }
 }
 
-void archive_job(Database *database, const Engine *engine, int64_t before,
-                 const Fairshare__V1__StoredRecord *stored,
-                 Fairshare__V1__ArchiveJobsResponse *response)
+bool archive_check_job(Database *database, int64_t before,
+                       const Fairshare__V1__StoredRecord *stored,
+                       Fairshare__V1__ArchiveJobsResponse *response)
 {
     Query query = query_with_line(database,
                                   "SELECT iif(" IS_ARCHIVABLE ", %s, '') "
@@ -160,9 +160,7 @@ void archive_job(Database *database, const Engine *engine, int64_t before,
         count = is_same ? &response->archived_jobs : &response->changed_jobs;
     }
     ++*count;
-    if (count == &response->archived_jobs) {
-        delete_job(database, engine, stored->serial);
-    }
+    return count == &response->archived_jobs;
 }
 
 int64_t archived_until(Database *database, int64_t cluster)

@@ -1,8 +1,8 @@
 /* Archiving: taking old jobs out of the database.
  *
  * The client first lists the jobs with archivable_read, as lines of JSON, and writes them to a
- * file. It then sends each line's digest to archive_job, which deletes the job if it has not
- * changed.
+ * file. It then sends each line's digest. A job that passes archive_check_job, and so has not
+ * changed, is deleted by archive_delete_job.
  *
  * Two things remain of archived jobs: their usage by day, and for each cluster the time up to which
  * jobs may have been archived. */
@@ -24,15 +24,17 @@ typedef struct {
     bool counts_only;
 } ArchiveFilter;
 
-/* Reads one page. Its token is the next page's `after_serial`. Any thread may call this. */
-Fairshare__V1__ListArchivableJobsResponse *
-archivable_read(Database *database, const ArchiveFilter *filter, Arena *arena);
+/* Makes a ListArchivableJobsResponse from an ArchiveFilter. Its token is the next page's
+ * `after_serial`. Any thread may call this. */
+const ProtobufCMessage *archivable_read(Database *database, const void *input, Arena *arena);
 
-/* Deletes the job if it is archivable and its line still has the digest in `stored`. In the
- * response it counts the job as archived, changed or absent. */
-void archive_job(Database *database, const Engine *engine, int64_t before,
-                 const Fairshare__V1__StoredRecord *stored,
-                 Fairshare__V1__ArchiveJobsResponse *response);
+/* Whether the job is archivable and its line still has the digest in `stored`. In the response it
+ * counts the job as archived, changed or absent. */
+bool archive_check_job(Database *database, int64_t before,
+                       const Fairshare__V1__StoredRecord *stored,
+                       Fairshare__V1__ArchiveJobsResponse *response);
+
+void archive_delete_job(Database *database, const Engine *engine, int64_t serial);
 
 /* The time before which all archived jobs of the cluster were submitted and ended, or 0 if there
  * are none. A `cluster` of 0 means all clusters. */

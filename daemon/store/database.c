@@ -29,6 +29,12 @@ static void check_result(Database *database, int result)
               cause != 0 ? ": " : "", cause != 0 ? strerror(cause) : "");
 }
 
+static void fail_read_only(Database *database)
+{
+    database->failed = true;
+    error_set(&database->failure, ERROR_INTERNAL, "a reader tried to write; report this as a bug");
+}
+
 void database_open(Database *database, const char *path, int flags)
 {
     *database = (Database){0};
@@ -59,6 +65,9 @@ void database_close(Database *database)
 
 void database_execute(Database *database, const char *script)
 {
+    if (database->is_read_only) {
+        fail_read_only(database);
+    }
     if (!database->failed) {
         check_result(database, sqlite3_exec(database->handle, script, NULL, NULL, NULL));
     }
@@ -124,6 +133,9 @@ Query query_prepare(Database *database, const char *text, const void *context, S
         cached->key = key;
         cached->statement = statement;
         HASH_ADD_BYHASHVALUE(hh, database->statements, key, sizeof(key), hash_of(key), cached);
+    }
+    if (database->is_read_only && !sqlite3_stmt_readonly(cached->statement)) {
+        fail_read_only(database);
     }
     query.statement = cached->statement;
     query.attachment = &cached->attachment;

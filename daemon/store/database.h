@@ -30,6 +30,7 @@ enum {
 typedef struct {
     sqlite3 *handle;
     struct CachedStatement *statements;
+    bool is_read_only; /* while this is set, a statement that would write is a failure */
     bool failed;
     Error failure;
 } Database;

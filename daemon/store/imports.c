@@ -28,7 +28,7 @@ int64_t import_next_id(Database *database)
     return database_integer(database, "SELECT max(id) FROM imports") + 1;
 }
 
-void import_save(Database *database, const Fairshare__V1__Import *batch)
+static void save_batch(Database *database, const Fairshare__V1__Import *batch)
 {
     database_run(
         database,
@@ -38,6 +38,52 @@ void import_save(Database *database, const Fairshare__V1__Import *batch)
         "usage = CAST(usage + ?7 AS INTEGER)",
         batch->id, batch->time, batch->author, batch->source, batch->runs, batch->corrected_runs,
         batch->usage);
+}
+
+static void save_undo(Database *database, const UndoneJobs *jobs, int64_t now)
+{
+    database_run(database, "UPDATE imports SET undo_time = ? WHERE id = ? AND undo_time IS NULL",
+                 now, jobs->import_id);
+    for (size_t i = 0; i < jobs->count; i++) {
+        database_run(database,
+                     "DELETE FROM suspensions WHERE job = ?2 AND (run, revision) IN "
+                     "(SELECT run, revision FROM settlements WHERE job = ?2 AND import = ?1)",
+                     jobs->import_id, jobs->serials[i]);
+        database_run(database, "DELETE FROM settlements WHERE job = ?2 AND import = ?1",
+                     jobs->import_id, jobs->serials[i]);
+    }
+}
+
+static void mark_values_stale(Database *database, const Changes *changes)
+{
+    const Domain *marked = NULL;
+    ARRAY_FOREACH(const Settlement, settlement, changes->settlements) {
+        const Run *runs[] = {settlement->replaced, settlement->run};
+        for (size_t i = 0; i < COUNT_OF(runs); i++) {
+            if (runs[i] != NULL && runs[i]->lineage.accounts[0]->domain != marked) {
+                marked = runs[i]->lineage.accounts[0]->domain;
+                database_run(database, "INSERT OR IGNORE INTO owed_values (domain) VALUES (?)",
+                             marked->entity.id);
+            }
+        }
+    }
+}
+
+void imports_save(Database *database, const ImportChanges *imports, const Changes *changes,
+                  int64_t now)
+{
+    if (imports->batch != NULL) {
+        save_batch(database, imports->batch);
+    }
+    if (imports->undone != NULL) {
+        save_undo(database, imports->undone, now);
+    }
+    if (imports->leaves_values_stale) {
+        mark_values_stale(database, changes);
+    }
+    if (imports->has_rebuilt_values) {
+        database_run(database, "DELETE FROM owed_values");
+    }
 }
 
 void imports_read(Database *database, Arena *arena, Fairshare__V1__ListImportsResponse *response)
@@ -51,22 +97,14 @@ void imports_read(Database *database, Arena *arena, Fairshare__V1__ListImportsRe
         query_messages(&query, &fairshare__v1__import__descriptor, arena, &response->n_imports);
 }
 
-void import_begin_undo(Database *database, int64_t id, int64_t now)
-{
-    database_run(database, "UPDATE imports SET undo_time = ? WHERE id = ? AND undo_time IS NULL",
-                 now, id);
-}
-
-size_t import_read_jobs(Database *database, int64_t id, int64_t *serials, size_t most)
+void import_read_jobs(Database *database, UndoneJobs *jobs)
 {
     Query query = query_begin(
-        database, "SELECT DISTINCT job FROM settlements WHERE import = ? ORDER BY job LIMIT ?", id,
-        (int64_t)most);
-    size_t count = 0;
+        database, "SELECT DISTINCT job FROM settlements WHERE import = ? ORDER BY job LIMIT ?",
+        jobs->import_id, UNDONE_JOBS_MAX);
     while (query_next_row(&query)) {
-        serials[count++] = query_integer(&query);
+        jobs->serials[jobs->count++] = query_integer(&query);
     }
-    return count;
 }
 
 Run *import_read_earlier_revision(Database *database, const Engine *engine, const Run *run)
@@ -95,21 +133,6 @@ bool import_wrote_revision(Database *database, int64_t id, const Run *run)
     return database_integer(database,
                             "SELECT 1 FROM settlements WHERE job = ? AND run = ? AND import = ?",
                             run->job->serial, run->number, id);
-}
-
-void import_delete_rows(Database *database, int64_t id, int64_t serial)
-{
-    database_run(database,
-                 "DELETE FROM suspensions WHERE job = ?2 AND (run, revision) IN "
-                 "(SELECT run, revision FROM settlements WHERE job = ?2 AND import = ?1)",
-                 id, serial);
-    database_run(database, "DELETE FROM settlements WHERE job = ?2 AND import = ?1", id, serial);
-}
-
-void values_mark_stale(Database *database, const Domain *domain)
-{
-    database_run(database, "INSERT OR IGNORE INTO owed_values (domain) VALUES (?)",
-                 domain->entity.id);
 }
 
 /* A charge counts from when it was entered, but usage that a merge moved counts from its use. */
@@ -151,6 +174,15 @@ static void read_runs(Database *database, const Engine *engine, const Domain *do
     }
 }
 
+void values_rebuild(Database *database, Engine *engine, const Domain *domain)
+{
+    ValueRebuild *rebuild = value_rebuild_begin(engine, domain);
+    read_charges(database, engine, domain, rebuild);
+    read_runs(database, engine, domain, rebuild);
+    value_rebuild_apply(rebuild);
+    value_rebuild_free(rebuild);
+}
+
 bool values_rebuild_stale(Database *database, Engine *engine)
 {
     bool was_stale = false;
@@ -158,16 +190,9 @@ bool values_rebuild_stale(Database *database, Engine *engine)
     while (query_next_row(&query)) {
         const Domain *domain = query_entity(&query, &engine_site(engine)->domains);
         if (domain != NULL) {
-            ValueRebuild *rebuild = value_rebuild_begin(engine, domain);
-            read_charges(database, engine, domain, rebuild);
-            read_runs(database, engine, domain, rebuild);
-            value_rebuild_apply(rebuild);
-            value_rebuild_free(rebuild);
+            values_rebuild(database, engine, domain);
             was_stale = true;
         }
-    }
-    if (was_stale) {
-        database_execute(database, "DELETE FROM owed_values");
     }
     return was_stale;
 }

@@ -128,12 +128,6 @@ static const Column job_change_columns[] = {
     {0},
 };
 
-typedef struct {
-    bool expedited;
-    int64_t time;
-    Signature signature;
-} Expedite;
-
 static const Column expedite_columns[] = {
     {"expedited", FIELD(Expedite, expedited)},
     {"time", FIELD(Expedite, time)},
@@ -222,12 +216,6 @@ void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids)
     }
 }
 
-void expedite_save(Database *database, const Job *job, int64_t time, Signature signature)
-{
-    Expedite expedite = {job->expedited, time, signature};
-    record_write(database, &expedites_table, "INSERT " INTO_JOB_TABLE, &expedite, job->serial);
-}
-
 /* --- Reading --- */
 
 Job *query_ended_job(Query *query, const Engine *engine)
@@ -288,14 +276,17 @@ int64_t job_find_serial(Database *database, const Cluster *cluster, const char *
                         OptionalAmount submit_time)
 {
     const Job *live = job_find(cluster, id);
-    if (live != NULL && amount_or(submit_time, live->submit_time) == live->submit_time) {
-        return live->serial;
-    }
-    return database_integer(database,
-                            "SELECT serial FROM ended_jobs WHERE id = ? AND cluster = ? "
-                            "AND submit_time BETWEEN ? AND ? ORDER BY submit_time DESC LIMIT 1",
-                            id, cluster->entity.id, amount_or(submit_time, 0),
-                            amount_or(submit_time, TIME_NEVER));
+    bool is_live = live != NULL && amount_or(submit_time, live->submit_time) == live->submit_time;
+    /* A job that was reported late may be live, although a later one has ended. An imported job
+     * does not count against it, because its time zone may be wrong. */
+    int64_t from = is_live ? live->submit_time + 1 : amount_or(submit_time, 0);
+    int64_t ended =
+        database_integer(database,
+                         "SELECT serial FROM ended_jobs WHERE id = ? AND cluster = ? "
+                         "AND submit_time BETWEEN ? AND ? AND NOT (? AND is_imported) "
+                         "ORDER BY submit_time DESC LIMIT 1",
+                         id, cluster->entity.id, from, amount_or(submit_time, TIME_NEVER), is_live);
+    return ended == 0 && is_live ? live->serial : ended;
 }
 
 void id_range_clear(IdRange *range)

@@ -29,8 +29,13 @@ void id_range_clear(IdRange *range);
 /* Writes the jobs and runs of the change set, and clears `unused_ids` if a job has ended. */
 void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids);
 
-/* Records who expedited the job or, if it is not expedited any more, who put it back. */
-void expedite_save(Database *database, const Job *job, int64_t time, Signature signature);
+/* A row of expedites: who expedited the job, or put it back. */
+typedef struct {
+    int64_t serial;
+    bool expedited;
+    int64_t time;
+    Signature signature;
+} Expedite;
 
 /* Reads the live jobs in order of arrival. The engine must have everything else loaded. The caller
  * hands the jobs to the engine. */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "daemon/store/record.h"
+#include "lib/engine/commands/charges.h"
 
 /* These two tables also have a column `job`, with the job's serial. */
 extern const Table settlements_table;
@@ -49,26 +50,8 @@ Outcome query_outcome(Query *query);
 
 /* --- Finding the runs for a refund --- */
 
-/* Either one job's runs, or the runs that overlap a window. A field of 0 matches every run. */
-typedef struct {
-    int64_t serial;
-    int64_t run_number;
-    Span window;
-    int64_t cluster;
-    int64_t partition;
-} RunFilter;
-
-typedef struct {
-    Run *run; /* owned */
-    int64_t job_serial;
-    char *job_id; /* owned */
-} SettledRun;
-
-typedef ARRAY(SettledRun) SettledRuns;
-
 /* Finds at most `limit` runs, the latest end first. */
 SettledRuns settled_runs_find(Database *database, const Engine *engine, const RunFilter *filter,
                               size_t limit);
 
-/* To keep a run, set its pointer to NULL first. */
 void settled_runs_free(SettledRuns *runs);

@@ -12,10 +12,8 @@
 #include <unistd.h>
 
 #include "daemon/os/log.h"
-#include "daemon/store/access.h"
 #include "daemon/store/accounts.h"
-#include "daemon/store/job_lookup.h"
-#include "daemon/store/jobs.h"
+#include "daemon/store/archive.h"
 #include "daemon/store/ledger.h"
 #include "daemon/store/migration.h"
 #include "daemon/store/site.h"
@@ -396,7 +394,7 @@ void store_begin(Store *store)
 }
 
 /* A row is written after the rows that it refers to. */
-void store_save(Store *store, Engine *engine, const char *author)
+void store_save(Store *store, Engine *engine, const char *author, StoreChanges *own)
 {
     Database *database = &store->database;
     const Changes *changes = engine_finish_changes(engine);
@@ -405,7 +403,23 @@ void store_save(Store *store, Engine *engine, const char *author)
     jobs_save(database, changes, &store->unused_ids);
     usage_save(database, changes, engine_now(engine), author);
     ledger_save(database, changes);
+    imports_save(database, &own->imports, changes, engine_now(engine));
+    grants_drop_removed(database, &store->roles, changes);
+    if (own->grant.name != NULL) {
+        grant_save(database, &store->roles, &own->grant);
+    }
+    if (own->token != NULL) {
+        token_save(database, own->token, own->token_hash);
+    }
+    if (own->expedite.serial != 0) {
+        record_write(database, &expedites_table, "INSERT " INTO_JOB_TABLE, &own->expedite,
+                     own->expedite.serial);
+    }
+    if (own->archived_job != 0) {
+        archive_delete_job(database, engine, own->archived_job);
+    }
     engine_clear_changes(engine);
+    *own = (StoreChanges){0};
 }
 
 /* flag_file makes a checkpoint, so one checkpoint can both shorten the log and set the flag. If the
@@ -534,27 +548,9 @@ const Roles *store_roles(const Store *store)
     return &store->roles;
 }
 
-void store_add_grant(Store *store, const char *name, const Grant *grant)
+IdRange *store_unused_ids(Store *store)
 {
-    grant_insert(&store->database, name, grant);
-    roles_add(&store->roles, name, grant);
-}
-
-bool store_remove_grant(Store *store, const char *name, const Grant *grant)
-{
-    grant_delete(&store->database, name, grant);
-    return roles_remove(&store->roles, name, grant);
-}
-
-void store_remove_orphaned_grants(Store *store)
-{
-    grants_delete_orphans(&store->database);
-    grants_load(&store->database, &store->roles);
-}
-
-JobHistory store_load_job_history(Store *store, const Engine *engine, const JobHistoryQuery *query)
-{
-    return job_history_load(&store->database, engine, query, &store->unused_ids);
+    return &store->unused_ids;
 }
 
 void store_track_checksum(Store *store)

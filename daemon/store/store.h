@@ -7,20 +7,19 @@
  *   3. For each batch of commands: store_begin, store_save after each command, and store_commit.
  *   4. After a commit that failed: store_load again, and store_probe until writing works.
  *
- * The other headers of this folder read the tables, and write the few that the engine does not
- * hold. They take a Database: on the event loop store_database(), and on any other thread a
- * read-only connection of that thread's own. */
+ * The other headers of this folder each read and write some of the tables. They take a Database: on
+ * the event loop store_database(), and on any other thread a read-only connection of that thread's
+ * own. */
 #pragma once
 
-#include "daemon/identity/roles.h"
 #include "daemon/os/clock.h"
-#include "daemon/store/database.h"
+#include "daemon/store/access.h"
 #include "daemon/store/file_watch.h"
+#include "daemon/store/imports.h"
+#include "daemon/store/jobs.h"
 #include "daemon/store/journal_mark.h"
 #include "daemon/store/paths.h"
 #include "daemon/store/request_keys.h"
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/model/job_history.h"
 
 typedef struct Store Store;
 
@@ -43,10 +42,21 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error);
 
 void store_begin(Store *store);
 
-/* Writes the engine's change set into the transaction, and clears the change set. Call it after
+/* The change set of the tables that the engine does not hold. A part that is zeroed changes
+ * nothing. What it points to is borrowed until it has been saved. */
+typedef struct {
+    GrantChange grant;
+    Fairshare__V1__Token *token; /* as for token_save */
+    const char *token_hash;
+    Expedite expedite;
+    ImportChanges imports;
+    int64_t archived_job; /* its serial */
+} StoreChanges;
+
+/* Writes the engine's change set and `own` into the transaction, and clears both. Call it after
  * each job event, because the next event may look the job up in the tables. `author` is the caller
  * who made the changes. A failure is reported by store_commit. */
-void store_save(Store *store, Engine *engine, const char *author);
+void store_save(Store *store, Engine *engine, const char *author, StoreChanges *own);
 
 typedef enum {
     COMMIT_STORED,
@@ -76,21 +86,8 @@ int64_t store_sequence(const Store *store);
 /* --- What the store keeps in memory, in step with its tables --- */
 
 const Roles *store_roles(const Store *store);
-
-/* The name must not have the grant yet. */
-void store_add_grant(Store *store, const char *name, const Grant *grant);
-
-/* Returns whether the name had the grant. */
-bool store_remove_grant(Store *store, const char *name, const Grant *grant);
-
-/* Removes the coordinators of removed projects. Save the removal first. */
-void store_remove_orphaned_grants(Store *store);
-
 RequestKeys *store_request_keys(Store *store);
-
-/* As job_history_load in job_lookup.h. Use this one for events: it remembers which ids are unused,
- * so submissions with ascending ids seldom need a query. */
-JobHistory store_load_job_history(Store *store, const Engine *engine, const JobHistoryQuery *query);
+IdRange *store_unused_ids(Store *store);
 
 /* A jump of the system's clock that the daemon has not accepted. The caller may change it, and
  * each commit stores it. */

@@ -53,6 +53,7 @@ static Suite *(*const suites[])(void) = {
     start_forecast_suite,
     start_forecast_property_suite,
     key_index_suite,
+    database_suite,
     job_table_suite,
 };
 

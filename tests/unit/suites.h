@@ -32,6 +32,7 @@ Suite *config_file_suite(void);
 Suite *messages_suite(void);
 Suite *levels_suite(void);
 Suite *key_index_suite(void);
+Suite *database_suite(void);
 Suite *job_table_suite(void);
 Suite *plan_cost_suite(void);
 Suite *plan_property_suite(void);

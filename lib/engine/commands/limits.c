@@ -120,6 +120,38 @@ bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Err
     return true;
 }
 
+static bool is_member_beneath(const ShareNode *project, const char *user, const uint8_t *counted)
+{
+    const Entity *membership = name_find_present(&project->members, user);
+    bool is_member = membership != NULL && (counted == NULL || counted[membership->id - 1]);
+    for (size_t i = 0; !is_member && i < project->children.count; i++) {
+        is_member = is_member_beneath(project->children.items[i], user, counted);
+    }
+    return is_member;
+}
+
+bool limits_match(const Limits *limits, const LimitsFilter *filter)
+{
+    const LimitScope *scope = &limits->scope;
+    if (limits_are_empty(limits) || (scope->project != NULL && scope->project->entity.removed) ||
+        (scope->job_class != NULL && scope->job_class->entity.removed)) {
+        return false;
+    }
+    if (filter->user[0] != '\0' &&
+        ((scope->user[0] != '\0' && strcmp(scope->user, filter->user) != 0) ||
+         (scope->project != NULL &&
+          !is_member_beneath(scope->project, filter->user, filter->counted)))) {
+        return false;
+    }
+    const ShareNode *project = filter->project;
+    if (project == NULL) {
+        return true;
+    }
+    return (scope->user[0] == '\0' || is_member_beneath(project, scope->user, filter->counted)) &&
+           (scope->project == NULL || share_node_is_within(project, scope->project) ||
+            share_node_is_within(scope->project, project));
+}
+
 int64_t limits_largest_total(const Limits *limits, const char *user, LimitKind kind)
 {
     int64_t largest = 0;

@@ -1,4 +1,4 @@
-/* The command that sets limits, a project's dates and suspensions.
+/* The command that sets limits, a project's dates and suspensions; and the queries that list them.
  *
  * model/limits.h says what limits are, and queue/limit_check.h checks jobs against them. */
 #pragma once
@@ -20,6 +20,15 @@ typedef struct {
 
 /* Changes nothing when it fails. Jobs that are running go on, whatever the new limits are. */
 bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Error *error);
+
+typedef struct {
+    const ShareNode *project; /* or NULL for any */
+    const char *user;         /* or empty for any */
+    const uint8_t *counted;   /* indexed by id - 1: the memberships that count, or NULL for all */
+} LimitsFilter;
+
+/* Whether the limits are in force, and can bear on jobs of that user within that project. */
+bool limits_match(const Limits *limits, const LimitsFilter *filter);
 
 /* The most that is in use of that kind of limit, among the counters that apply to `user`. An empty
  * user means all counters. */

@@ -116,6 +116,34 @@ def test_a_stored_zone_outlives_its_file(files, town):
     town.daemon.fsctl("verify")
 
 
+def monthly_changes(first_year, last_year):
+    months = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
+    rules = [
+        f"Rule Monthly {first_year} {last_year} - {month} 10 2:00 {number % 2} -\n"
+        for number, month in enumerate(months, start=1)
+    ]
+    return "".join(rules) + f"Zone {ZONE} 2 Monthly TST\n"
+
+
+def test_a_refreshed_zone_with_too_many_changes_stays_as_it_is_stored(files, centre):
+    files.compile(monthly_changes(1975, 2025))
+    configure(centre, {"allocation.time_zone": ZONE})
+    stored = offsets(centre)
+    files.compile(monthly_changes(2027, 2077))
+    centre.reload()
+    assert f"stays as it is stored: the time zone {ZONE} would have over" in centre.daemon.log()
+    assert "rejected" not in centre.daemon.log()
+    assert offsets(centre) == stored
+
+
+def test_a_changed_file_is_not_audited_as_a_change_of_settings(files, town):
+    records = town.ListAudit().records
+    files.write(-3)
+    town.reload()
+    assert UPDATED in town.daemon.log()
+    assert list(town.ListAudit().records) == list(records)
+
+
 def test_a_zone_without_a_sound_file_is_refused(files, centre, new_daemon, run):
     (files.directory / "Cut").write_bytes((files.directory / ZONE).read_bytes()[:-3])
     for zone, phrase in [("Asia/Tokyo", "unknown time zone 'Asia/Tokyo'"), ("Cut", "is damaged")]:

@@ -17,8 +17,11 @@ class ZoneFiles:
 
     def write(self, hours, name=ZONE):
         """The zone is that many hours ahead of UTC, and always has been."""
+        self.compile(f"Zone {name} {hours} - TST\n")
+
+    def compile(self, source):
         command = ["/usr/sbin/zic", "-b", "slim", "-d", self.directory, "-"]
-        subprocess.run(command, input=f"Zone {name} {hours} - TST\n", text=True, check=True)
+        subprocess.run(command, input=source, text=True, check=True)
 
 
 def hours_by_day(site, *days):
