@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <uthash.h>
 #include <zlib.h>
 
 #include "client/import/past_runs.h"
@@ -25,17 +23,15 @@ Fairshare__V1__SkippedRuns *history_totals_find(const HistoryTotals *totals, con
 
 void history_totals_skip(HistoryTotals *totals, const char *reason, int64_t count, int64_t line)
 {
-    Fairshare__V1__SkippedRuns *known = history_totals_find(totals, reason);
-    if (known != NULL) {
-        known->count += count;
-        known->first_line = amount_min(known->first_line, line);
-        return;
+    Fairshare__V1__SkippedRuns *skipped = history_totals_find(totals, reason);
+    if (skipped == NULL) {
+        skipped = ARENA_MESSAGE(&totals->arena, skipped_runs);
+        skipped->reason = arena_copy_text(&totals->arena, reason);
+        skipped->first_line = line;
+        ARRAY_PUSH(totals->skipped, skipped);
     }
-    Fairshare__V1__SkippedRuns *skipped = ARENA_MESSAGE(&totals->arena, skipped_runs);
-    skipped->reason = arena_copy_text(&totals->arena, reason);
-    skipped->count = count;
-    skipped->first_line = line;
-    ARRAY_PUSH(totals->skipped, skipped);
+    skipped->count += count;
+    skipped->first_line = amount_min(skipped->first_line, line);
 }
 
 /* Ignores repeated names, because in a dry run several batches may report the same name as new. */

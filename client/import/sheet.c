@@ -206,6 +206,22 @@ bool list_has_word(const char *list, const char *word)
     return at != NULL;
 }
 
+size_t sheet_find_title(const char *cell, int (*is_kept)(int), const char *const *spellings,
+                        size_t count)
+{
+    ShortText bare = {""};
+    for (size_t length = 0; *cell != '\0' && length + 1 < sizeof(bare.text); cell++) {
+        if (is_kept((unsigned char)*cell)) {
+            bare.text[length++] = *cell;
+        }
+    }
+    size_t position = 0;
+    while (position < count && !list_has_word(spellings[position], bare.text)) {
+        position++;
+    }
+    return position;
+}
+
 static bool begins_with_total(const char *text)
 {
     ShortText word = units_format("%.*s", (int)strcspn(text, " :"), text);

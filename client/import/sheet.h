@@ -63,6 +63,11 @@ bool sheet_parse_with_header(Sheet *sheet, const char *text, HeaderScore *score,
  * and may be NULL. */
 bool list_has_word(const char *list, const char *word);
 
+/* The position of the first list of spellings that has the cell's text, or else `count`. Only the
+ * bytes that `is_kept` accepts are compared. */
+size_t sheet_find_title(const char *cell, int (*is_kept)(int), const char *const *spellings,
+                        size_t count);
+
 /* Whether the label is like "Total", "Grand total:", or a spreadsheet's subtotal "physics
  * Total". */
 bool sheet_is_total(const char *label);

@@ -54,17 +54,7 @@ static Title title_of(const char *text)
         [TITLE_PARTITION] = " partition ",
         [TITLE_OF_SSHARE] = " rawshares ",
     };
-    ShortText bare = {""};
-    for (size_t length = 0; *text != '\0' && length + 1 < sizeof(bare.text); text++) {
-        if (isalnum((unsigned char)*text)) {
-            bare.text[length++] = *text;
-        }
-    }
-    Title title = TITLE_PROJECT;
-    while (title < TITLE_UNKNOWN && !list_has_word(spellings[title], bare.text)) {
-        title++;
-    }
-    return title;
+    return (Title)sheet_find_title(text, isalnum, spellings, TITLE_UNKNOWN);
 }
 
 static size_t score_header(const SheetRow *row)

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "client/simulator/child.h"
-#include "client/simulator/site.h"
 #include "lib/engine/commands/engine.h"
 
 /* Memory that a worker shares with its parent. */
@@ -51,9 +50,7 @@ static Engine *create_engine_at_year_start(ReplaySite site, Error *error)
     Months months = {0};
     months_begin(&months, site.settings);
     site.months = &months;
-    Engine *engine = site_engine_create(site, error);
-    months_free(&months);
-    return engine;
+    return site_engine_create(site, error);
 }
 
 bool result_measure(Result *result, ReplaySite site, Error *error)
@@ -199,12 +196,12 @@ static void add_real_schedule(Comparison *comparison, Trace *trace, const Engine
     }
     Result actual = {.name = ACTUAL_NAME};
     measure_schedule(&actual, trace, share_tree);
-    ARRAY_PUSH(comparison->results, actual);
+    ARRAY_PUSH(*comparison, actual);
 }
 
 static bool is_project_in_window(const Comparison *comparison, size_t position)
 {
-    ARRAY_FOREACH(const Result, result, comparison->results) {
+    ARRAY_FOREACH(const Result, result, *comparison) {
         Entitlement entitlement = result_entitlement(result, position);
         if (result->summary.projects.items[position].job_count > 0 || entitlement.delivered > 0 ||
             entitlement.entitled > 0) {
@@ -217,12 +214,12 @@ static bool is_project_in_window(const Comparison *comparison, size_t position)
 /* Removes the projects of a history that ran only outside its window. */
 static void drop_absent_projects(Comparison *comparison)
 {
-    for (size_t end = comparison->results.items[0].summary.projects.count; end > 0; end--) {
+    for (size_t end = comparison->items[0].summary.projects.count; end > 0; end--) {
         if (is_project_in_window(comparison, end - 1)) {
             continue;
         }
-        for (size_t i = 0; i < comparison->results.count; i++) {
-            ARRAY_REMOVE(comparison->results.items[i].summary.projects, end - 1);
+        for (size_t i = 0; i < comparison->count; i++) {
+            ARRAY_REMOVE(comparison->items[i].summary.projects, end - 1);
         }
     }
 }
@@ -247,12 +244,12 @@ bool comparison_run(Comparison *comparison, ReplaySite site, Trace *trace, const
     if (site.recorded != NULL) {
         add_real_schedule(comparison, trace, engine);
     }
-    size_t first = comparison->results.count;
+    size_t first = comparison->count;
     for (size_t i = 0; i < variants->count; i++) {
         Result result = {.name = variants->items[i].name, .settings = &variants->items[i].settings};
-        ARRAY_PUSH(comparison->results, result);
+        ARRAY_PUSH(*comparison, result);
     }
-    pool.results = comparison->results.items + first;
+    pool.results = comparison->items + first;
     bool is_done = run_workers(&pool);
     engine_free(engine);
     if (is_done) {
@@ -263,8 +260,8 @@ bool comparison_run(Comparison *comparison, ReplaySite site, Trace *trace, const
 
 void comparison_free(Comparison *comparison)
 {
-    for (size_t i = 0; i < comparison->results.count; i++) {
-        result_clear(&comparison->results.items[i]);
+    for (size_t i = 0; i < comparison->count; i++) {
+        result_clear(&comparison->items[i]);
     }
-    ARRAY_FREE(comparison->results);
+    ARRAY_FREE(*comparison);
 }

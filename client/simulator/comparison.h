@@ -31,9 +31,7 @@ void result_clear(Result *result);
 /* For a history, the first result is the real schedule. The others are in the order of the
  * variants. All results have the same projects and size bands, in the same order. Empty when
  * zeroed. */
-typedef struct {
-    ARRAY(Result) results;
-} Comparison;
+typedef ARRAY(Result) Comparison;
 
 /* `trace` is the site's trace. Afterwards it has the start times of an arbitrary variant.
  * `progress` may be NULL, and is told how many replays have ended. If replays fail, the error is

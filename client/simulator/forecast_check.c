@@ -83,6 +83,7 @@ static int64_t percentile(Seconds *seconds, size_t percent)
     return seconds->count > 0 ? seconds->items[(seconds->count * percent + 99) / 100 - 1] : 0;
 }
 
+/* Frees `errors`. */
 static void summarise_errors(ForecastErrors *figures, Seconds *errors)
 {
     figures->median = percentile(errors, 50);
@@ -92,48 +93,38 @@ static void summarise_errors(ForecastErrors *figures, Seconds *errors)
         sum += (double)errors->items[i];
     }
     figures->mean = errors->count > 0 ? sum / (double)errors->count : 0;
-}
-
-typedef struct {
-    Seconds waits;
-    Seconds widths;
-    Seconds learned_errors;
-    Seconds limit_errors;
-} SampleLists;
-
-static void count_sample(ForecastFigures *figures, SampleLists *lists, const ForecastSample *sample,
-                         int64_t wait)
-{
-    const ForecastWait *learned = &sample->learned;
-    ARRAY_PUSH(lists->waits, wait);
-    ARRAY_PUSH(lists->widths, learned->late - learned->early);
-    ARRAY_PUSH(lists->learned_errors, llabs(learned->expected - wait));
-    ARRAY_PUSH(lists->limit_errors, llabs(sample->by_limits.expected - wait));
-    figures->job_count++;
-    figures->before_range += wait < learned->early;
-    figures->after_range += wait > learned->late;
-    figures->learned.beyond_horizon += learned->is_beyond_horizon;
-    figures->by_limits.beyond_horizon += sample->by_limits.is_beyond_horizon;
+    ARRAY_FREE(*errors);
 }
 
 ForecastFigures forecast_check_figures(const ForecastCheck *check, const Trace *trace, size_t from,
                                        size_t until)
 {
     ForecastFigures figures = {0};
-    SampleLists lists = {0};
+    Seconds waits = {0};
+    Seconds widths = {0};
+    Seconds learned_errors = {0};
+    Seconds limit_errors = {0};
     ARRAY_FOREACH(const ForecastSample, sample, check->samples) {
-        const TraceJob *job = &trace->jobs.items[sample->position];
-        if (sample->position >= from && sample->position < until) {
-            count_sample(&figures, &lists, sample, job->start_time - job->submit_time);
+        if (sample->position < from || sample->position >= until) {
+            continue;
         }
+        const TraceJob *job = &trace->jobs.items[sample->position];
+        int64_t wait = job->start_time - job->submit_time;
+        ARRAY_PUSH(waits, wait);
+        ARRAY_PUSH(widths, sample->learned.late - sample->learned.early);
+        ARRAY_PUSH(learned_errors, llabs(sample->learned.expected - wait));
+        ARRAY_PUSH(limit_errors, llabs(sample->by_limits.expected - wait));
+        figures.job_count++;
+        figures.before_range += wait < sample->learned.early;
+        figures.after_range += wait > sample->learned.late;
+        figures.learned.beyond_horizon += sample->learned.is_beyond_horizon;
+        figures.by_limits.beyond_horizon += sample->by_limits.is_beyond_horizon;
     }
-    figures.median_wait = percentile(&lists.waits, 50);
-    figures.median_width = percentile(&lists.widths, 50);
-    summarise_errors(&figures.learned, &lists.learned_errors);
-    summarise_errors(&figures.by_limits, &lists.limit_errors);
-    ARRAY_FREE(lists.waits);
-    ARRAY_FREE(lists.widths);
-    ARRAY_FREE(lists.learned_errors);
-    ARRAY_FREE(lists.limit_errors);
+    figures.median_wait = percentile(&waits, 50);
+    figures.median_width = percentile(&widths, 50);
+    summarise_errors(&figures.learned, &learned_errors);
+    summarise_errors(&figures.by_limits, &limit_errors);
+    ARRAY_FREE(waits);
+    ARRAY_FREE(widths);
     return figures;
 }

@@ -23,7 +23,7 @@ typedef struct {
     Error *error;
 } Reader;
 
-static const JobClass *ensure_class(const Reader *reader, const char *name, Error *error)
+static const JobClass *ensure_class(const Reader *reader, const char *name)
 {
     const JobClass *job_class = name_find(&engine_site(reader->engine)->classes.names, name);
     if (job_class != NULL) {
@@ -31,7 +31,7 @@ static const JobClass *ensure_class(const Reader *reader, const char *name, Erro
     }
     ARRAY_PUSH(reader->history->site.removed_classes,
                arena_copy_text(&reader->trace->records, name));
-    return job_class_add(reader->engine, name, &(JobClassEdit){0}, error);
+    return job_class_add(reader->engine, name, &(JobClassEdit){0}, reader->error);
 }
 
 static RunPeriod period_of(const Fairshare__V1__Job *job, int64_t start_time, Span window)
@@ -138,7 +138,7 @@ static void add_runs(Reader *reader, const Fairshare__V1__Job *job, const JobCla
 }
 
 /* Adds one job to the trace for each run. Call it for the jobs in order of arrival. */
-static bool add_job(Reader *reader, const Fairshare__V1__Job *job, Error *error)
+static bool add_job(Reader *reader, const Fairshare__V1__Job *job)
 {
     bool is_counted = job->submit_time < reader->window.until &&
                       (job->end_time == 0 || job->end_time >= reader->window.from);
@@ -152,9 +152,9 @@ static bool add_job(Reader *reader, const Fairshare__V1__Job *job, Error *error)
         reader->history->counts.too_large += is_counted;
         return true;
     }
-    const JobClass *job_class = ensure_class(reader, job->job_class, error);
+    const JobClass *job_class = ensure_class(reader, job->job_class);
     JobEdit expected = {0};
-    if (job_class == NULL || !job_edit_parse(&expected, job->value, job->duration, error)) {
+    if (job_class == NULL || !job_edit_parse(&expected, job->value, job->duration, reader->error)) {
         free(expected.value);
         free(expected.duration);
         return false;
@@ -278,17 +278,17 @@ static bool fetch_partition_settings(const Reader *reader)
 
 /* A page lists the latest job first, so it is read backwards. */
 static bool add_page(Reader *reader, const Fairshare__V1__ListHistoryResponse *page,
-                     int64_t submitted_from, Error *error)
+                     int64_t submitted_from)
 {
     if (reader->window.from < page->archived_until) {
-        return FAIL(error, ERROR_FAILED_PRECONDITION,
+        return FAIL(reader->error, ERROR_FAILED_PRECONDITION,
                     "some jobs have been archived; give --since %s or later",
                     units_format_time(page->archived_until).text);
     }
     for (size_t i = page->n_jobs; i > 0; i--) {
         const Fairshare__V1__Job *job = page->jobs[i - 1];
-        if (job->submit_time >= submitted_from && !add_job(reader, job, error)) {
-            return FAIL_IN(error, "job '%s'", job->id);
+        if (job->submit_time >= submitted_from && !add_job(reader, job)) {
+            return FAIL_IN(reader->error, "job '%s'", job->id);
         }
     }
     return true;
@@ -314,7 +314,7 @@ static bool fetch_jobs(Reader *reader, Span span, int64_t submitted_from)
 
     bool is_added = page != NULL;
     for (size_t i = pages.count; i > 0; i--) {
-        is_added = is_added && add_page(reader, pages.items[i - 1], submitted_from, reader->error);
+        is_added = is_added && add_page(reader, pages.items[i - 1], submitted_from);
         fairshare_free(&pages.items[i - 1]->base);
     }
     ARRAY_FREE(pages);

@@ -16,32 +16,17 @@ void months_begin(Months *months, const Overrides *settings)
     Error unused; /* the zone was checked with the settings */
     zone_file_read(in_force.time_zone, &months->calendar.zone, &unused);
     months->start_time = calendar_year_span(&months->calendar, FIRST_YEAR).from;
-    months->open_month = calendar_nth_month(&months->calendar, FIRST_YEAR, 1);
+    months->first_month = calendar_nth_month(&months->calendar, FIRST_YEAR, 1);
 }
 
 int64_t months_next_end(const Months *months)
 {
-    return calendar_month_span(&months->calendar, months->open_month).until - months->start_time;
-}
-
-void months_add_closing(Months *months, int64_t pool, int64_t carried)
-{
-    ClosedMonth closed = {.month = months->open_month++, .pool = pool, .carried = carried};
-    ARRAY_PUSH(months->closed, closed);
-}
-
-void months_add_project(Months *months, ClosedProject project)
-{
-    ClosedMonth *latest = &months->closed.items[months->closed.count - 1];
-    project.project = arena_copy_text(&months->names, project.project);
-    ARRAY_PUSH(latest->projects, project);
+    Month open_month = months->first_month + (Month)months->closed.count;
+    return calendar_month_span(&months->calendar, open_month).until - months->start_time;
 }
 
 void months_free(Months *months)
 {
-    for (size_t i = 0; i < months->closed.count; i++) {
-        ARRAY_FREE(months->closed.items[i].projects);
-    }
     ARRAY_FREE(months->closed);
-    arena_free(&months->names);
+    arena_free(&months->arena);
 }

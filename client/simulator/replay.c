@@ -201,46 +201,45 @@ static void list_known_events(Replay *replay)
     sort_latest_first(&replay->timers);
 }
 
-static bool run_trace(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgress *progress,
-                      Error *error)
+static bool run_trace(Replay *replay, ReplayProgress *progress, Error *error)
 {
-    Replay replay = {.trace = trace, .scheduler = scheduler, .months = months};
-    replay.month_end = next_month_end(&replay);
-    list_known_events(&replay);
-
-    bool is_ok = true;
+    size_t job_count = replay->trace->jobs.count;
     size_t next_progress = 0;
-    while (is_ok && should_continue(&replay)) {
-        int64_t now = amount_min(next_event_time(&replay), replay.month_end);
-        is_ok = replay_second(&replay, now, error);
-        if (progress != NULL && replay.started_count >= next_progress) {
-            progress(replay.started_count, trace->jobs.count);
-            next_progress = replay.started_count + trace->jobs.count / PROGRESS_STEPS + 1;
+    replay->month_end = next_month_end(replay);
+    list_known_events(replay);
+    while (should_continue(replay)) {
+        if (!replay_second(replay, amount_min(next_event_time(replay), replay->month_end), error)) {
+            return false;
+        }
+        if (progress != NULL && replay->started_count >= next_progress) {
+            progress(replay->started_count, job_count);
+            next_progress = replay->started_count + job_count / PROGRESS_STEPS + 1;
         }
     }
-    ARRAY_FREE(replay.submissions);
-    ARRAY_FREE(replay.timers);
-    ARRAY_FREE(replay.ends);
-    ARRAY_FREE(replay.starts);
-    return is_ok && (replay.started_count == trace->jobs.count ||
-                     FAIL(error, ERROR_INTERNAL, "%zu jobs were never started",
-                          trace->jobs.count - replay.started_count));
+    return replay->started_count == job_count ||
+           FAIL(error, ERROR_INTERNAL, "%zu jobs were never started",
+                job_count - replay->started_count);
 }
 
 bool replay_site(ReplaySite site, Trace *trace, Months *months, SchedulerFactory *create,
                  ReplayProgress *progress, Error *error)
 {
-    Months *months_if_awards = site.file != NULL && site.file->has_awards ? months : NULL;
-    if (months_if_awards != NULL) {
-        months_begin(months_if_awards, site.settings);
+    Replay replay = {.trace = trace};
+    if (site.file != NULL && site.file->has_awards) {
+        months_begin(months, site.settings);
+        replay.months = months;
     }
     site.trace = trace;
-    site.months = months_if_awards;
-    Scheduler *scheduler = create(site, error);
-    if (scheduler == NULL) {
+    site.months = replay.months;
+    replay.scheduler = create(site, error);
+    if (replay.scheduler == NULL) {
         return false;
     }
-    bool is_done = run_trace(trace, scheduler, months_if_awards, progress, error);
-    scheduler->free(scheduler);
+    bool is_done = run_trace(&replay, progress, error);
+    replay.scheduler->free(replay.scheduler);
+    ARRAY_FREE(replay.submissions);
+    ARRAY_FREE(replay.timers);
+    ARRAY_FREE(replay.ends);
+    ARRAY_FREE(replay.starts);
     return is_done;
 }

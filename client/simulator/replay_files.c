@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,22 +63,17 @@ bool jobs_file_check(const char *path, const ReplayInput *input, Error *error)
     return access(path, W_OK) == 0 || file_fail_to_write(path, error);
 }
 
-static void write_rows(const Trace *trace, FILE *file)
-{
-    fputs("job_id,submit,start,end,cores\n", file);
-    ARRAY_FOREACH(const TraceJob, job, trace->jobs) {
-        fprintf(file, "%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "\n", job->id,
-                job->submit_time, job->start_time, trace_job_end_time(job), job->cores);
-    }
-}
-
 bool jobs_file_write(const char *path, const Trace *trace, Error *error)
 {
     FILE *file = fopen(path, "we");
     if (file == NULL) {
         return file_fail_to_write(path, error);
     }
-    write_rows(trace, file);
+    fputs("job_id,submit,start,end,cores\n", file);
+    ARRAY_FOREACH(const TraceJob, job, trace->jobs) {
+        fprintf(file, "%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "\n", job->id,
+                job->submit_time, job->start_time, trace_job_end_time(job), job->cores);
+    }
     bool is_whole = !ferror(file);
     return (fclose(file) == 0 && is_whole) || file_fail_to_write(path, error);
 }

@@ -2,7 +2,6 @@
  * forecast_check.h measures. */
 #include "client/simulator/scheduler.h"
 
-#include "client/simulator/site.h"
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/commands/jeopardy.h"
 #include "lib/engine/plan/plan.h"
@@ -84,28 +83,31 @@ static bool forecast_new_jobs(InProcess *self, const JobPositions *starts, Error
 static bool plan_starts(Scheduler *scheduler, JobPositions *starts, Error *error)
 {
     InProcess *self = (InProcess *)scheduler;
-    if (self->failure.code != ERROR_NONE) {
-        *error = self->failure;
+    if (!error_check(&self->failure, error)) {
         return false;
     }
     list_starts(self, starts);
     return forecast_new_jobs(self, starts, error);
 }
 
-static void record_closing(Months *months, const Closing *closing)
+/* Fills in only the fields that a replay shows. */
+static ClosedMonth *closing_to_message(Arena *arena, const Closing *closing)
 {
-    months_add_closing(months, closing->pool, closing->carried);
+    ClosedMonth *month = ARENA_MESSAGE(arena, closing);
+    month->pool = closing->pool;
+    month->carried = closing->carried;
+    month->projects = arena_new(arena, closing->projects.count, sizeof(*month->projects));
     ARRAY_FOREACH(const ClosingProject, project, closing->projects) {
-        ClosedProject closed = {
-            .project = project->account->node->entity.name,
-            .outcome = project->outcome,
-            .grants = project->grants,
-            .usage = project->usage,
-            .before = project->before,
-            .after = project->after,
-        };
-        months_add_project(months, closed);
+        ClosedProject *closed = ARENA_MESSAGE(arena, closing_project);
+        closed->project = arena_copy_text(arena, project->account->node->entity.name);
+        closed->outcome = (Fairshare__V1__ClosingOutcome)project->outcome;
+        closed->grants = project->grants;
+        closed->usage = project->usage;
+        closed->before = project->before;
+        closed->after = project->after;
+        month->projects[month->n_projects++] = closed;
     }
+    return month;
 }
 
 static bool close_month(Scheduler *scheduler, Months *months, Error *error)
@@ -119,7 +121,7 @@ static bool close_month(Scheduler *scheduler, Months *months, Error *error)
     jeopardy_result_free(&result);
     const Closings *closings = &engine_finish_changes(self->engine)->closings;
     for (size_t i = 0; i < closings->count; i++) {
-        record_closing(months, &closings->items[i]);
+        ARRAY_PUSH(months->closed, closing_to_message(&months->arena, &closings->items[i]));
     }
     engine_clear_changes(self->engine);
     return is_done;

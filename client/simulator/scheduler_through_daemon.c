@@ -20,8 +20,6 @@
 
 #include "client/simulator/child.h"
 #include "lib/common/file.h"
-#include "lib/common/memory.h"
-#include "lib/common/units.h"
 #include "lib/engine/commands/settings.h"
 
 /* ---- Starting and stopping the daemon ---- */
@@ -131,15 +129,6 @@ static bool wait_until_ready(const PrivateDaemon *daemon, int exit_pipe, Error *
     return FAIL(error, ERROR_UNAVAILABLE, "%s", fairshare_error_message(daemon->client));
 }
 
-static bool create_directory(PrivateDaemon *daemon, Error *error)
-{
-    const char *parent = temp_directory();
-    daemon->directory = join_text(parent, "/", "fsctl-XXXXXX");
-    return mkdtemp(daemon->directory) != NULL ||
-           FAIL(error, ERROR_UNAVAILABLE, "cannot make a directory in %s: %s; set TMPDIR", parent,
-                strerror(errno));
-}
-
 /* Connects through the directory's descriptor, because the directory's path may be too long for
  * a socket's address. */
 static Fairshare *open_client(const PrivateDaemon *daemon)
@@ -160,8 +149,10 @@ static bool private_daemon_start(PrivateDaemon *daemon, const Overrides *setting
 {
     int stop_pipe[2];
     int exit_pipe[2];
-    if (!create_directory(daemon, error)) {
-        return false;
+    daemon->directory = join_text(temp_directory(), "/", "fsctl-XXXXXX");
+    if (mkdtemp(daemon->directory) == NULL) {
+        return FAIL(error, ERROR_UNAVAILABLE, "cannot make a directory in %s: %s; set TMPDIR",
+                    temp_directory(), strerror(errno));
     }
     if (pipe2(stop_pipe, O_CLOEXEC) != 0 || pipe2(exit_pipe, O_CLOEXEC) != 0 ||
         (daemon->supervisor = child_fork()) < 0) {
@@ -208,7 +199,8 @@ typedef struct {
     Arena arena; /* holds the events that are not sent yet */
     Fairshare__V1__JobEvent *events[BATCH_EVENTS];
     size_t event_count;
-    Error failure; /* of the first request or event that failed */
+    ProtobufCMessage *response; /* of the latest call_daemon */
+    Error failure;              /* of the first request or event that failed */
 } ThroughDaemon;
 
 static void note_failure(ThroughDaemon *self, Fairshare__V1__Code code, const char *message)
@@ -321,8 +313,14 @@ static void check_event_results(ThroughDaemon *self, const ProtobufCMessage *res
     }
 }
 
-static void read_replies(ThroughDaemon *self)
+/* Sends the request, and reads every reply that is outstanding. Returns the response, which lasts
+ * until the next call; or NULL if this request or any earlier one has failed. */
+static const void *call_daemon(ThroughDaemon *self, const ProtobufCMessage *request, Error *error)
 {
+    send_events(self);
+    fairshare_free(self->response);
+    self->response = NULL;
+    check_status(self, fairshare_call(self->daemon.client, request, &self->response));
     FairshareReply reply;
     FairshareStatus status = FAIRSHARE_OK;
     while ((status = fairshare_receive(self->daemon.client, FAIRSHARE_FOREVER, &reply)) !=
@@ -331,57 +329,20 @@ static void read_replies(ThroughDaemon *self)
         check_event_results(self, reply.response);
         fairshare_free(reply.response);
     }
-}
-
-/* Returns the response, which the caller frees. Returns NULL if this request or any earlier one
- * has failed. */
-static void *call_daemon(ThroughDaemon *self, const ProtobufCMessage *request, Error *error)
-{
-    send_events(self);
-    ProtobufCMessage *response = NULL;
-    check_status(self, fairshare_call(self->daemon.client, request, &response));
-    read_replies(self);
-    if (self->failure.code != ERROR_NONE) {
-        *error = self->failure;
-        fairshare_free(response);
-        return NULL;
-    }
-    return response;
+    return error_check(&self->failure, error) ? self->response : NULL;
 }
 
 static bool plan_starts(Scheduler *scheduler, JobPositions *starts, Error *error)
 {
     Fairshare__V1__GetPlanRequest request = FAIRSHARE__V1__GET_PLAN_REQUEST__INIT;
-    Fairshare__V1__GetPlanResponse *response =
+    const Fairshare__V1__GetPlanResponse *response =
         call_daemon((ThroughDaemon *)scheduler, &request.base, error);
-    if (response == NULL) {
-        return false;
-    }
-    const Fairshare__V1__Plan *offers = response->plan;
-    for (size_t i = 0; i < offers->n_jobs; i++) {
-        if (offers->jobs[i]->action != FAIRSHARE__V1__ACTION__ACTION_RESERVED) {
-            ARRAY_PUSH(*starts, strtoull(offers->jobs[i]->id, NULL, 10));
+    for (size_t i = 0; response != NULL && i < response->plan->n_jobs; i++) {
+        if (response->plan->jobs[i]->action != FAIRSHARE__V1__ACTION__ACTION_RESERVED) {
+            ARRAY_PUSH(*starts, strtoull(response->plan->jobs[i]->id, NULL, 10));
         }
     }
-    fairshare_free(&response->base);
-    return true;
-}
-
-static void record_closing(Months *months, const Fairshare__V1__Closing *closing)
-{
-    months_add_closing(months, closing->pool, closing->carried);
-    for (size_t i = 0; i < closing->n_projects; i++) {
-        const Fairshare__V1__ClosingProject *project = closing->projects[i];
-        ClosedProject closed = {
-            .project = project->project,
-            .outcome = (ClosingOutcome)project->outcome,
-            .grants = project->grants,
-            .usage = project->usage,
-            .before = project->before,
-            .after = project->after,
-        };
-        months_add_project(months, closed);
-    }
+    return response != NULL;
 }
 
 static bool close_month(Scheduler *scheduler, Months *months, Error *error)
@@ -389,39 +350,34 @@ static bool close_month(Scheduler *scheduler, Months *months, Error *error)
     Fairshare__V1__RunJeopardyRequest request = FAIRSHARE__V1__RUN_JEOPARDY_REQUEST__INIT;
     /* A replay knows all of its jobs, so it need not wait for the cluster to report. */
     request.force = true;
-    Fairshare__V1__RunJeopardyResponse *response =
+    const Fairshare__V1__RunJeopardyResponse *response =
         call_daemon((ThroughDaemon *)scheduler, &request.base, error);
-    if (response == NULL) {
-        return false;
+    for (size_t i = 0; response != NULL && i < response->n_months; i++) {
+        ProtobufCBinaryData packed = arena_pack(&months->arena, &response->months[i]->base);
+        ARRAY_PUSH(months->closed,
+                   memory_require(
+                       arena_unpack(&months->arena, &fairshare__v1__closing__descriptor, packed)));
     }
-    for (size_t i = 0; i < response->n_months; i++) {
-        record_closing(months, response->months[i]);
-    }
-    fairshare_free(&response->base);
-    return true;
+    return response != NULL;
 }
 
 static bool enter_awards(Scheduler *scheduler, Error *error)
 {
     ThroughDaemon *self = (ThroughDaemon *)scheduler;
     Fairshare__V1__ImportAwardsRequest request = FAIRSHARE__V1__IMPORT_AWARDS_REQUEST__INIT;
-    request.rows = self->site.file->messages.items;
-    request.n_rows = self->site.file->messages.count;
-    Fairshare__V1__ImportAwardsResponse *response = call_daemon(self, &request.base, error);
-    if (response == NULL) {
-        return false;
-    }
-    bool is_applied =
-        response->n_problems == 0 || FAIL(error, ERROR_INVALID_ARGUMENT, "the private daemon: %s",
-                                          response->problems[0]->message);
-    fairshare_free(&response->base);
-    return is_applied;
+    request.rows = self->site.file->rows.items;
+    request.n_rows = self->site.file->rows.count;
+    const Fairshare__V1__ImportAwardsResponse *response = call_daemon(self, &request.base, error);
+    return response != NULL && (response->n_problems == 0 ||
+                                FAIL(error, ERROR_INVALID_ARGUMENT, "the private daemon: %s",
+                                     response->problems[0]->message));
 }
 
 static void free_scheduler(Scheduler *scheduler)
 {
     ThroughDaemon *self = (ThroughDaemon *)scheduler;
     private_daemon_stop(&self->daemon);
+    fairshare_free(self->response);
     arena_free(&self->arena);
     free(self);
 }
@@ -460,28 +416,23 @@ static void add_project(ThroughDaemon *self, const TraceProject *project)
     }
 }
 
-static bool start_and_configure_daemon(ThroughDaemon *self, ReplaySite site, Error *error)
-{
-    if (!private_daemon_start(&self->daemon, site.settings, replay_start_time(site), error)) {
-        return false;
-    }
-    add_partition(self);
-    for (size_t i = 0; i < site.trace->projects.all.count; i++) {
-        const TraceProject *project = (const TraceProject *)site.trace->projects.all.items[i];
-        if (!site_file_has_project(site.file, project)) {
-            add_project(self, project);
-        }
-    }
-    return site.file == NULL || enter_awards(&self->scheduler, error);
-}
-
 Scheduler *scheduler_through_daemon(ReplaySite site, Error *error)
 {
     ThroughDaemon *self = memory_new(1, sizeof(*self));
     self->scheduler = (Scheduler){advance_clock,  report_event, plan_starts,
                                   free_scheduler, close_month,  enter_awards};
     self->site = site;
-    if (!start_and_configure_daemon(self, site, error)) {
+    bool is_ready =
+        private_daemon_start(&self->daemon, site.settings, replay_start_time(site), error);
+    if (is_ready) {
+        add_partition(self);
+        REGISTRY_FOREACH(const TraceProject, project, &site.trace->projects) {
+            if (!site_file_has_project(site.file, project)) {
+                add_project(self, project);
+            }
+        }
+    }
+    if (!is_ready || (site.file != NULL && !enter_awards(&self->scheduler, error))) {
         free_scheduler(&self->scheduler);
         return NULL;
     }

@@ -41,21 +41,6 @@ static bool add_class(Engine *engine, const Fairshare__V1__JobClass *described, 
                              : job_class_add(engine, described->name, &edit, error) != NULL;
 }
 
-static bool add_classes(Engine *engine, const RecordedSite *site, Error *error)
-{
-    for (size_t i = 0; i < site->classes->n_classes; i++) {
-        if (!add_class(engine, site->classes->classes[i], error)) {
-            return false;
-        }
-    }
-    for (size_t i = 0; i < site->removed_classes.count; i++) {
-        if (!job_class_add(engine, site->removed_classes.items[i], &(JobClassEdit){0}, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* Projects whose names differ only in letter case are replayed as one. */
 static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error *error)
 {
@@ -78,15 +63,18 @@ static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error
 
 bool recorded_site_fill(const RecordedSite *site, Engine *engine, Error *error)
 {
-    if (!add_partition(engine, site->partition, error) || !add_classes(engine, site, error)) {
-        return false;
+    bool is_filled = add_partition(engine, site->partition, error);
+    for (size_t i = 0; is_filled && i < site->classes->n_classes; i++) {
+        is_filled = add_class(engine, site->classes->classes[i], error);
     }
-    for (size_t i = 0; i < site->shares->n_nodes; i++) {
-        if (!add_node(engine, site->shares->nodes[i], error)) {
-            return false;
-        }
+    for (size_t i = 0; is_filled && i < site->removed_classes.count; i++) {
+        is_filled = job_class_add(engine, site->removed_classes.items[i], &(JobClassEdit){0},
+                                  error) != NULL;
     }
-    return true;
+    for (size_t i = 0; is_filled && i < site->shares->n_nodes; i++) {
+        is_filled = add_node(engine, site->shares->nodes[i], error);
+    }
+    return is_filled;
 }
 
 static bool apply_settings(Engine *engine, const Overrides *settings, Error *error)
@@ -100,15 +88,6 @@ static bool apply_settings(Engine *engine, const Overrides *settings, Error *err
     return zone_file_read(settings_resolve(settings, NULL).time_zone, &zone, error) &&
            engine_set_zone(engine, &zone, error) &&
            engine_change_settings(engine, edits, SETTING_COUNT, error);
-}
-
-static bool add_partition_or_recorded_site(Engine *engine, ReplaySite site, Error *error)
-{
-    if (site.recorded != NULL) {
-        return recorded_site_fill(site.recorded, engine, error);
-    }
-    PartitionEdit edit = {.capacity[RESOURCE_CORES] = amount_given(site.trace->cores)};
-    return partition_add(engine, REPLAY_PARTITION, (PartitionLocation){0}, &edit, error) != NULL;
 }
 
 /* Adds a project of the trace if the engine lacks it. In a history, only a project that the site
@@ -142,8 +121,7 @@ static bool add_members(Engine *engine, ShareNode *node, const TraceProject *pro
 
 static bool add_projects(Engine *engine, ReplaySite site, Error *error)
 {
-    for (size_t i = 0; i < site.trace->projects.all.count; i++) {
-        const TraceProject *project = (const TraceProject *)site.trace->projects.all.items[i];
+    REGISTRY_FOREACH(const TraceProject, project, &site.trace->projects) {
         if (site_file_has_project(site.file, project)) {
             continue;
         }
@@ -159,8 +137,13 @@ Engine *site_engine_create(ReplaySite site, Error *error)
 {
     Engine *engine = engine_create(replay_start_time(site));
     engine_add_defaults(engine);
-    if (!add_partition_or_recorded_site(engine, site, error) ||
-        !apply_settings(engine, site.settings, error) || !add_projects(engine, site, error)) {
+    PartitionEdit edit = {.capacity[RESOURCE_CORES] = amount_given(site.trace->cores)};
+    bool has_partition =
+        site.recorded != NULL
+            ? recorded_site_fill(site.recorded, engine, error)
+            : partition_add(engine, REPLAY_PARTITION, (PartitionLocation){0}, &edit, error) != NULL;
+    if (!has_partition || !apply_settings(engine, site.settings, error) ||
+        !add_projects(engine, site, error)) {
         engine_free(engine);
         return NULL;
     }

@@ -36,36 +36,19 @@ static Fairshare__V1__AwardRow *members_from_trace(SiteFile *file, const Trace *
     return row;
 }
 
-static void add_row(SiteFile *file, Fairshare__V1__AwardRow *row)
-{
-    AwardRow engine_row = {
-        .line = row->line,
-        .project = row->project,
-        .parent = row->parent,
-        .amount = row->amount,
-        .users = row->users,
-        .user_count = row->n_users,
-        .user_shares = {.given = row->optional_user_shares_case != 0, .value = row->user_shares},
-        .shares = {.given = row->optional_shares_case != 0, .value = row->shares},
-        .rate = row->recovery_rate,
-    };
-    ARRAY_PUSH(file->messages, row);
-    ARRAY_PUSH(file->rows, engine_row);
-    file->has_awards = file->has_awards || row->amount != 0;
-}
-
 static void add_rows(SiteFile *file, const Trace *trace, const AwardRows *rows)
 {
     for (size_t i = 0; i < rows->count; i++) {
         Fairshare__V1__AwardRow *row = rows->items[i];
         Fairshare__V1__AwardRow *members = members_from_trace(file, trace, row);
         if (members != NULL) {
-            add_row(file, members);
+            ARRAY_PUSH(file->rows, members);
         }
         if (row->optional_user_shares_case == 0) {
             row->n_users = 0;
         }
-        add_row(file, row);
+        ARRAY_PUSH(file->rows, row);
+        file->has_awards = file->has_awards || row->amount != 0;
     }
 }
 
@@ -90,8 +73,7 @@ static void find_idle_projects(SiteFile *file, const Trace *trace, const Engine 
             has_jobs[node->entity.id] = true;
         }
     }
-    for (size_t i = 0; i < nodes->all.count; i++) {
-        const Entity *node = nodes->all.items[i];
+    REGISTRY_FOREACH(const Entity, node, nodes) {
         if (node->kind == ENTITY_PROJECT && !has_jobs[node->id]) {
             const char *separator = file->idle_projects.count > 0 ? ", " : "";
             text_append(&file->idle_projects, "%s%s", separator, node->name);
@@ -111,8 +93,7 @@ static int64_t explicit_shares_of(const ShareNode *project)
 static int64_t usage_of_projects_with_shares(const Trace *trace, const Engine *engine)
 {
     int64_t usage = 0;
-    for (size_t i = 0; i < trace->projects.all.count; i++) {
-        const TraceProject *project = (const TraceProject *)trace->projects.all.items[i];
+    REGISTRY_FOREACH(const TraceProject, project, &trace->projects) {
         const ShareNode *top = project_find(engine_site(engine), project->entity.name);
         while (top->parent != NULL) {
             top = top->parent;
@@ -120,11 +101,6 @@ static int64_t usage_of_projects_with_shares(const Trace *trace, const Engine *e
         usage += explicit_shares_of(top) > 0 ? site_file_default_shares(trace, project) : 0;
     }
     return usage;
-}
-
-static bool has_rows_for_all_projects(const SiteFile *file, const Trace *trace)
-{
-    return memchr(file->has_row, false, trace->projects.all.count * sizeof(bool)) == NULL;
 }
 
 /* A project that the file leaves out gets its usage as its shares, but the file's shares are in
@@ -138,12 +114,9 @@ static void scale_top_shares(SiteFile *file, const Trace *trace, const Engine *e
         total += (uint64_t)explicit_shares_of(engine_site(engine)->top_projects.items[i]);
     }
     for (size_t i = 0; total > 0 && i < file->rows.count; i++) {
-        AwardRow *row = &file->rows.items[i];
-        if (amount_or(row->shares, 0) > 0 &&
-            project_find(engine_site(engine), row->project)->parent == NULL) {
-            row->shares.value =
-                amount_max(amount_divide_up(usage * (uint64_t)row->shares.value, total), 1);
-            file->messages.items[i]->shares = row->shares.value;
+        Fairshare__V1__AwardRow *row = file->rows.items[i];
+        if (row->shares > 0 && project_find(engine_site(engine), row->project)->parent == NULL) {
+            row->shares = amount_max(amount_divide_up(usage * (uint64_t)row->shares, total), 1);
         }
     }
 }
@@ -168,7 +141,9 @@ static void try_import(SiteFile *file, const Trace *trace)
     }
     ARRAY_SORT(file->csv.remarks.problems, remarks_compare_lines);
     find_idle_projects(file, trace, engine);
-    if (file->csv.remarks.problems.count == 0 && !has_rows_for_all_projects(file, trace)) {
+    bool omits_a_project =
+        memchr(file->has_row, false, trace->projects.all.count * sizeof(bool)) != NULL;
+    if (file->csv.remarks.problems.count == 0 && omits_a_project) {
         scale_top_shares(file, trace, engine);
     }
     award_import_result_free(&result);
@@ -204,19 +179,36 @@ int64_t site_file_default_shares(const Trace *trace, const TraceProject *project
 
 bool site_file_import(const SiteFile *file, Engine *engine, AwardImportResult *result)
 {
+    AwardRow *rows = memory_new(file->rows.count, sizeof(*rows));
+    for (size_t i = 0; i < file->rows.count; i++) {
+        const Fairshare__V1__AwardRow *row = file->rows.items[i];
+        rows[i] = (AwardRow){
+            .line = row->line,
+            .project = row->project,
+            .parent = row->parent,
+            .amount = row->amount,
+            .users = row->users,
+            .user_count = row->n_users,
+            .user_shares = {.given = row->optional_user_shares_case != 0,
+                            .value = row->user_shares},
+            .shares = {.given = row->optional_shares_case != 0, .value = row->shares},
+            .rate = row->recovery_rate,
+        };
+    }
     AwardImport import = {
         .domain = name_find(&engine_site(engine)->domains.names, DEFAULT_NAME),
-        .rows = file->rows.items,
+        .rows = rows,
         .row_count = file->rows.count,
         .signature = {.author = REPLAY_AUTHOR, .reason = ""},
     };
-    return award_import(engine, &import, result);
+    bool is_applied = award_import(engine, &import, result);
+    free(rows);
+    return is_applied;
 }
 
 void site_file_free(SiteFile *file)
 {
     award_file_free(&file->csv);
-    ARRAY_FREE(file->messages);
     ARRAY_FREE(file->rows);
     ARRAY_FREE(file->idle_projects);
     free(file->has_row);

@@ -16,9 +16,8 @@
 typedef struct {
     Arena arena;
     AwardFile csv;
-    AwardRows messages;   /* the rows to import, with their members, for a daemon */
-    ARRAY(AwardRow) rows; /* the same rows, for an engine */
-    bool *has_row;        /* for each project of the trace, whether the file has a row */
+    AwardRows rows; /* the rows to import, with their members */
+    bool *has_row;  /* for each project of the trace, whether the file has a row */
     bool has_awards;
     TextBuffer idle_projects; /* the file's projects with no jobs beneath them, as "a, b" */
 } SiteFile;

@@ -1,6 +1,5 @@
 #include "client/simulator/values_file.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 
@@ -34,27 +33,19 @@ typedef struct {
     size_t bad_row_count;
 } Reader;
 
+static int is_part_of_title(int byte)
+{
+    return strchr(" \n_-", byte) == NULL;
+}
+
 static Title title_of(const char *cell)
 {
-    static const struct {
-        const char *letters;
-        Title title;
-    } spellings[] = {
-        {"jobid", TITLE_ID},    {"job", TITLE_ID},           {"id", TITLE_ID},
-        {"value", TITLE_VALUE}, {"valuecurve", TITLE_VALUE}, {"duration", TITLE_DURATION},
+    static const char *const spellings[] = {
+        [TITLE_ID] = " jobid job id ",
+        [TITLE_VALUE] = " value valuecurve ",
+        [TITLE_DURATION] = " duration ",
     };
-    char letters[16] = "";
-    for (size_t length = 0; *cell != '\0' && length + 1 < sizeof(letters); cell++) {
-        if (strchr(" \n_-", *cell) == NULL) {
-            letters[length++] = (char)tolower((unsigned char)*cell);
-        }
-    }
-    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        if (strcmp(letters, spellings[i].letters) == 0) {
-            return spellings[i].title;
-        }
-    }
-    return TITLE_UNKNOWN;
+    return (Title)sheet_find_title(cell, is_part_of_title, spellings, TITLE_UNKNOWN);
 }
 
 static size_t score_header(const SheetRow *row)
@@ -224,13 +215,9 @@ static bool read_rows(Reader *reader, Error *error)
 bool values_file_read(Trace *trace, const char *path, Remarks *remarks, Error *error)
 {
     char *text = sheet_read_text(path, FILE_MIB_MAX, error);
-    if (text == NULL) {
-        return FAIL_IN(error, "%s", path);
-    }
-
     Reader reader = {.columns = {NO_COLUMN, NO_COLUMN, NO_COLUMN}, .remarks = remarks};
     index_jobs(&reader, trace);
-    bool is_read = read_header(&reader, text, error) && read_rows(&reader, error);
+    bool is_read = text != NULL && read_header(&reader, text, error) && read_rows(&reader, error);
     ARRAY_FREE(reader.known);
     sheet_free(&reader.sheet);
     free(text);

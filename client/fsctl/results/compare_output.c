@@ -2,7 +2,6 @@
 
 #include "client/fsctl/output/csv.h"
 #include "client/fsctl/output/display.h"
-#include "client/fsctl/output/html.h"
 #include "client/fsctl/results/schedules.h"
 #include "lib/engine/commands/settings.h"
 
@@ -47,22 +46,12 @@ typedef enum {
 typedef struct {
     const char *title;
     double value;
-    ShortText text;
+    ShortText (*display)(double value);
 } OverallFigure;
 
-static OverallFigure wait_figure(const char *title, double seconds)
+static ShortText display_decimal(double value)
 {
-    return (OverallFigure){title, seconds, display_wait(seconds)};
-}
-
-static OverallFigure percent_figure(const char *title, double part)
-{
-    return (OverallFigure){title, part, display_percent(part)};
-}
-
-static OverallFigure decimal_figure(const char *title, double value)
-{
-    return (OverallFigure){title, value, units_format("%.2f", value)};
+    return units_format("%.2f", value);
 }
 
 static OverallFigure overall_figure(const Result *result, size_t row)
@@ -70,14 +59,14 @@ static OverallFigure overall_figure(const Result *result, size_t row)
     const Summary *summary = &result->summary;
     const Figures *all = &summary->overall;
     const OverallFigure figures[OVERALL_ROW_COUNT] = {
-        [ROW_MEAN_WAIT] = wait_figure("Mean wait", all->mean_wait),
-        [ROW_95TH_PERCENTILE] = wait_figure("95% within", (double)all->wait_95th_percentile),
-        [ROW_LONGEST_WAIT] = wait_figure("Longest wait", (double)all->longest_wait),
-        [ROW_SLOWDOWN] = decimal_figure("Slowdown", all->slowdown),
-        [ROW_UTILISATION] = percent_figure("Utilisation", summary->utilisation),
-        [ROW_MISPLACED] = percent_figure("Misplaced share", result->entitlements.misplaced),
-        [ROW_VALUE] = decimal_figure("Value delivered", summary->value.delivered),
-        [ROW_POSSIBLE_VALUE] = decimal_figure("Value possible", summary->value.possible),
+        [ROW_MEAN_WAIT] = {"Mean wait", all->mean_wait, display_wait},
+        [ROW_95TH_PERCENTILE] = {"95% within", (double)all->wait_95th_percentile, display_wait},
+        [ROW_LONGEST_WAIT] = {"Longest wait", (double)all->longest_wait, display_wait},
+        [ROW_SLOWDOWN] = {"Slowdown", all->slowdown, display_decimal},
+        [ROW_UTILISATION] = {"Utilisation", summary->utilisation, display_percent},
+        [ROW_MISPLACED] = {"Misplaced share", result->entitlements.misplaced, display_percent},
+        [ROW_VALUE] = {"Value delivered", summary->value.delivered, display_decimal},
+        [ROW_POSSIBLE_VALUE] = {"Value possible", summary->value.possible, display_decimal},
     };
     return figures[row];
 }
@@ -128,8 +117,10 @@ static ShortText topic_cell(CompareTopic topic, const Result *result, size_t row
     const SizeBand *sizes = result->summary.sizes.items;
     const Figures *projects = result->summary.projects.items;
     switch (topic) {
-    case TOPIC_ALL_JOBS:
-        return overall_figure(result, row).text;
+    case TOPIC_ALL_JOBS: {
+        OverallFigure figure = overall_figure(result, row);
+        return figure.display(figure.value);
+    }
     case TOPIC_SIZE_MEAN_WAIT:
         return display_mean_wait(&sizes[row].figures);
     case TOPIC_SIZE_PERCENTILE:
@@ -139,7 +130,7 @@ static ShortText topic_cell(CompareTopic topic, const Result *result, size_t row
     case TOPIC_PROJECT_MEAN_WAIT:
         return display_mean_wait(&projects[row]);
     default:
-        return projects[row].job_count > 0 ? units_format("%.2f", projects[row].slowdown)
+        return projects[row].job_count > 0 ? display_decimal(projects[row].slowdown)
                                            : units_format("-");
     }
 }
@@ -147,7 +138,7 @@ static ShortText topic_cell(CompareTopic topic, const Result *result, size_t row
 /* A table of projects shows only the `project_count` projects with the most usage. */
 static Table *topic_table(const Comparison *comparison, CompareTopic topic, size_t project_count)
 {
-    const Result *results = comparison->results.items;
+    const Result *results = comparison->items;
     size_t row_count = is_by_size(topic) ? results[0].summary.sizes.count : project_count;
     if (topic == TOPIC_ALL_JOBS) {
         row_count = results[0].summary.value.job_count > 0 ? OVERALL_ROW_COUNT : ROW_VALUE;
@@ -156,7 +147,7 @@ static Table *topic_table(const Comparison *comparison, CompareTopic topic, size
     for (size_t row = 0; row < row_count; row++) {
         table_add_row(table);
         add_labels(table, topic, &results[0], row);
-        for (size_t i = 0; i < comparison->results.count; i++) {
+        for (size_t i = 0; i < comparison->count; i++) {
             table_add_number(table, results[i].name, COLUMN_KEPT,
                              topic_cell(topic, &results[i], row));
         }
@@ -194,7 +185,7 @@ static void print_workload(CompareOutput output, const Summary *summary)
 void compare_print_tables(CompareOutput output, bool shows_all_projects)
 {
     const Comparison *comparison = output.comparison;
-    const Summary *first = &comparison->results.items[0].summary;
+    const Summary *first = &comparison->items[0].summary;
     size_t shown = first->projects.count;
     if (!shows_all_projects && shown > PROJECTS_SHOWN) {
         shown = PROJECTS_SHOWN;
@@ -285,8 +276,8 @@ json_t *compare_to_json(CompareOutput output)
     }
     json_object_set_new(json, "skipped_jobs", json_integer(skipped));
     json_t *results = json_array();
-    for (size_t i = 0; i < output.comparison->results.count; i++) {
-        json_array_append_new(results, result_to_json(&output.comparison->results.items[i]));
+    for (size_t i = 0; i < output.comparison->count; i++) {
+        json_array_append_new(results, result_to_json(&output.comparison->items[i]));
     }
     json_object_set_new(json, "results", results);
     return json;
@@ -340,7 +331,7 @@ void compare_print_csv(CompareOutput output)
         printf(",%s", csv_columns[i]);
     }
     putchar('\n');
-    ARRAY_FOREACH(const Result, result, output.comparison->results) {
+    ARRAY_FOREACH(const Result, result, *output.comparison) {
         json_t *json = result_to_json(result);
         print_csv_row(result->name, "all", json);
         for (size_t j = 0; j < result->summary.sizes.count; j++) {
@@ -358,7 +349,7 @@ void compare_print_csv(CompareOutput output)
 
 static void add_topic_table(Html *html, const Comparison *comparison, CompareTopic topic)
 {
-    size_t project_count = comparison->results.items[0].summary.projects.count;
+    size_t project_count = comparison->items[0].summary.projects.count;
     html_add_table(html, topic_headings[topic], topic_table(comparison, topic, project_count));
 }
 
@@ -372,7 +363,7 @@ static void add_overall_charts(Html *html, Schedules schedules)
         for (size_t i = 0; i < schedules.count; i++) {
             OverallFigure figure = overall_figure(&schedules.items[i], position);
             bar_chart_add_row(chart, schedules.items[i].name, schedules_color(schedules, i));
-            bar_chart_add_bar(chart, figure.value, figure.text);
+            bar_chart_add_bar(chart, figure.value, figure.display(figure.value));
         }
         html_add_small_chart(html, chart);
     }
@@ -439,7 +430,7 @@ bool compare_write_html(CompareOutput output, const char *path, Error *error)
 {
     const ReplayInput *input = output.input;
     const Comparison *comparison = output.comparison;
-    Schedules schedules = {comparison->results.items, comparison->results.count, &input->trace,
+    Schedules schedules = {comparison->items, comparison->count, &input->trace,
                            output.history != NULL};
     Html *html = begin_report(output.history, input);
     html_begin_section(html, "What was run");

@@ -5,7 +5,6 @@
 
 #include "client/fsctl/output/display.h"
 #include "client/fsctl/results/schedules.h"
-#include "client/simulator/months.h"
 #include "lib/engine/commands/settings.h"
 
 /* ---- The summary ---- */
@@ -85,7 +84,8 @@ static void print_summary(const Trace *trace, const Summary *summary)
 
 /* The closed months of one allocation year. */
 typedef struct {
-    const ClosedMonth *months;
+    ClosedMonth *const *months;
+    Month first_month;
     size_t count;
     int64_t number;
 } ClosedYear;
@@ -99,26 +99,27 @@ typedef struct {
     int64_t reward_count;
 } ClosingTotals;
 
-static json_t *month_to_json(const ClosedMonth *month)
+static json_t *closed_project_to_json(const ClosedProject *project)
 {
-    json_t *projects = json_array();
-    ARRAY_FOREACH(const ClosedProject, project, month->projects) {
-        json_array_append_new(projects, json_pack("{ss ss sI sI sI}", "project", project->project,
-                                                  "outcome", closing_outcome_name(project->outcome),
-                                                  "usage", (json_int_t)project->usage, "before",
-                                                  (json_int_t)project->before, "after",
-                                                  (json_int_t)project->after));
-    }
-    return json_pack("{ss sI sI so}", "month", month_format(month->month).text, "pool",
-                     (json_int_t)month->pool, "carried", (json_int_t)month->carried, "projects",
-                     projects);
+    return json_pack("{ss ss sI sI sI}", "project", project->project, "outcome",
+                     closing_outcome_name((ClosingOutcome)project->outcome), "usage",
+                     (json_int_t)project->usage, "before", (json_int_t)project->before, "after",
+                     (json_int_t)project->after);
 }
 
 static json_t *closings_to_json(const Months *months)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < months->closed.count; i++) {
-        json_array_append_new(list, month_to_json(&months->closed.items[i]));
+    for (size_t number = 0; number < months->closed.count; number++) {
+        const ClosedMonth *month = months->closed.items[number];
+        json_t *projects = json_array();
+        for (size_t i = 0; i < month->n_projects; i++) {
+            json_array_append_new(projects, closed_project_to_json(month->projects[i]));
+        }
+        ShortText name = month_format(months->first_month + (Month)number);
+        json_array_append_new(list, json_pack("{ss sI sI so}", "month", name.text, "pool",
+                                              (json_int_t)month->pool, "carried",
+                                              (json_int_t)month->carried, "projects", projects));
     }
     return list;
 }
@@ -126,10 +127,10 @@ static json_t *closings_to_json(const Months *months)
 static void totals_add(ClosingTotals *totals, const ClosedProject *project)
 {
     totals->usage = amount_add(totals->usage, project->usage);
-    if (project->outcome == CLOSING_PENALIZED) {
+    if ((ClosingOutcome)project->outcome == CLOSING_PENALIZED) {
         totals->penalties = amount_add(totals->penalties, project->before - project->after);
         totals->penalty_count++;
-    } else if (project->outcome == CLOSING_REWARDED) {
+    } else if ((ClosingOutcome)project->outcome == CLOSING_REWARDED) {
         totals->rewards = amount_add(totals->rewards, project->after - project->before);
         totals->reward_count++;
     }
@@ -138,13 +139,15 @@ static void totals_add(ClosingTotals *totals, const ClosedProject *project)
 static Table *closed_year_months_table(ClosedYear year)
 {
     Table *table = table_create();
-    for (const ClosedMonth *month = year.months; month < year.months + year.count; month++) {
+    for (size_t number = 0; number < year.count; number++) {
+        const ClosedMonth *month = year.months[number];
         ClosingTotals totals = {0};
-        for (size_t i = 0; i < month->projects.count; i++) {
-            totals_add(&totals, &month->projects.items[i]);
+        for (size_t i = 0; i < month->n_projects; i++) {
+            totals_add(&totals, month->projects[i]);
         }
         table_add_row(table);
-        table_add_cell(table, "MONTH", COLUMN_WHOLE, month_format(month->month).text);
+        table_add_cell(table, "MONTH", COLUMN_WHOLE,
+                       month_format(year.first_month + (Month)number).text);
         table_add_core_hours(table, "USED", COLUMN_OPTIONAL, totals.usage);
         table_add_core_hours(table, "POOL", 0, month->pool);
         table_add_core_hours(table, "CARRIED", COLUMN_SECONDARY, month->carried);
@@ -175,11 +178,11 @@ static void add_project_row(Table *table, ClosedYear year, size_t position)
     ClosingTotals totals = {0};
     char letters[MONTHS_PER_YEAR + 1] = "";
     for (size_t i = 0; i < year.count; i++) {
-        const ClosedProject *project = &year.months[i].projects.items[position];
+        const ClosedProject *project = year.months[i]->projects[position];
         totals_add(&totals, project);
-        letters[i] = outcome_letter(project->outcome);
+        letters[i] = outcome_letter((ClosingOutcome)project->outcome);
     }
-    const ClosedProject *last = &year.months[year.count - 1].projects.items[position];
+    const ClosedProject *last = year.months[year.count - 1]->projects[position];
     table_add_row(table);
     table_add_cell(table, "PROJECT", 0, last->project);
     table_add_cell(table, "MONTHS", COLUMN_WHOLE, letters);
@@ -188,13 +191,14 @@ static void add_project_row(Table *table, ClosedYear year, size_t position)
     table_add_core_hours(table, "PENALTIES", COLUMN_SECONDARY, totals.penalties);
     table_add_core_hours(table, "REWARDS", COLUMN_SECONDARY, totals.rewards);
     table_add_core_hours(table, "LEFT", 0,
-                         last->outcome == CLOSING_EXPIRED ? last->before : last->after);
+                         (ClosingOutcome)last->outcome == CLOSING_EXPIRED ? last->before
+                                                                          : last->after);
 }
 
 static Table *closed_year_projects_table(ClosedYear year)
 {
     Table *table = table_create();
-    for (size_t i = 0; i < year.months[0].projects.count; i++) {
+    for (size_t i = 0; i < year.months[0]->n_projects; i++) {
         add_project_row(table, year, i);
     }
     return table;
@@ -204,10 +208,12 @@ static Table *closed_year_projects_table(ClosedYear year)
 static ClosedYear closed_year_from(const Months *months, size_t first)
 {
     size_t rest = months->closed.count - first;
+    Month first_month = months->first_month + (Month)first;
     return (ClosedYear){
         .months = &months->closed.items[first],
+        .first_month = first_month,
         .count = rest < MONTHS_PER_YEAR ? rest : MONTHS_PER_YEAR,
-        .number = calendar_year_of_month(&months->calendar, months->closed.items[first].month),
+        .number = calendar_year_of_month(&months->calendar, first_month),
     };
 }
 
@@ -302,9 +308,8 @@ static void add_forecast_row(Table *table, const char *name, const ForecastFigur
                      units_format_rough_duration(figures->median_width));
 }
 
-static Table *forecasts_table(const ForecastCheck *check, const Trace *trace)
+static Table *forecasts_table(ForecastHalves halves)
 {
-    ForecastHalves halves = forecast_halves(check, trace);
     Table *table = table_create();
     add_forecast_row(table, "all", &halves.all);
     add_forecast_row(table, "first half", &halves.first_half);
@@ -326,7 +331,7 @@ static void print_forecasts(const ForecastCheck *check, const Trace *trace)
         puts("None of them waited.");
         return;
     }
-    table_print(forecasts_table(check, trace));
+    table_print(forecasts_table(halves));
     puts("\nTimes are medians over the jobs that waited. ERROR is that of the expected start,\n"
          "and BY LIMITS that of an estimate from time limits alone.");
     if (halves.all.learned.beyond_horizon + halves.all.by_limits.beyond_horizon > 0) {
@@ -456,10 +461,16 @@ static void add_share_table(Html *html, const Result *result)
     html_add_table(html, "Share by project", table);
 }
 
+/* A project's closing in the first month, and its position in every month. */
+typedef struct {
+    const ClosedProject *project;
+    size_t position;
+} Awardee;
+
 static int compare_awards(const void *left, const void *right)
 {
-    const ClosedProject *a = *(const ClosedProject *const *)left;
-    const ClosedProject *b = *(const ClosedProject *const *)right;
+    const ClosedProject *a = ((const Awardee *)left)->project;
+    const ClosedProject *b = ((const Awardee *)right)->project;
     return a->grants != b->grants ? amount_compare(b->grants, a->grants)
                                   : strcmp(a->project, b->project);
 }
@@ -467,22 +478,22 @@ static int compare_awards(const void *left, const void *right)
 /* Draws the balances of the largest awards, as many as there are colours. */
 static json_t *balance_chart(ClosedYear year)
 {
-    const ClosedMonth *first = year.months;
-    ARRAY(const ClosedProject *) largest = {0};
-    for (size_t i = 0; i < first->projects.count; i++) {
-        ARRAY_PUSH(largest, &first->projects.items[i]);
+    const ClosedMonth *first = year.months[0];
+    ARRAY(Awardee) largest = {0};
+    for (size_t i = 0; i < first->n_projects; i++) {
+        ARRAY_PUSH(largest, ((Awardee){first->projects[i], i}));
     }
     ARRAY_SORT(largest, compare_awards);
-    Span span = chart_months_span(first->month, MONTHS_PER_YEAR);
+    Span span = chart_months_span(year.first_month, MONTHS_PER_YEAR);
     const char *title = largest.count > COLOR_COUNT ? "Balances of the largest awards" : "Balances";
     json_t *chart = line_chart_new(title, "core-hours", AXIS_CALENDAR, span);
     for (size_t i = 0; i < largest.count && i < COLOR_COUNT; i++) {
-        line_chart_add_series(chart, largest.items[i]->project, (int)i, LINE_STRAIGHT);
-        line_chart_add_point(chart, span.from, chart_core_hours(largest.items[i]->grants));
-        for (const ClosedMonth *month = first; month < first + year.count; month++) {
-            const ClosedProject *project =
-                &month->projects.items[largest.items[i] - first->projects.items];
-            int64_t end = chart_months_span(month->month, 1).until - 1;
+        Awardee awardee = largest.items[i];
+        line_chart_add_series(chart, awardee.project->project, (int)i, LINE_STRAIGHT);
+        line_chart_add_point(chart, span.from, chart_core_hours(awardee.project->grants));
+        for (size_t number = 0; number < year.count; number++) {
+            const ClosedProject *project = year.months[number]->projects[awardee.position];
+            int64_t end = chart_months_span(year.first_month + (Month)number, 1).until - 1;
             line_chart_add_point(chart, end, chart_core_hours(project->before));
             line_chart_add_point(chart, end, chart_core_hours(project->after));
         }
@@ -513,7 +524,8 @@ static void add_closings(Html *html, const Months *months)
 
 static void add_forecasts(Html *html, const ForecastCheck *check, const Trace *trace)
 {
-    ForecastFigures all = forecast_check_figures(check, trace, 0, trace->jobs.count);
+    ForecastHalves halves = forecast_halves(check, trace);
+    ForecastFigures all = halves.all;
     json_t *chart = bar_chart_new("Median error of the expected start", "None of the jobs waited.");
     bar_chart_add_series(chart, "Median error", 0);
     if (all.job_count > 0) {
@@ -535,7 +547,7 @@ static void add_forecasts(Html *html, const ForecastCheck *check, const Trace *t
             ? units_format("one job in %s", units_format_count((int64_t)check->interval).text).text
             : "every job");
     html_add_chart(html, chart);
-    html_add_table(html, "Errors and ranges", forecasts_table(check, trace));
+    html_add_table(html, "Errors and ranges", forecasts_table(halves));
     if (all.learned.beyond_horizon + all.by_limits.beyond_horizon > 0) {
         html_add_text(html, "%s and %s did not reach their job, and count as far as they looked.",
                       display_quantity(all.learned.beyond_horizon, "forecast").text,
