@@ -291,6 +291,22 @@ def test_an_event_about_no_run_may_give_the_raw_id(centre, carrier):
     assert centre.bill() == 100
 
 
+def test_an_id_names_its_latest_job_though_an_earlier_one_is_reported_late(centre):
+    def shown(options=""):
+        job = centre.daemon.json(f"job show 1 {options}")["job"]
+        return int(job["submit_time"]), job["state"]
+
+    later, earlier = MORNING + 2 * HOUR, MORNING - HOUR
+    centre.submit(1, f"--submit-time {later}")
+    centre.report("cancel", 1, 3)
+    centre.submit(1, f"--submit-time {earlier}")
+    centre.report("start", 1, 0, f"--submit-time {earlier}")
+    centre.report("requeue", 1, 2, f"--submit-time {earlier}")
+    assert shown() == (later, "JOB_STATE_CANCELLED")
+    assert shown(f"--submit-time {earlier}")[0] == earlier
+    assert centre.bill() == 20
+
+
 def test_a_job_that_runs_every_hour_is_billed_for_each_run(centre):
     """There are more of them than are loaded at once."""
     runs = [row(1, MORNING + i * HOUR, 0.1, state="REQUEUED") for i in range(60)]
