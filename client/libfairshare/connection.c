@@ -23,12 +23,8 @@ enum {
     CONNECT_TIMEOUT_MS = 2000, /* for one IP address of a host, if the host has another to try */
     INITIAL_FRAME_SIZE_MAX = 2048,
     OUTPUT_SIZE = 1 << 16,
+    AUTHORIZATION_SIZE = 1025, /* for the longest text that the API allows */
 };
-
-/* The value of Request.authorization, with space for the longest text that the API allows. */
-typedef struct {
-    char text[1025];
-} Authorization;
 
 /* ---- TLS ---- */
 
@@ -233,12 +229,6 @@ static int check_result(ClientConnection *connection, int result, Error *error)
     return kind == SSL_ERROR_WANT_READ ? 0 : -1;
 }
 
-static bool has_only_a_certificate(const ClientOptions *options)
-{
-    return client_options_get(options, FAIRSHARE_CERTIFICATE) != NULL &&
-           !client_options_have_token(options);
-}
-
 /* Returns 1 once the daemon is verified, 0 while more bytes must come, or -1 on failure. */
 static int tls_handshake(ClientConnection *connection, Error *error)
 {
@@ -253,7 +243,8 @@ static int tls_handshake(ClientConnection *connection, Error *error)
                   connection->address->text);
         return -1;
     }
-    if (has_only_a_certificate(connection->options) && !connection->was_asked_for_certificate) {
+    if (client_options_get(connection->options, FAIRSHARE_CERTIFICATE) != NULL &&
+        !client_options_have_token(connection->options) && !connection->was_asked_for_certificate) {
         error_set(error, ERROR_UNAUTHENTICATED,
                   "fairshared at %s takes no client certificates; have tls.client_ca set, or give "
                   "a token",
@@ -302,7 +293,8 @@ static munge_err_t encode_without_signal(munge_ctx_t context, char **credential)
     return result;
 }
 
-static bool authorize_by_munge(const char *socket_path, Authorization *authorization, Error *error)
+static bool authorize_by_munge(const char *socket_path, char authorization[AUTHORIZATION_SIZE],
+                               Error *error)
 {
     munge_ctx_t context = munge_ctx_create();
     if (context == NULL) {
@@ -315,7 +307,7 @@ static bool authorize_by_munge(const char *socket_path, Authorization *authoriza
         result = encode_without_signal(context, &credential);
     }
     if (result == EMUNGE_SUCCESS) {
-        snprintf(authorization->text, sizeof(authorization->text), "MUNGE %s", credential);
+        snprintf(authorization, AUTHORIZATION_SIZE, "MUNGE %s", credential);
     } else {
         const char *detail = munge_ctx_strerror(context);
         error_set(error, ERROR_UNAUTHENTICATED,
@@ -330,8 +322,8 @@ static bool authorize_by_munge(const char *socket_path, Authorization *authoriza
 
 #else
 
-static bool authorize_by_munge(UNUSED const char *socket_path, UNUSED Authorization *authorization,
-                               Error *error)
+static bool authorize_by_munge(UNUSED const char *socket_path,
+                               UNUSED char authorization[AUTHORIZATION_SIZE], Error *error)
 {
     return FAIL(error, ERROR_UNAUTHENTICATED,
                 "cannot prove who you are, since this was built without MUNGE; give a token or a "
@@ -342,10 +334,10 @@ static bool authorize_by_munge(UNUSED const char *socket_path, UNUSED Authorizat
 
 /* Leaves the text empty if the kernel or a client certificate tells the daemon who is calling. */
 static bool make_authorization(const ClientOptions *options, bool is_tls,
-                               Authorization *authorization, Error *error)
+                               char authorization[AUTHORIZATION_SIZE], Error *error)
 {
     if (client_options_have_token(options)) {
-        return client_options_read_token(options, stpcpy(authorization->text, "Bearer "), error);
+        return client_options_read_token(options, stpcpy(authorization, "Bearer "), error);
     }
     return !is_tls || client_options_get(options, FAIRSHARE_CERTIFICATE) != NULL ||
            authorize_by_munge(client_options_get(options, FAIRSHARE_MUNGE_SOCKET), authorization,
@@ -364,18 +356,18 @@ static void write_initial_frame(ClientConnection *connection, const Fairshare__V
 
 static bool open_and_send_credentials(ClientConnection *connection, Error *error)
 {
-    Authorization authorization = {""};
-    if (!make_authorization(connection->options, connection->address->is_tls, &authorization,
+    char authorization[AUTHORIZATION_SIZE] = "";
+    if (!make_authorization(connection->options, connection->address->is_tls, authorization,
                             error)) {
         return false;
     }
     connection->state = CONNECTION_OPEN;
     connection->has_reached_daemon = true;
-    if (authorization.text[0] != '\0') {
+    if (authorization[0] != '\0') {
         Fairshare__V1__Request request = FAIRSHARE__V1__REQUEST__INIT;
-        request.authorization = authorization.text;
+        request.authorization = authorization;
         write_initial_frame(connection, &request);
-        explicit_bzero(&authorization, sizeof(authorization));
+        explicit_bzero(authorization, sizeof(authorization));
     }
     if (connection->wants_heartbeats) {
         Fairshare__V1__Request request = FAIRSHARE__V1__REQUEST__INIT;

@@ -23,9 +23,7 @@ enum {
     FALLBACK_POLL_MS = 50, /* how often to wake the program if its socket cannot be watched */
 };
 
-#define MISUSE(...)                                                                                \
-    request_result_failure(FAIRSHARE_MISUSE, FAIRSHARE__V1__CODE__CODE_INVALID_ARGUMENT,           \
-                           __VA_ARGS__)
+#define MISUSE(...) request_result_failure(FAIRSHARE_MISUSE, ERROR_INVALID_ARGUMENT, __VA_ARGS__)
 
 /* What fairshare_descriptor returns: an epoll instance that is readable whenever the handle has
  * work. It holds a timer, and whichever socket the transport has at the moment. */
@@ -242,7 +240,7 @@ static Request *queue_envelope(Fairshare *client, const Fairshare__V1__Request *
     Request *queued = NULL;
     if (size > REQUEST_SIZE_MAX) {
         failure = request_result_failure(
-            FAIRSHARE_REFUSED, FAIRSHARE__V1__CODE__CODE_RESOURCE_EXHAUSTED,
+            FAIRSHARE_REFUSED, ERROR_RESOURCE_EXHAUSTED,
             "a request of %zu bytes is over the limit of 4 MiB; send smaller batches", size);
     } else if (envelope->body.data != NULL && transport_prepare(client->transport, &failure)) {
         queued = request_queue_add(&client->queue, envelope->id, &envelope->base, method->output);
@@ -365,7 +363,7 @@ int fairshare_descriptor(Fairshare *client)
 {
     if (client->events.epoll < 0 && !event_source_open(&client->events)) {
         record_failure(client, request_result_failure(
-                                   FAIRSHARE_FAILED, FAIRSHARE__V1__CODE__CODE_RESOURCE_EXHAUSTED,
+                                   FAIRSHARE_FAILED, ERROR_RESOURCE_EXHAUSTED,
                                    "no descriptors are left; raise the limit on open files"));
     }
     update_event_source(client);
@@ -382,7 +380,7 @@ const char *fairshare_error_message(const Fairshare *client)
 
 Fairshare__V1__Code fairshare_error_code(const Fairshare *client)
 {
-    return client->failure.code;
+    return (Fairshare__V1__Code)client->failure.code;
 }
 
 const char *fairshare_staleness(const Fairshare *client)

@@ -94,8 +94,8 @@ void fairshare_free(ProtobufCMessage *response)
     }
 }
 
-RequestResult request_result_failure(FairshareStatus status, Fairshare__V1__Code code,
-                                     const char *format, ...)
+RequestResult request_result_failure(FairshareStatus status, ErrorCode code, const char *format,
+                                     ...)
 {
     RequestResult result = {.status = status, .code = code};
     va_list arguments;
@@ -115,7 +115,7 @@ RequestResult request_result_of_error(const Error *error)
     } else if (error->code == ERROR_UNAUTHENTICATED) {
         status = FAIRSHARE_REFUSED;
     }
-    return request_result_failure(status, (Fairshare__V1__Code)error->code, "%s", error->message);
+    return request_result_failure(status, error->code, "%s", error->message);
 }
 
 void request_result_free(RequestResult *result)

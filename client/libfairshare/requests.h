@@ -12,7 +12,7 @@
 /* The result of a request, or the latest reply of a watch. It owns all that it points to. */
 typedef struct {
     FairshareStatus status;
-    Fairshare__V1__Code code;
+    ErrorCode code;
     char *message; /* NULL if there is none, or no memory for it */
     ProtobufCMessage *response;
     char *staleness; /* why the response may be stale, or NULL */
@@ -20,11 +20,10 @@ typedef struct {
 } RequestResult;
 
 /* Allocates nothing: fairshare_error_message supplies the text. */
-#define RESULT_OUT_OF_MEMORY                                                                       \
-    ((RequestResult){.status = FAIRSHARE_FAILED, .code = FAIRSHARE__V1__CODE__CODE_INTERNAL})
+#define RESULT_OUT_OF_MEMORY ((RequestResult){.status = FAIRSHARE_FAILED, .code = ERROR_INTERNAL})
 
-RequestResult request_result_failure(FairshareStatus status, Fairshare__V1__Code code,
-                                     const char *format, ...) __attribute__((format(printf, 3, 4)));
+RequestResult request_result_failure(FairshareStatus status, ErrorCode code, const char *format,
+                                     ...) __attribute__((format(printf, 3, 4)));
 
 /* For a failure that the client has found by itself. */
 RequestResult request_result_of_error(const Error *error);

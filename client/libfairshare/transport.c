@@ -17,9 +17,6 @@ enum {
     SILENCE_MAX_MS = 2500, /* before leaving a member of a group; heartbeats come each second */
 };
 
-#define CODE_UNAVAILABLE FAIRSHARE__V1__CODE__CODE_UNAVAILABLE
-#define CODE_INTERNAL FAIRSHARE__V1__CODE__CODE_INTERNAL
-
 /* ---- The search for a group's leader ---- */
 
 /* A round of the search tries each address in turn, and ends at the first daemon that is not a
@@ -291,8 +288,8 @@ static bool try_to_connect(Transport *transport)
     bool wants_heartbeats = transport->search.list->count > 1;
     bool is_started = client_connection_start(&transport->connection, current_address(transport),
                                               wants_heartbeats, &transport->last_failure);
-    transport->last_activity_ms =
-        clock_monotonic_ms(); /* not earlier: looking up a name may be slow */
+    /* The clock is read only after the start, since looking up a name may be slow. */
+    transport->last_activity_ms = clock_monotonic_ms();
     return is_started || handle_connection_failure(transport);
 }
 
@@ -338,7 +335,7 @@ static RequestResult unreadable_failure(const Transport *transport)
 {
     const Address *address = current_address(transport);
     return request_result_failure(
-        FAIRSHARE_FAILED, CODE_INTERNAL,
+        FAIRSHARE_FAILED, ERROR_INTERNAL,
         "cannot read the answer from %s; check that it is fairshared's %s", address->text,
         address->is_tls ? "tls:// port" : "socket");
 }
@@ -356,12 +353,12 @@ static RequestResult result_of(const Transport *transport, const Fairshare__V1__
 {
     if (is_refused_by_standby(envelope) && transport->may_be_applied) {
         return request_result_failure(
-            FAIRSHARE_UNREACHABLE, CODE_UNAVAILABLE,
+            FAIRSHARE_UNREACHABLE, ERROR_UNAVAILABLE,
             "%s; a former leader may have applied it, so check before repeating it",
             envelope->error->message);
     }
     if (envelope->error != NULL) {
-        return request_result_failure(FAIRSHARE_REFUSED, envelope->error->code, "%s",
+        return request_result_failure(FAIRSHARE_REFUSED, (ErrorCode)envelope->error->code, "%s",
                                       envelope->error->message);
     }
     ProtobufCMessage *response = NULL;
@@ -517,7 +514,7 @@ static RequestResult timeout_failure(Transport *transport)
     }
     ConnectionState state = transport->connection.state;
     if (state == CONNECTION_OPEN || state == CONNECTION_TLS_HANDSHAKE) {
-        return request_result_failure(FAIRSHARE_TIMEOUT, CODE_UNAVAILABLE,
+        return request_result_failure(FAIRSHARE_TIMEOUT, ERROR_UNAVAILABLE,
                                       "fairshared at %s did not answer within %g s; check its log",
                                       address->text, transport->timeout_ms / 1000.0);
     }

@@ -60,32 +60,29 @@ static const struct {
     {{"version", no_argument, NULL, 'v'}, FOR_ALL},
 };
 
-static void print_help(FILE *stream)
-{
-    fputs("Usage: fairshared-slurm COMMAND [OPTION]...\n"
-          "Reports Slurm's jobs to fairshared and, once told to, gives Slurm its order.\n"
-          "\n"
-          "  check                 say what to change in Slurm's settings\n"
-          "    --depth N           for a bridge that runs with this depth (1000)\n"
-          "  run                   be the bridge; at first it changes nothing in Slurm\n"
-          "    --poll MS           milliseconds between looks at Slurm (1000)\n"
-          "    --depth N           jobs to steer at the head of each partition (1000)\n"
-          "    --patience LENGTH   let go while fairshared is away for this long (5m)\n"
-          "  diff                  show where Slurm's order differs from fairshared's\n"
-          "    --limit N           jobs to list for each partition (20)\n"
-          "  steer                 have the bridge steer, from now on\n"
-          "    --hold-exhausted    and hold jobs that are blocked for want of balance\n"
-          "  let-go                give Slurm its own order back, and stop steering\n"
-          "    --for-now           but steer again when the bridge next runs\n"
-          "\n"
-          "  --socket ADDRESS      of fairshared: a path or tls://HOST:PORT, or several with\n"
-          "                        commas. The default, and the proof, come from the\n"
-          "                        environment or client.conf\n"
-          "  --cluster NAME        in fairshared (ClusterName, or an unnamed only one)\n"
-          "  --state-dir PATH      for the mode and unbilled runs (" STATE_DIRECTORY ")\n"
-          "  --help, --version\n",
-          stream);
-}
+static const char help_text[] =
+    "Usage: fairshared-slurm COMMAND [OPTION]...\n"
+    "Reports Slurm's jobs to fairshared and, once told to, gives Slurm its order.\n"
+    "\n"
+    "  check                 say what to change in Slurm's settings\n"
+    "    --depth N           for a bridge that runs with this depth (1000)\n"
+    "  run                   be the bridge; at first it changes nothing in Slurm\n"
+    "    --poll MS           milliseconds between looks at Slurm (1000)\n"
+    "    --depth N           jobs to steer at the head of each partition (1000)\n"
+    "    --patience LENGTH   let go while fairshared is away for this long (5m)\n"
+    "  diff                  show where Slurm's order differs from fairshared's\n"
+    "    --limit N           jobs to list for each partition (20)\n"
+    "  steer                 have the bridge steer, from now on\n"
+    "    --hold-exhausted    and hold jobs that are blocked for want of balance\n"
+    "  let-go                give Slurm its own order back, and stop steering\n"
+    "    --for-now           but steer again when the bridge next runs\n"
+    "\n"
+    "  --socket ADDRESS      of fairshared: a path or tls://HOST:PORT, or several with\n"
+    "                        commas. The default, and the proof, come from the\n"
+    "                        environment or client.conf\n"
+    "  --cluster NAME        in fairshared (ClusterName, or an unnamed only one)\n"
+    "  --state-dir PATH      for the mode and unbilled runs (" STATE_DIRECTORY ")\n"
+    "  --help, --version\n";
 
 static bool read_count(int64_t *count, int64_t least, int64_t most, Error *error)
 {
@@ -237,7 +234,7 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     if (options.command == COMMAND_HELP) {
-        print_help(stdout);
+        fputs(help_text, stdout);
     } else if (options.command == COMMAND_VERSION) {
         puts("fairshared-slurm " FAIRSHARED_VERSION);
     } else if (!run_command(&options, &error)) {

@@ -41,14 +41,6 @@ enum {
     CLOCK_SLACK_SECONDS = 3600, /* makes a new certificate valid on a host whose clock is behind */
 };
 
-static bool add_extension(X509V3_CTX *context, X509 *certificate, int kind, const char *value)
-{
-    X509_EXTENSION *extension = X509V3_EXT_conf_nid(NULL, context, kind, value);
-    bool is_added = extension != NULL && X509_add_ext(certificate, extension, -1) == 1;
-    X509_EXTENSION_free(extension);
-    return is_added;
-}
-
 /* Strict verifiers require all of these extensions. The extended key usage keeps a client from
  * posing as the daemon. */
 static bool add_extensions(X509 *certificate, const Subject *subject, X509 *issuer)
@@ -70,8 +62,14 @@ static bool add_extensions(X509 *certificate, const Subject *subject, X509 *issu
     X509V3_CTX context = {0};
     X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
-        if (extensions[i].value != NULL &&
-            !add_extension(&context, certificate, extensions[i].kind, extensions[i].value)) {
+        if (extensions[i].value == NULL) {
+            continue;
+        }
+        X509_EXTENSION *extension =
+            X509V3_EXT_conf_nid(NULL, &context, extensions[i].kind, extensions[i].value);
+        bool is_added = extension != NULL && X509_add_ext(certificate, extension, -1) == 1;
+        X509_EXTENSION_free(extension);
+        if (!is_added) {
             return false;
         }
     }
@@ -144,7 +142,6 @@ static void credential_free(Credential *credential)
 {
     X509_free(credential->certificate);
     EVP_PKEY_free(credential->key);
-    *credential = (Credential){0};
 }
 
 /* ---- A credential's files ---- */

@@ -111,13 +111,8 @@ static void print_note_on_runs(int64_t count, const char *what)
 static void print_notes(const Import *import)
 {
     const Spool *spool = &import->spool;
-    print_bad_rows_warning(&spool->bad_rows);
-    if (spool->future_rows.count > 0) {
-        print_warning(sentence_format("skipped %s dated in the future, from %s",
-                                      display_quantity(spool->future_rows.count, "row").text,
-                                      spool->future_rows.first.message)
-                          .text);
-    }
+    print_skipped_rows(&spool->bad_rows, "that cannot be read");
+    print_skipped_rows(&spool->future_rows, "dated in the future");
     print_note_on_runs(spool->shortened_count,
                        "had an Elapsed longer than from Start to End, which counts");
     print_note_on_runs(spool->billing.billed_as_zero,

@@ -4,11 +4,11 @@
 
 typedef Fairshare__V1__GetOverviewResponse Overview;
 
-/* Returns the user's own rank if `of_user`, and otherwise the projects' ranks from the top down. */
-static TextBuffer describe_ranks(const Fairshare__V1__ProjectOverview *project, bool of_user)
+/* Adds the user's own rank if `of_user`, and otherwise the projects' ranks from the top down. */
+static void add_ranks(Table *table, const char *title, unsigned flags,
+                      const Fairshare__V1__ProjectOverview *project, bool of_user)
 {
     TextBuffer text = {0};
-
     for (size_t i = 0; i < project->n_ranks; i++) {
         const Fairshare__V1__Rank *rank = project->ranks[i];
         if (text_is_given(rank->standing->user) == of_user) {
@@ -16,19 +16,17 @@ static TextBuffer describe_ranks(const Fairshare__V1__ProjectOverview *project, 
                         rank->siblings);
         }
     }
-    return text;
+    table_add_paragraph(table, title, flags, &text);
 }
 
 static void fill_project(Table *table, const void *item)
 {
     const Fairshare__V1__ProjectOverview *project = item;
     const Fairshare__V1__Balance *balance = project->balance;
-    TextBuffer ranks = describe_ranks(project, false);
-    TextBuffer own_rank = describe_ranks(project, true);
     table_add_cell(table, "PROJECT", 0, project->project);
     table_add_cell(table, "DOMAIN", COLUMN_IF_VARIED, project->domain);
-    table_add_paragraph(table, "RANK", COLUMN_IF_USED | COLUMN_SECONDARY, &ranks);
-    table_add_paragraph(table, "USER'S RANK", COLUMN_IF_USED | COLUMN_OPTIONAL, &own_rank);
+    add_ranks(table, "RANK", COLUMN_IF_USED | COLUMN_SECONDARY, project, false);
+    add_ranks(table, "USER'S RANK", COLUMN_IF_USED | COLUMN_OPTIONAL, project, true);
     bool is_award_of_ancestor = balance != NULL && strcmp(balance->project, project->project) != 0;
     table_add_cell(table, "AWARD OF", COLUMN_IF_USED | COLUMN_OPTIONAL,
                    is_award_of_ancestor ? balance->project : "");

@@ -103,7 +103,7 @@ static bool read_input_files(ReplayInput *input, Error *error)
     if (!trace_read(&input->trace, input->trace_path, amount_or(input->cores, 0), error)) {
         return false;
     }
-    print_bad_rows_warning(&input->trace.bad_rows);
+    print_skipped_rows(&input->trace.bad_rows, "that cannot be read");
     return (input->site_path == NULL || read_site(input, error)) &&
            (input->values_path == NULL || read_values(input, error));
 }

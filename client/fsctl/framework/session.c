@@ -69,18 +69,14 @@ void *session_call(Session *session, const void *request, Error *error)
 
 void *session_call_and_keep(Session *session, const void *request, Error *error)
 {
-    ProtobufCMessage *response = session_call(session, request, error);
-    ARRAY_PUSH(session->kept_responses, response);
+    session->kept_response = session_call(session, request, error);
     session->response = NULL;
-    return response;
+    return session->kept_response;
 }
 
 void session_close(Session *session)
 {
-    for (size_t i = 0; i < session->kept_responses.count; i++) {
-        fairshare_free(session->kept_responses.items[i]);
-    }
-    ARRAY_FREE(session->kept_responses);
+    fairshare_free(session->kept_response);
     fairshare_free(session->response);
     fairshare_close(session->client);
 }
@@ -110,12 +106,12 @@ void print_remarks(const char *path, const char *kind, const RemarkList *remarks
     }
 }
 
-void print_bad_rows_warning(const BadRows *rows)
+void print_skipped_rows(const BadRows *rows, const char *why)
 {
     if (rows->count > 0) {
         Error warning;
-        error_set(&warning, ERROR_NONE, "skipped %s that cannot be read, from %s",
-                  display_quantity(rows->count, "row").text, rows->first.message);
+        error_set(&warning, ERROR_NONE, "skipped %s %s, from %s",
+                  display_quantity(rows->count, "row").text, why, rows->first.message);
         print_warning(warning.message);
     }
 }

@@ -32,7 +32,7 @@ typedef struct {
     ExitStatus status;
     const char *warning_after_error; /* or NULL */
     ProtobufCMessage *response;      /* to the latest call; NULL after session_call_and_keep */
-    ARRAY(ProtobufCMessage *) kept_responses;
+    ProtobufCMessage *kept_response;
 } Session;
 
 typedef void Printer(const void *response);
@@ -45,7 +45,7 @@ void *session_make_request(Session *session, const ProtobufCMessageDescriptor *t
  * the next call returns, so the next request may borrow from it. */
 void *session_call(Session *session, const void *request, Error *error);
 
-/* As session_call, but the response lasts until the command ends. */
+/* As session_call, but the response lasts until the command ends. A command may call it once. */
 void *session_call_and_keep(Session *session, const void *request, Error *error);
 
 /* With --json, prints the response as JSON. Returns whether it did. */
@@ -87,8 +87,8 @@ void print_warnings(char *const *texts, size_t count);
  * "note: ", or "" for problems. */
 void print_remarks(const char *path, const char *kind, const RemarkList *remarks);
 
-/* Warns of the rows that were skipped as unreadable, if there are any. */
-void print_bad_rows_warning(const BadRows *rows);
+/* Warns of the skipped rows, if there are any. `why` is such as "that cannot be read". */
+void print_skipped_rows(const BadRows *rows, const char *why);
 
 /* In a dry run, prints a last line that says so. */
 void print_dry_run_notice(const Session *session);

@@ -123,16 +123,6 @@ Html *html_begin(const char *title)
     return html;
 }
 
-static void add_footer_and_scripts(Html *html)
-{
-    leave_section(html);
-    add_markup(html, "<footer>Made by fsctl " FAIRSHARED_VERSION ", part of fairshared.</footer>\n"
-                     "</main>\n<script type='module'>\n");
-    embed_files(html, chart_files, ".js");
-    embed_files(html, report_files, ".js");
-    add_markup(html, "</script>\n</body>\n</html>\n");
-}
-
 void html_begin_section(Html *html, const char *heading)
 {
     leave_section(html);
@@ -332,7 +322,13 @@ bool html_check_path(const char *path, Error *error)
 
 bool html_write_file(Html *html, const char *path, Error *error)
 {
-    add_footer_and_scripts(html);
+    leave_section(html);
+    add_markup(html, "<footer>Made by fsctl " FAIRSHARED_VERSION ", part of fairshared.</footer>\n"
+                     "</main>\n<script type='module'>\n");
+    embed_files(html, chart_files, ".js");
+    embed_files(html, report_files, ".js");
+    add_markup(html, "</script>\n</body>\n</html>\n");
+
     NewFile file;
     bool is_written = open_report(&file, path, error) &&
                       new_file_write(&file, html->markup.items, html->markup.count, error) &&

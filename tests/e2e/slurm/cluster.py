@@ -177,6 +177,7 @@ class Bridge(Program):
         super().__init__(daemon.directory / "bridge.log")
         self.slurm = slurm
         self.daemon = daemon
+        self.must_accept_from = 0  # the first job number that the daemon must not refuse
         self.address = ["--socket", daemon.socket]
         self.environment = slurm.environment | {
             "LSAN_OPTIONS": f"suppressions={HERE / 'libslurm.supp'}:print_suppressions=0"

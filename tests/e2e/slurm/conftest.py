@@ -1,4 +1,5 @@
 import itertools
+import re
 import tempfile
 from pathlib import Path
 
@@ -77,4 +78,6 @@ def bridge(slurm, new_daemon):
     print(bridge.log())
     if bridge.process is not None:
         bridge.stop()
-    assert "was refused" not in bridge.log() and "cannot add" not in bridge.log()
+    refused = map(int, re.findall(r"job (\d+)\S* was refused", bridge.log()))
+    assert [job for job in refused if job >= bridge.must_accept_from] == []
+    assert "cannot add" not in bridge.log()

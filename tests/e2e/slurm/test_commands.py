@@ -63,6 +63,8 @@ def test_check_names_what_a_bridge_on_another_host_lacks(slurm, accounts, bridge
     daemon.fsctl("class add batch/normal")
     slurm.open_partitions(False)
     job = slurm.submit(f"-A {accounts[0]} -t5")
+    # The bridge catches up on the jobs of earlier tests, and may not add their projects.
+    bridge.must_accept_from = int(job)
     own = slurm.priorities()[job]
     bridge.start().command("steer")
     eventually(lambda: slurm.priorities()[job] > own)
