@@ -38,7 +38,8 @@ static void check_database(void *context)
     readers_check_log(daemon->parts.readers);
     /* Time passes without writes too, and the next start checks the clock against it. */
     if (!daemon->clock.is_manual &&
-        engine_now(commit_engine(committer)) - store_time(daemon->store) >= SECONDS_PER_HOUR) {
+        engine_now(commit_engine(committer)) - store_status(daemon->store)->time >=
+            SECONDS_PER_HOUR) {
         commit_save_time(committer);
     }
 }
@@ -290,7 +291,7 @@ void daemon_serve(Daemon *daemon)
         log_message(LOG_INFO, "listening on %s", network_url(daemon->network, i)->text);
     }
     log_message(LOG_INFO, "fairshared %s is ready on %s, with the database %s%s",
-                FAIRSHARED_VERSION, daemon->options->socket_path, store_path(daemon->store),
+                FAIRSHARED_VERSION, daemon->options->socket_path, store_status(daemon->store)->path,
                 daemon->clock.is_manual ? " and a manual clock" : "");
     supervisor_tell_ready(daemon->supervisor, daemon_status(daemon));
     schedule_tick(daemon);
@@ -323,7 +324,7 @@ void daemon_close(Daemon *daemon)
     free(daemon->rescue);
     free(daemon->supervisor);
     ARRAY_FREE(daemon->methods.rows);
-    quotas_clear(&daemon->quotas);
+    registry_free(&daemon->quotas.guests, NULL);
     arena_free(&daemon->arena);
     configuration_free(&daemon->configuration);
     for (size_t i = 0; i < COUNT_OF(daemon->signals); i++) {

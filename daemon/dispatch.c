@@ -1,7 +1,6 @@
 /* Turns a frame into a call. It unpacks and checks the request, asks the guards, and runs the
  * handler: a read on the durable state, and a write within the commit path. */
-#include "daemon/auth/guards.h"
-#include "daemon/commit/zone_tables.h"
+#include "daemon/commit/site_settings.h"
 #include "daemon/reads/scan.h"
 #include "daemon/wiring.h"
 #include "proto/codec/message.h"
@@ -56,7 +55,7 @@ static bool authorize(const Daemon *daemon, const Call *call, Guard *guard)
     return guard == for_anybody ||
            (guard_check_name(call) &&
             group_check_caller(daemon->parts.group, call, guard == for_users) &&
-            guard_check_role(guard, call));
+            (rights_include(&call->rights, ROLE_ADMINISTRATOR) || guard(call)));
 }
 
 /* The commit path must be idle, so that the read sees only what is on disk. */
@@ -201,7 +200,7 @@ static void on_open(void *context, const Peer *peer)
 static bool has_precedence(void *context, const Caller *caller)
 {
     const Daemon *daemon = context;
-    Rights rights = rights_of(store_roles(daemon->store), caller);
+    Rights rights = rights_of(&store_cache(daemon->store)->roles, caller);
     return rights_give_precedence(&rights);
 }
 

@@ -12,24 +12,15 @@ enum {
     EXIT_USAGE = 2
 };
 
-static int conclude(bool is_done, const Error *error)
-{
-    if (!is_done) {
-        fprintf(stderr, "fairshared: %s\n", error->message);
-    }
-    return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-static int check_config(const Options *options)
+static bool check_config(const Options *options, Error *error)
 {
     Configuration configuration;
-    Error error;
-    bool is_valid = configuration_read(options, &configuration, &error);
+    bool is_valid = configuration_read(options, &configuration, error);
     for (size_t i = 0; is_valid && i < CONFIG_SETTING_COUNT; i++) {
         printf("%s = %s\n", config_definition(i).key, config_text(&configuration.config, i));
     }
     configuration_free(&configuration);
-    return conclude(is_valid, &error);
+    return is_valid;
 }
 
 static int serve(const Options *options)
@@ -46,29 +37,25 @@ static int serve(const Options *options)
     return EXIT_SUCCESS;
 }
 
-static int run(const Options *options)
+/* Does what any mode but MODE_SERVE asks for. */
+static bool run_once(const Options *options, Error *error)
 {
-    Error error;
     switch (options->mode) {
-    case MODE_HELP:
-        options_print_help();
-        break;
+    case MODE_CHECK_CONFIG:
+        return check_config(options, error);
+    case MODE_RESTORE:
+        return restore_database(options->backup_path, options->database_path, error);
+    case MODE_LEAVE_GROUP:
+        return leave_group(options->database_path, error);
+    case MODE_REWIND:
+        return restore_rewound(options->database_path, &options->clock, error);
     case MODE_VERSION:
         puts("fairshared " FAIRSHARED_VERSION);
-        break;
-    case MODE_CHECK_CONFIG:
-        return check_config(options);
-    case MODE_RESTORE:
-        return conclude(restore_database(options->backup_path, options->database_path, &error),
-                        &error);
-    case MODE_LEAVE_GROUP:
-        return conclude(leave_group(options->database_path, &error), &error);
-    case MODE_REWIND:
-        return conclude(restore_rewound(options->database_path, &options->clock, &error), &error);
-    case MODE_SERVE:
-        return serve(options);
+        return true;
+    default:
+        options_print_help();
+        return true;
     }
-    return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
@@ -76,12 +63,14 @@ int main(int argc, char **argv)
     json_set_alloc_funcs(memory_allocate, free); /* jansson would drop values if malloc failed */
     Options options;
     Error error;
-    int status = EXIT_USAGE;
-    if (options_parse(&options, argc, argv, &error)) {
-        status = run(&options);
-    } else {
+    int status = EXIT_SUCCESS;
+    bool is_parsed = options_parse(&options, argc, argv, &error);
+    if (is_parsed && options.mode == MODE_SERVE) {
+        status = serve(&options);
+    } else if (!is_parsed || !run_once(&options, &error)) {
         fprintf(stderr, "fairshared: %s\n", error.message);
+        status = is_parsed ? EXIT_FAILURE : EXIT_USAGE;
     }
-    options_free(&options);
+    ARRAY_FREE(options.assignments);
     return status;
 }

@@ -18,7 +18,7 @@ static const struct option long_options[] = {
     {"restore", required_argument, NULL, 'R'},
     {"leave-group", no_argument, NULL, MODE_LEAVE_GROUP},
     {"rewind", no_argument, NULL, MODE_REWIND},
-    {"help", no_argument, NULL, 'h'},
+    {"help", no_argument, NULL, MODE_HELP},
     {"version", no_argument, NULL, MODE_VERSION},
     {0},
 };
@@ -86,9 +86,7 @@ static bool take_option(Options *options, int letter, const char *argument, Erro
         options->mode = MODE_RESTORE;
         options->backup_path = optarg;
         return true;
-    case 'h':
-        options->mode = MODE_HELP;
-        return true;
+    case MODE_HELP:
     case MODE_CHECK_CONFIG:
     case MODE_LEAVE_GROUP:
     case MODE_REWIND:
@@ -117,9 +115,4 @@ bool options_parse(Options *options, int argc, char **argv, Error *error)
         }
     }
     return true;
-}
-
-void options_free(Options *options)
-{
-    ARRAY_FREE(options->assignments);
 }

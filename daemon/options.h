@@ -11,8 +11,8 @@ typedef enum {
     MODE_RESTORE,
     MODE_LEAVE_GROUP,
     MODE_REWIND,
-    MODE_HELP,
     MODE_VERSION,
+    MODE_HELP = 'h', /* which is also its short option */
 } Mode;
 
 /* The text is borrowed from argv. */
@@ -26,8 +26,7 @@ typedef struct {
     Clock clock;
 } Options;
 
-/* Call options_free even if this fails. */
+/* Free the assignments even if this fails. */
 bool options_parse(Options *options, int argc, char **argv, Error *error);
-void options_free(Options *options);
 
 void options_print_help(void);

@@ -2,7 +2,7 @@
  * process, know this struct. Each part is given just the other parts that it needs. */
 #pragma once
 
-#include "daemon/auth/quota.h"
+#include "daemon/auth/guards.h"
 #include "daemon/backup/rescue.h"
 #include "daemon/configuration.h"
 #include "daemon/daemon.h"

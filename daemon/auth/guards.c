@@ -7,12 +7,13 @@
 #include "daemon/api/jobs.h"
 #include "daemon/api/messages.h"
 #include "daemon/rpc/lookups.h"
-#include "daemon/store/access.h"
 #include "proto/codec/message.h"
 
 enum {
     OWN_TOKENS_MAX = 100,
     OWN_CHANGES_MAX = 100,
+    QUOTA_MIB = 8,
+    QUOTA_ROW_OVERHEAD = 200,
 };
 
 #define OWN_TOKEN_LIFETIME_MAX (366 * SECONDS_PER_DAY)
@@ -55,11 +56,6 @@ bool guard_check_name(const Call *call)
     return true;
 }
 
-bool guard_check_role(Guard *guard, const Call *call)
-{
-    return rights_include(&call->rights, ROLE_ADMINISTRATOR) || guard(call);
-}
-
 bool for_anybody(UNUSED const Call *call)
 {
     return true;
@@ -78,6 +74,15 @@ bool for_readers(const Call *call)
 bool for_administrators(const Call *call)
 {
     return refuse(call, "an administrator");
+}
+
+/* For a guard of several methods, whose requests all have a string field of that name. */
+static const char *request_text(const Call *call, const char *name)
+{
+    const ProtobufCMessage *request = call->request;
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(request->descriptor, name);
+    return *(const char *const *)field_value(request, field, 0);
 }
 
 /* Whether the caller is a resource manager that may add `known`, which is NULL for a new name.
@@ -198,16 +203,9 @@ bool guard_report_events(const Call *call)
     return true;
 }
 
-bool guard_begin_sync(const Call *call)
+bool guard_sync(const Call *call)
 {
-    const Fairshare__V1__BeginSyncRequest *request = call->request;
-    return check_manages(call, call_cluster(call, request->cluster));
-}
-
-bool guard_end_sync(const Call *call)
-{
-    const Fairshare__V1__EndSyncRequest *request = call->request;
-    return check_manages(call, call_cluster(call, request->cluster));
+    return check_manages(call, call_cluster(call, request_text(call, "cluster")));
 }
 
 /* Whether the import would add a project, a member or a partition. */
@@ -240,26 +238,14 @@ bool guard_import_history(const Call *call)
             refuse(call, "an administrator to import a run of a new member or partition"));
 }
 
-static bool check_may_plan(const Call *call, const char *partition)
+bool guard_plan(const Call *call)
 {
     if (rights_include(&call->rights, ROLE_READER)) {
         return true;
     }
     return rights_include(&call->rights, ROLE_RESOURCE_MANAGER)
-               ? check_manages_partition(call, partition)
+               ? check_manages_partition(call, request_text(call, "partition"))
                : refuse(call, "a resource manager or a reader. The queue is open to all");
-}
-
-bool guard_get_plan(const Call *call)
-{
-    const Fairshare__V1__GetPlanRequest *request = call->request;
-    return check_may_plan(call, request->partition);
-}
-
-bool guard_watch_plan(const Call *call)
-{
-    const Fairshare__V1__WatchPlanRequest *request = call->request;
-    return check_may_plan(call, request->partition);
 }
 
 /* A resource manager reports the hardware. Only an administrator sets prices and policies. */
@@ -426,8 +412,9 @@ bool guard_remove_user(const Call *call)
     return check_coordinates(call, request->project);
 }
 
-static bool check_may_read_ledger(const Call *call, const char *project)
+bool guard_read_ledger(const Call *call)
 {
+    const char *project = request_text(call, "project");
     if (rights_include(&call->rights, ROLE_READER)) {
         return true;
     }
@@ -438,14 +425,29 @@ static bool check_may_read_ledger(const Call *call, const char *project)
                                   project);
 }
 
-bool guard_get_statement(const Call *call)
+/* --- The guests' quotas --- */
+
+typedef struct {
+    Entity entity;
+    size_t bytes;
+} Spending;
+
+bool quota_check(Quotas *quotas, const char *name, int64_t time, Error *error)
 {
-    const Fairshare__V1__GetStatementRequest *request = call->request;
-    return check_may_read_ledger(call, request->project);
+    if (time / SECONDS_PER_HOUR != quotas->hour) {
+        registry_free(&quotas->guests, NULL);
+        quotas->hour = time / SECONDS_PER_HOUR;
+    }
+    const Spending *spending = name_find(&quotas->guests.names, name);
+    return spending == NULL || spending->bytes < (size_t)QUOTA_MIB << 20 ||
+           FAIL(error, ERROR_RESOURCE_EXHAUSTED,
+                "%s has made this hour's %d MiB of changes; try again from %s", name, QUOTA_MIB,
+                units_format_time((quotas->hour + 1) * SECONDS_PER_HOUR).text);
 }
 
-bool guard_list_entries(const Call *call)
+void quota_spend(Quotas *quotas, const char *name, size_t bytes)
 {
-    const Fairshare__V1__ListEntriesRequest *request = call->request;
-    return check_may_read_ledger(call, request->project);
+    Spending *spending = registry_ensure(&quotas->guests, &quotas->guests.names, ENTITY_MEMBERSHIP,
+                                         name, sizeof(*spending));
+    spending->bytes += QUOTA_ROW_OVERHEAD + bytes;
 }

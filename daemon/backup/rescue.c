@@ -16,19 +16,21 @@ struct Rescue {
 /* Unless its files are damaged, a member can restart and get what it lacks from its group. */
 static bool can_catch_up(const Rescue *rescue)
 {
-    return commit_is_replicated(rescue->committer) && store_files(rescue->store) != FILES_DAMAGED;
+    return commit_is_replicated(rescue->committer) &&
+           store_status(rescue->store)->files != FILES_DAMAGED;
 }
 
 static Path rescued_path(const Rescue *rescue)
 {
-    return path_of(store_path(rescue->store), can_catch_up(rescue) ? ".saved" : RESCUED_SUFFIX);
+    return path_of(store_status(rescue->store)->path,
+                   can_catch_up(rescue) ? ".saved" : RESCUED_SUFFIX);
 }
 
 static void save_state(Rescue *rescue, Error *remedy)
 {
     Store *store = rescue->store;
     Path path = rescued_path(rescue);
-    if (store_files(store) == FILES_LOG_MOVED && store_empty_log(store)) {
+    if (store_status(store)->files == FILES_LOG_MOVED && store_empty_log(store)) {
         error_set(remedy, ERROR_NONE, "nothing is lost, so restart the daemon");
         return;
     }

@@ -219,7 +219,7 @@ static bool prepare_backup(Restore *restore, Store *copy, Error *error)
     }
     restore->time = engine_now(engine);
     engine_free(engine);
-    restore->is_member = store_journal_mark(copy)->group_id != 0;
+    restore->is_member = store_cache(copy)->mark.group_id != 0;
     if (!restore->is_member) {
         revocations_copy(&restore->revocations, store_database(copy), &restore->swap.path);
         revocations_copy_from_old(&restore->revocations, store_database(copy), &restore->swap.path);
@@ -348,21 +348,21 @@ static bool remove_mark(Store *store, Error *error)
     int64_t sequence = database_integer(database, "SELECT sequence FROM engine");
     Revocations revocations = {0};
     if (is_member) {
-        Path path = path_of(store_path(store), "");
+        Path path = path_of(store_status(store)->path, "");
         revocations_copy_from_old(&revocations, database, &path);
     }
     database_execute(database, "DELETE FROM journal_mark");
     if (!database_check(database, error)) {
-        return FAIL_IN(error, "cannot change %s", store_path(store));
+        return FAIL_IN(error, "cannot change %s", store_status(store)->path);
     }
     revocations_print(&revocations);
     if (is_member) {
         printf("%s is now a single daemon's, as of write %s\n"
                "Stop the other members, remove etcd.endpoints from the config file, and start the "
                "daemon.\n",
-               store_path(store), units_format_count(sequence).text);
+               store_status(store)->path, units_format_count(sequence).text);
     } else {
-        printf("%s is a single daemon's already\n", store_path(store));
+        printf("%s is a single daemon's already\n", store_status(store)->path);
     }
     return true;
 }

@@ -334,7 +334,7 @@ static void rebuild_values(Database *database, Engine *engine)
 
 static bool check_is_ahead(Store *store, const Engine *engine, int64_t time, Error *error)
 {
-    if (store_journal_mark(store)->group_id != 0) {
+    if (store_cache(store)->mark.group_id != 0) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "it belongs to a group; stop all members, and run fairshared --leave-group");
     }

@@ -107,7 +107,7 @@ static bool confirm_lead(const Committer *committer, Error *error)
 bool commit_check_files(Committer *committer)
 {
     run_hooks(committer, HOOK_CHECK_FILES);
-    return store_files(committer->parts.store) == FILES_IN_PLACE;
+    return store_status(committer->parts.store)->files == FILES_IN_PLACE;
 }
 
 void commit_try_to_recover(Committer *committer)
@@ -155,15 +155,15 @@ bool commit_is_appending(const Committer *committer)
 Call commit_begin_call(const Committer *committer, const Peer *peer, Arena *arena, Error *error)
 {
     const CommitSetup *parts = &committer->parts;
-    Rights rights = rights_of(store_roles(parts->store), &peer->caller);
+    Rights rights = rights_of(&store_cache(parts->store)->roles, &peer->caller);
     return (Call){
         .engine = committer->engine,
         .site = engine_site(committer->engine),
         .sequence = committer->sequence,
         .clock = parts->clock,
         .database = store_database(parts->store),
-        .unused_ids = store_unused_ids(parts->store),
-        .roles = store_roles(parts->store),
+        .unused_ids = &store_cache(parts->store)->unused_ids,
+        .roles = &store_cache(parts->store)->roles,
         .peer = peer,
         .author = peer->caller.name,
         .rights = rights,
@@ -185,10 +185,9 @@ static int64_t checksum_of(const Command *command)
 bool commit_find_repeat(const Committer *committer, const Call *call, Command *command,
                         bool *is_accepted)
 {
-    KeyedReply first;
+    KeyedReply first = {&call->peer->caller, .key = command->key};
     if (!text_is_given(command->key) ||
-        !request_key_find(store_request_keys(committer->parts.store), &call->peer->caller,
-                          command->key, call->arena, &first)) {
+        !request_key_find(&store_cache(committer->parts.store)->keys, &first, call->arena)) {
         return false;
     }
     if (first.request_checksum != checksum_of(command)) {
@@ -207,14 +206,14 @@ bool commit_find_repeat(const Committer *committer, const Call *call, Command *c
 static void save_reply_for_repeats(RequestKeys *keys, const Call *call, const Command *command,
                                    bool is_accepted)
 {
-    KeyedReply reply = {.request_checksum = checksum_of(command), .reply = command->response};
+    KeyedReply reply = {&call->peer->caller, command->key, call->sequence,
+                        .request_checksum = checksum_of(command), .reply = command->response};
     if (!is_accepted) {
         reply.error_code = call->error->code;
         reply.reply.data = (uint8_t *)call->error->message;
         reply.reply.len = strlen(call->error->message);
     }
-    request_key_save(keys, (Origin){call->sequence, &call->peer->caller}, engine_now(call->engine),
-                     command->key, &reply);
+    request_key_save(keys, &reply, engine_now(call->engine));
 }
 
 /* Runs the handler and then its further steps, and stores the changes after each. */
@@ -250,7 +249,7 @@ static bool execute_command(Committer *committer, Call *call, Command *command)
     if (is_accepted && call->response != NULL) {
         command->response = arena_pack(call->arena, call->response);
     }
-    RequestKeys *keys = store_request_keys(committer->parts.store);
+    RequestKeys *keys = &store_cache(committer->parts.store)->keys;
     if (text_is_given(command->key)) {
         save_reply_for_repeats(keys, call, command, is_accepted);
     }
@@ -489,7 +488,7 @@ void commit_finish_append(Committer *committer, const Error *failure)
         store_batch(committer);
     } else {
         committer->batch.state = BATCH_NONE;
-        store_roll_back(committer->parts.store);
+        database_roll_back(store_database(committer->parts.store));
         committer->replication.step_down(committer->replication.group, failure->message);
         commit_reload_engine(committer);
         abandon_batch(committer);

@@ -1,9 +1,93 @@
 #include "daemon/commit/site_settings.h"
 
+#include <strings.h>
+
 #include "daemon/api/messages.h"
-#include "daemon/commit/zone_tables.h"
 #include "daemon/os/log.h"
+#include "lib/common/zone_file.h"
 #include "lib/engine/commands/settings.h"
+#include "proto/codec/message.h"
+
+/* --- Time zones --- */
+
+#define ZONE_KEY "allocation.time_zone"
+
+bool zone_tables_set(Call *call, UNUSED void *part)
+{
+    const Fairshare__V1__ZoneTable *table = call->request;
+    Zone zone = {0};
+    snprintf(zone.name, sizeof(zone.name), "%s", table->name);
+    bool is_valid = table->n_times == table->n_offsets && table->n_times > 0;
+    for (size_t i = 0; is_valid && i < table->n_times; i++) {
+        is_valid = zone_add_change(&zone, table->times[i], table->offsets[i]);
+    }
+    return is_valid ? engine_set_zone(call->engine, &zone, call->error)
+                    : FAIL(call->error, ERROR_INTERNAL, "the table of %s is damaged", zone.name);
+}
+
+static bool issue_zone_table(Committer *committer, Zone *zone, Error *error)
+{
+    int64_t times[ZONE_CHANGES_MAX];
+    int64_t offsets[ZONE_CHANGES_MAX];
+    for (size_t i = 0; i < zone->change_count; i++) {
+        times[i] = zone->changes[i].time;
+        offsets[i] = zone->changes[i].offset;
+    }
+    Fairshare__V1__ZoneTable table = FAIRSHARE__V1__ZONE_TABLE__INIT;
+    table.name = zone->name;
+    table.n_times = table.n_offsets = zone->change_count;
+    table.times = times;
+    table.offsets = offsets;
+    return commit_issue(committer, &table.base, error);
+}
+
+bool zone_tables_prepare(Committer *committer, const ProtobufCMessage *request, Error *error)
+{
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(request->descriptor, "settings");
+    for (size_t i = 0; field != NULL && i < field_value_count(request, field); i++) {
+        const Fairshare__V1__Setting *setting = *(void *const *)field_value(request, field, i);
+        const char *name = setting->value;
+        if (strcasecmp(setting->key, ZONE_KEY) != 0 || !text_is_given(name) ||
+            zones_find(&engine_site(commit_engine(committer))->zones, name) != NULL) {
+            continue;
+        }
+        Zone zone;
+        if (!zone_file_read(name, &zone, error)) {
+            return FAIL_IN(error, ZONE_KEY);
+        }
+        if (!issue_zone_table(committer, &zone, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Issues each of the engine's zones whose file gives other offsets for the future. A zone that
+ * cannot be updated stays as it is, with a warning in the log. Either may leave a batch open. */
+static void refresh_zones(Committer *committer)
+{
+    const Zones *zones = &engine_site(commit_engine(committer))->zones;
+    for (size_t i = 0; i < zones->count; i++) {
+        Zone zone;
+        Error error;
+        bool is_read = zone_file_read(zones->items[i].name, &zone, &error);
+        if (is_read && !zones_would_change(zones, &zone, commit_time(committer))) {
+            continue;
+        }
+        if (is_read && issue_zone_table(committer, &zone, &error)) {
+            log_message(
+                LOG_INFO,
+                "the time zone %s has changed in the zone files; its new offsets hold from now on",
+                zone.name);
+        } else {
+            log_message(LOG_WARNING, "the time zone %s stays as it is stored: %s",
+                        zones->items[i].name, error.message);
+        }
+    }
+}
+
+/* --- Settings --- */
 
 /* A change that waits for its commit. */
 typedef struct {
@@ -91,7 +175,7 @@ void site_settings_apply(Committer *committer, const Overrides *wanted, Settings
         return;
     }
     int64_t sequence_before = commit_sequence(committer);
-    zone_tables_refresh(committer);
+    refresh_zones(committer);
 
     const Engine *engine = commit_engine(committer);
     PendingChange *pending = memory_new(1, sizeof(*pending));

@@ -1,17 +1,9 @@
 #include "daemon/identity/roles.h"
 
-typedef struct Holder {
-    char *name;
+typedef struct {
+    Entity entity; /* of the kind ENTITY_MEMBERSHIP, so that letter case matters as for users */
     Grants grants;
-    UT_hash_handle hh;
 } Holder;
-
-static Holder *find_holder(const Roles *roles, const char *name)
-{
-    Holder *holder = NULL;
-    HASH_FIND_STR(roles->by_name, name, holder);
-    return holder;
-}
 
 /* Returns the number of grants if `grant` is not among them. */
 static size_t position_of(Grants grants, const Grant *grant)
@@ -31,40 +23,33 @@ bool grants_include(Grants grants, const Grant *grant)
 
 void roles_add(Roles *roles, const char *name, const Grant *grant)
 {
-    Holder *holder = find_holder(roles, name);
-    if (holder == NULL) {
-        holder = memory_new(1, sizeof(*holder));
-        holder->name = memory_copy_text(name);
-        HASH_ADD_KEYPTR(hh, roles->by_name, holder->name, strlen(name), holder);
-    }
+    Holder *holder =
+        registry_ensure(roles, &roles->names, ENTITY_MEMBERSHIP, name, sizeof(*holder));
     ARRAY_PUSH(holder->grants, *grant);
 }
 
 void roles_remove(Roles *roles, const char *name, const Grant *grant)
 {
-    Holder *holder = find_holder(roles, name);
+    Holder *holder = name_find(&roles->names, name);
     if (holder != NULL && grants_include(holder->grants, grant)) {
         size_t position = position_of(holder->grants, grant);
         ARRAY_REMOVE(holder->grants, position);
     }
 }
 
+static void free_grants(void *holder)
+{
+    ARRAY_FREE(((Holder *)holder)->grants);
+}
+
 void roles_clear(Roles *roles)
 {
-    Holder *holder = roles->by_name;
-    HASH_CLEAR(hh, roles->by_name);
-    while (holder != NULL) {
-        Holder *next = holder->hh.next;
-        ARRAY_FREE(holder->grants);
-        free(holder->name);
-        free(holder);
-        holder = next;
-    }
+    registry_free(roles, free_grants);
 }
 
 Grants roles_of(const Roles *roles, const char *name)
 {
-    const Holder *holder = find_holder(roles, name);
+    const Holder *holder = name_find(&roles->names, name);
     return holder != NULL ? holder->grants : (Grants){0};
 }
 

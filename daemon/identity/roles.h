@@ -12,10 +12,8 @@ typedef struct {
 
 typedef ARRAY(Grant) Grants;
 
-/* Empty when zeroed. */
-typedef struct {
-    struct Holder *by_name;
-} Roles;
+/* The grants of each name. Empty when zeroed. */
+typedef Registry Roles;
 
 void roles_add(Roles *roles, const char *name, const Grant *grant);
 void roles_remove(Roles *roles, const char *name, const Grant *grant);

@@ -125,16 +125,18 @@ HANDLER_OF(RevokeRole, Authenticator *authenticator)
     return true;
 }
 
-static void list_grant(void *context, const char *name, const Grant *grant)
-{
-    const Call *call = context;
-    Fairshare__V1__ListRolesResponse *response = call->response;
-    MESSAGE_APPEND(call->arena, response, grants, grant_to_message(call->arena, name, grant));
-}
-
 HANDLER(ListRoles)
 {
-    grants_visit(call->database, list_grant, call);
+    Roles sorted = {0};
+    grants_load(call->database, &sorted);
+    REGISTRY_FOREACH(Entity, holder, &sorted) {
+        Grants grants = roles_of(&sorted, holder->name);
+        ARRAY_FOREACH(const Grant, grant, grants) {
+            MESSAGE_APPEND(call->arena, response, grants,
+                           grant_to_message(call->arena, holder->name, grant));
+        }
+    }
+    roles_clear(&sorted);
     return true;
 }
 
@@ -241,9 +243,8 @@ static const char *url_of_port(Arena *arena, const Url *port, const Endpoint *en
     }
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof(host));
-    char url[sizeof(host) + sizeof(port->text)];
-    snprintf(url, sizeof(url), "https://%s%s", host, strrchr(port->text, ':'));
-    return arena_copy_text(arena, url);
+    return arena_copy_text(arena,
+                           sentence_format("https://%s%s", host, strrchr(port->text, ':')).text);
 }
 
 static char *make_link(Arena *arena, const char *url, const Secret *code)

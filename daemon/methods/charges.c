@@ -13,13 +13,6 @@ enum {
 
 /* --- Manual charges --- */
 
-/* The database assigns the charge's id, so this write step runs after the charge is stored. */
-static void report_charge_id(Call *call, UNUSED void *data)
-{
-    Fairshare__V1__AddUsageResponse *response = call->response;
-    response->id = manual_charge_last_id(call->database);
-}
-
 HANDLER(AddUsage)
 {
     const ShareNode *membership = call_membership(call, request->project, request->user);
@@ -32,7 +25,7 @@ HANDLER(AddUsage)
         !manual_charge_add(call->engine, membership, domain, charge, call->error)) {
         return false;
     }
-    call_continue(call, report_charge_id, NULL);
+    response->id = manual_charge_next_id(call->database);
     return true;
 }
 

@@ -138,16 +138,6 @@ static void count_run(const Call *call, ImportVerdict verdict, int64_t line)
     }
 }
 
-static bool has_unsaved_job(const Importer *importer, const JobHistory *history)
-{
-    for (size_t i = 0; i < history->jobs.count; i++) {
-        if (json_object_get(importer->unsaved_ids, history->jobs.items[i]->id) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static JobHistory read_history(const Importer *importer, const PastRun *run, RunLocation *location)
 {
     const Engine *engine = importer->call->engine;
@@ -173,9 +163,11 @@ static bool load_saved_history(Importer *importer, const PastRun *run, RunLocati
         return false;
     }
     *history = read_history(importer, run, location);
-    if (has_unsaved_job(importer, history)) {
-        job_history_free(history);
-        return false;
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        if (json_object_get(importer->unsaved_ids, history->jobs.items[i]->id) != NULL) {
+            job_history_free(history);
+            return false;
+        }
     }
     return true;
 }
@@ -206,14 +198,6 @@ static JobHistory *dry_run_history(Importer *importer, const PastRun *run, RunLo
 static void free_dry_run_history(void *entity)
 {
     job_history_free(&((DryRunHistory *)entity)->history);
-}
-
-static void apply_to_dry_run(Importer *importer, const PastRun *run, RunMerge *merge)
-{
-    Registry *users = &importer->dry_run_users;
-    ShareNode *user =
-        registry_ensure(users, &users->names, ENTITY_MEMBERSHIP, run->user, sizeof(*user));
-    run_import_pretend(merge, user);
 }
 
 /* Why the run must be left out, or NULL. */
@@ -259,7 +243,9 @@ static bool import_run(Importer *importer, const Fairshare__V1__PastRun *message
             note_new_names(importer, &run, &location);
         }
         if (request->dry_run) {
-            apply_to_dry_run(importer, &run, merge);
+            Registry *users = &importer->dry_run_users;
+            run_import_pretend(merge, registry_ensure(users, &users->names, ENTITY_MEMBERSHIP,
+                                                      run.user, sizeof(ShareNode)));
         } else {
             apply_run(importer, history, &run, merge);
         }

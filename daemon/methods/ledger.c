@@ -17,8 +17,9 @@ enum {
 
 /* --- Entries --- */
 
+/* The response has the entries as they are stored, so a later write step reads them. */
 typedef struct {
-    size_t count_before; /* of all entries, before the call */
+    const LedgerEntry *first;
     Fairshare__V1__Entry ***entries;
     size_t *count;
 } NewEntries;
@@ -26,17 +27,16 @@ typedef struct {
 static void read_new_entries(Call *call, void *state)
 {
     const NewEntries *new = state;
-    const Domain *domain = call->site->entries.items[new->count_before]->account->domain;
-    EntryFilter filter = {domain->entity.id, .first_id = (int64_t) new->count_before + 1,
+    const Domain *domain = new->first->account->domain;
+    EntryFilter filter = {domain->entity.id, .first_id = new->first->id,
                           .calendar = domain->calendar};
     *new->entries = entries_read(call->database, &filter, call->arena, new->count);
 }
 
-/* The response has the entries as they are stored, so a later write step reads them. */
-static void list_new_entries(Call *call, NewEntries new)
+static void list_new_entries(Call *call, Fairshare__V1__Entry ***entries, size_t *count)
 {
     NewEntries *state = arena_new(call->arena, 1, sizeof(*state));
-    *state = new;
+    *state = (NewEntries){call->site->changes.entries.items[0], entries, count};
     call_continue(call, read_new_entries, state);
 }
 
@@ -72,24 +72,22 @@ static bool read_entry_request(const Call *call, const Domain *domain, EntryRequ
 HANDLER(AddEntry)
 {
     const Domain *domain = call_domain(call, request->domain);
-    size_t count_before = call->site->entries.count;
     EntryRequest entry;
     if (domain == NULL || !read_entry_request(call, domain, &entry) ||
         !ledger_enter(call->engine, &entry, call->error)) {
         return false;
     }
-    list_new_entries(call, (NewEntries){count_before, &response->entries, &response->n_entries});
+    list_new_entries(call, &response->entries, &response->n_entries);
     return true;
 }
 
 HANDLER(ReverseEntry)
 {
-    size_t count_before = call->site->entries.count;
     if (!ledger_reverse(call->engine, request->id, (Signature){call->author, request->reason},
                         call->error)) {
         return false;
     }
-    list_new_entries(call, (NewEntries){count_before, &response->entries, &response->n_entries});
+    list_new_entries(call, &response->entries, &response->n_entries);
     const LedgerEntry *penalty =
         ledger_find_dependent_penalty(call->site->entries.items[request->id - 1]);
     if (penalty != NULL) {

@@ -146,7 +146,7 @@ static bool is_writable(const Monitor *monitor)
 static const char *describe_problem(const Monitor *monitor)
 {
     if (!is_writable(monitor)) {
-        return store_files(commit_store(monitor->committer)) != FILES_IN_PLACE
+        return store_status(commit_store(monitor->committer))->files != FILES_IN_PLACE
                    ? "the database's files were deleted, moved, replaced or damaged"
                    : "the database cannot be written";
     }
@@ -277,10 +277,8 @@ static void expose_site(Exposition *out, const Engine *engine)
 /* Uses stat, because opening and closing the file would drop SQLite's locks. */
 static int64_t size_of_file(const char *path, const char *suffix)
 {
-    char name[PATH_MAX + sizeof("-wal")];
-    snprintf(name, sizeof(name), "%s%s", path, suffix);
     struct stat status;
-    return stat(name, &status) == 0 ? status.st_size : 0;
+    return stat(path_of(path, suffix).text, &status) == 0 ? status.st_size : 0;
 }
 
 static int64_t resident_bytes(void)
@@ -297,13 +295,14 @@ static int64_t resident_bytes(void)
 
 static void expose_process(Exposition *out, const Clock *clock, const Monitor *monitor)
 {
+    const StoreStatus *store = store_status(commit_store(monitor->committer));
     expose_family(out, "fairshared_build_info", "The daemon's version.");
     expose_sample(out, LABELS("version", FAIRSHARED_VERSION), 1);
     expose_value(out, "fairshared_writable", "0 while the database cannot be written.",
                  is_writable(monitor));
     expose_value(out, "fairshared_files_in_place",
                  "0 if the database's files were deleted, moved, replaced or damaged.",
-                 store_files(commit_store(monitor->committer)) == FILES_IN_PLACE);
+                 store->files == FILES_IN_PLACE);
     expose_value(out, "fairshared_clock_step_seconds",
                  "How far the system's clock is ahead, while it is not believed. Otherwise 0.",
                  clock_read(clock).step);
@@ -315,9 +314,9 @@ static void expose_process(Exposition *out, const Clock *clock, const Monitor *m
                      "When the daemon's certificate expires.", expiry_time);
     }
     expose_value(out, "fairshared_database_bytes", "The size of the database file.",
-                 size_of_file(store_path(commit_store(monitor->committer)), ""));
+                 size_of_file(store->path, ""));
     expose_value(out, "fairshared_wal_bytes", "The size of the database's write-ahead log.",
-                 size_of_file(store_path(commit_store(monitor->committer)), "-wal"));
+                 size_of_file(store->path, "-wal"));
     expose_value(out, "process_resident_memory_bytes", "The daemon's memory.", resident_bytes());
     expose_value(out, "process_start_time_seconds", "When the daemon started.",
                  monitor->counters->start_time);

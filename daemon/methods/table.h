@@ -5,11 +5,11 @@
  * Define METHOD and METHOD_OF before including this file. */
 
 METHOD_OF(Counters, ReportEvents, REPORTS_ITEMS, guard_report_events)
-METHOD(BeginSync, REPORTS, guard_begin_sync)
-METHOD(EndSync, REPORTS, guard_end_sync)
+METHOD(BeginSync, REPORTS, guard_sync)
+METHOD(EndSync, REPORTS, guard_sync)
 
-METHOD_OF(Plans, GetPlan, READS, guard_get_plan)
-METHOD_OF(Plans, WatchPlan, READS, guard_watch_plan)
+METHOD_OF(Plans, GetPlan, READS, guard_plan)
+METHOD_OF(Plans, WatchPlan, READS, guard_plan)
 METHOD_OF(Listings, ListQueue, READS, for_users)
 
 METHOD_OF(Analysis, GetExplanation, READS, for_users)
@@ -39,7 +39,7 @@ METHOD(ReverseUsage, ADMINISTERS, for_administrators)
 
 METHOD(AddEntry, ADMINISTERS, for_administrators)
 METHOD(ReverseEntry, ADMINISTERS, for_administrators)
-METHOD_OF(Readers, ListEntries, READS, guard_list_entries)
+METHOD_OF(Readers, ListEntries, READS, guard_read_ledger)
 METHOD(ImportAwards, ADMINISTERS, for_administrators)
 METHOD(ListBalances, SCANS, for_users)
 METHOD(RefundUsage, ADMINISTERS, for_administrators)
@@ -55,7 +55,7 @@ METHOD_OF(Readers, ListClosings, READS, for_users)
 METHOD(WaivePenalty, ADMINISTERS, for_administrators)
 METHOD(GetJeopardyForecast, SCANS, for_users)
 
-METHOD_OF(Readers, GetStatement, READS, guard_get_statement)
+METHOD_OF(Readers, GetStatement, READS, guard_read_ledger)
 METHOD_OF(Readers, GetReport, READS, for_users)
 
 METHOD(ListLimits, SCANS, for_users)

@@ -88,7 +88,7 @@ static void begin_report(const Readers *readers, Report *report)
                                         commit_sequence(readers->committer), &report->arena);
     }
     reader->report = report;
-    reader->log_size_before = store_log_size(readers->store);
+    reader->log_size_before = store_status(readers->store)->log_size;
     worker_add(reader->worker, &report->work);
 }
 
@@ -195,7 +195,7 @@ static void end_long_reads(void *context)
     Readers *readers = context;
     ReaderThread *threads[] = {&readers->for_reports, &readers->for_whole_reads};
     for (size_t i = 0; i < COUNT_OF(threads); i++) {
-        int64_t growth = store_log_size(readers->store) - threads[i]->log_size_before;
+        int64_t growth = store_status(readers->store)->log_size - threads[i]->log_size_before;
         if (growth / MIB >= readers->host->log_limit_mib) {
             end_read(threads[i]);
         }
@@ -207,7 +207,7 @@ Readers *readers_start(Committer *committer, struct event_base *loop, const Host
 {
     Readers *readers = memory_new(1, sizeof(*readers));
     *readers = (Readers){committer, commit_store(committer), .host = host};
-    const char *path = store_path(readers->store);
+    const char *path = store_status(readers->store)->path;
     if (!open_reader(&readers->for_reports, path, loop, error) ||
         !open_reader(&readers->for_whole_reads, path, loop, error)) {
         error_add_context(error, "cannot start the reader of history");
@@ -284,10 +284,10 @@ void readers_check_log(Readers *readers)
     Error *warning = &readers->log_warning;
     bool has_warned = warning->code != ERROR_NONE;
     int64_t limit_mib = readers->host->log_limit_mib;
-    if (store_log_size(store) / MIB >= limit_mib) {
+    if (store_status(store)->log_size / MIB >= limit_mib) {
         store_checkpoint(store);
     }
-    if (store_log_size(store) / MIB < limit_mib) {
+    if (store_status(store)->log_size / MIB < limit_mib) {
         if (has_warned) {
             log_message(LOG_INFO, "the database's log is no longer held");
         }
@@ -297,12 +297,13 @@ void readers_check_log(Readers *readers)
     /* The daemon's own reads are ended at the limit, so they cannot take the log to twice that. */
     bool is_reading =
         readers->for_reports.report != NULL || readers->for_whole_reads.report != NULL;
-    bool may_be_own = is_reading && store_log_size(store) / MIB / 2 <= limit_mib + 1;
+    bool may_be_own = is_reading && store_status(store)->log_size / MIB / 2 <= limit_mib + 1;
     if (has_warned || (!may_be_own && commit_refusal(readers->committer)->code == ERROR_NONE)) {
         error_set(warning, ERROR_RESOURCE_EXHAUSTED,
                   "the database's log has grown to %s, because another program keeps a read open; "
                   "end that program (fuser %s-shm names it)",
-                  units_format_memory(store_log_size(store) / MIB).text, store_path(store));
+                  units_format_memory(store_status(store)->log_size / MIB).text,
+                  store_status(store)->path);
         if (!has_warned) {
             log_message(LOG_WARNING, "%s", warning->message);
         }

@@ -204,11 +204,11 @@ bool group_check_needs(const GroupSettings *settings, Error *error)
 
 bool group_check_no_member(Store *store, Error *error)
 {
-    return store_journal_mark(store)->group_id == 0 ||
+    return store_cache(store)->mark.group_id == 0 ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "%s is the database of a member of a group; set etcd.endpoints, or make it a "
                 "single daemon's with fairshared --leave-group",
-                store_path(store));
+                store_status(store)->path);
 }
 
 Group *group_start(GroupSetup setup, Error *error)
@@ -218,7 +218,7 @@ Group *group_start(GroupSetup setup, Error *error)
     group->committer = setup.committer;
     group->loop = connections_loop(setup.connections);
     group->store = commit_store(setup.committer);
-    group->mark = store_journal_mark(group->store);
+    group->mark = &store_cache(group->store)->mark;
     group->config = config_copy(setup.configured);
     HostSettings host;
     config_resolve(&group->config, &host, error);

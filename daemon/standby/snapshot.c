@@ -214,7 +214,7 @@ typedef struct {
 
 static Path snapshot_path(const Group *group)
 {
-    return path_of(store_path(group->store), ".snapshot");
+    return path_of(store_status(group->store)->path, ".snapshot");
 }
 
 /* Asks for the next piece, and deletes the previous piece. */

@@ -99,7 +99,7 @@ static ApplyOutcome end_transaction(Group *group, ApplyOutcome outcome, bool has
 {
     Store *store = group->store;
     if (outcome != APPLY_DONE && !store_database(store)->failed) {
-        store_roll_back(store);
+        database_roll_back(store_database(store));
         if (has_begun_batch) {
             commit_reload_engine(group->committer);
         }
@@ -140,7 +140,7 @@ enum {
 
 static Path old_path(const Store *store, int64_t number)
 {
-    return path_of(store_path(store), units_format(OLD_SUFFIX "%" PRId64, number).text);
+    return path_of(store_status(store)->path, units_format(OLD_SUFFIX "%" PRId64, number).text);
 }
 
 /* Whether the file is a copy of the database as it stands, as after a snapshot that failed. */
@@ -150,8 +150,8 @@ static bool is_up_to_date(const Path *path, Store *store, int64_t sequence)
     database_open(&copy, path->text, SQLITE_OPEN_READONLY);
     JournalMark mark = journal_mark_load(&copy);
     bool is_same = database_integer(&copy, "SELECT sequence FROM engine") == sequence &&
-                   mark.group_id == store_journal_mark(store)->group_id &&
-                   mark.checksum == store_journal_mark(store)->checksum;
+                   mark.group_id == store_cache(store)->mark.group_id &&
+                   mark.checksum == store_cache(store)->mark.checksum;
     database_close(&copy);
     return is_same;
 }
@@ -160,7 +160,7 @@ static bool is_up_to_date(const Path *path, Store *store, int64_t sequence)
  * backup that can be restored. `sequence` is the number of the database's latest write. */
 static bool keep_old_database(Store *store, int64_t sequence, Error *error)
 {
-    int64_t last = path_last_number(store_path(store), OLD_SUFFIX);
+    int64_t last = path_last_number(store_status(store)->path, OLD_SUFFIX);
     Path path = old_path(store, last);
     if (last > 0 && is_up_to_date(&path, store, sequence)) {
         return true;
@@ -339,7 +339,7 @@ static bool check_snapshot(const Group *group, Store *snapshot, Error *error)
     bool loads = engine != NULL;
     engine_free(engine);
     const Head *head = group->watcher.view->head;
-    return loads && ((head != NULL && store_journal_mark(snapshot)->group_id == head->group_id) ||
+    return loads && ((head != NULL && store_cache(snapshot)->mark.group_id == head->group_id) ||
                      FAIL(error, ERROR_UNAVAILABLE, "the group was replaced meanwhile"));
 }
 

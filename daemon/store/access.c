@@ -8,9 +8,9 @@
 #include "daemon/store/record.h"
 #include "proto/codec/json.h"
 
-void grants_visit(Database *database,
-                  void (*visit)(void *context, const char *name, const Grant *grant), void *context)
+void grants_load(Database *database, Roles *roles)
 {
+    roles_clear(roles);
     Query query =
         query_begin(database, "SELECT role, scope, name FROM role_grants ORDER BY 3, 1, 2");
     while (query_next_row(&query)) {
@@ -20,20 +20,9 @@ void grants_visit(Database *database,
         if (grant.role == ROLE_NONE || !text_is_given(name)) {
             database_fail_damaged(database, "a grant has no name or no known role");
         } else {
-            visit(context, name, &grant);
+            roles_add(roles, name, &grant);
         }
     }
-}
-
-static void add_to_roles(void *roles, const char *name, const Grant *grant)
-{
-    roles_add(roles, name, grant);
-}
-
-void grants_load(Database *database, Roles *roles)
-{
-    roles_clear(roles);
-    grants_visit(database, add_to_roles, roles);
 }
 
 void grant_save(Database *database, Roles *roles, const GrantChange *change)

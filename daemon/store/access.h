@@ -12,13 +12,8 @@
 
 /* --- Roles --- */
 
-/* Replaces the contents of `roles` with the stored grants. */
+/* Replaces the contents of `roles` with the stored grants, in the order of the names. */
 void grants_load(Database *database, Roles *roles);
-
-/* Visits every grant, in the order of the names. */
-void grants_visit(Database *database,
-                  void (*visit)(void *context, const char *name, const Grant *grant),
-                  void *context);
 
 typedef struct {
     const char *name;

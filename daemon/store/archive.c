@@ -168,9 +168,3 @@ int64_t archived_until(Database *database, int64_t cluster)
     return database_integer(
         database, "SELECT max(until_time) FROM archives WHERE ? IN (0, cluster)", cluster);
 }
-
-bool archive_covers(Database *database, const Engine *engine, int64_t cluster, int64_t time)
-{
-    return time >= 0 && time < engine_now(engine) - ARCHIVE_AGE_MIN &&
-           time < archived_until(database, cluster);
-}

@@ -14,8 +14,7 @@
 #include "lib/engine/commands/engine.h"
 #include "proto/codec/arena.h"
 
-/* Younger jobs are never archived, because late events and refunds may need them. So archive_covers
- * returns false for a recent time without a query. */
+/* Younger jobs are never archived, because late events and refunds may need them. */
 #define ARCHIVE_AGE_MIN (30 * SECONDS_PER_DAY)
 
 typedef struct {
@@ -39,6 +38,3 @@ void archive_delete_job(Database *database, const Engine *engine, int64_t serial
 /* The time before which all archived jobs of the cluster were submitted and ended, or 0 if there
  * are none. A `cluster` of 0 means all clusters. */
 int64_t archived_until(Database *database, int64_t cluster);
-
-/* Whether a job of the cluster that was live at `time` may have been archived. */
-bool archive_covers(Database *database, const Engine *engine, int64_t cluster, int64_t time);

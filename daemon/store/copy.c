@@ -79,8 +79,8 @@ static bool begin_pages(StoreCopy *copy, Store *store, Error *error)
 bool store_copy_begin(StoreCopy *copy, Store *store, Error *error)
 {
     *copy = (StoreCopy){.file = -1, .hashing = digest_begin()};
-    bool is_open = open_target(copy, store_path(store), error) ||
-                   (copy->file < 0 && store_files(store) == FILES_DATABASE_MOVED &&
+    bool is_open = open_target(copy, store_status(store)->path, error) ||
+                   (copy->file < 0 && store_status(store)->files == FILES_DATABASE_MOVED &&
                     open_temporary_target(copy, error));
     return is_open && begin_pages(copy, store, error);
 }
@@ -103,7 +103,7 @@ static bool check_pages(const StoreCopy *copy, Store *store, Error *error)
     bool is_sound = database_integer(
         database, "SELECT integrity_check = 'ok' FROM pragma_integrity_check LIMIT 1");
     return (database_check(database, error) && is_sound &&
-            copy->sequence >= store_sequence(store)) ||
+            copy->sequence >= store_status(store)->sequence) ||
            FAIL(error, ERROR_FAILED_PRECONDITION, "the database is damaged, since %s",
                 cause.message);
 }
@@ -184,7 +184,7 @@ static bool fill_file(Store *store, const Path *path, Error *error)
 
 bool store_copy_at_once(Store *store, const char *path, Error *error)
 {
-    Path partial = path_of(store_path(store), PARTIAL_SUFFIX);
+    Path partial = path_of(store_status(store)->path, PARTIAL_SUFFIX);
     bool is_made =
         fill_file(store, &partial, error) &&
         ((rename(partial.text, path) == 0 && directory_sync(path)) || fail_for_system(error));

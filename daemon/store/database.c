@@ -73,6 +73,13 @@ void database_execute(Database *database, const char *script)
     }
 }
 
+void database_roll_back(Database *database)
+{
+    if (!sqlite3_get_autocommit(database->handle)) {
+        database_execute(database, "ROLLBACK");
+    }
+}
+
 void database_fail_damaged(Database *database, const char *what)
 {
     if (!database->failed) {

@@ -45,6 +45,9 @@ void database_set_waits_for_locks(Database *database, bool waits);
 /* Runs any number of statements without parameters. */
 void database_execute(Database *database, const char *script);
 
+/* Undoes the open transaction, unless SQLite has done so already, as after a full disk. */
+void database_roll_back(Database *database);
+
 /* Records a failure because the rows contradict each other or cannot be parsed. */
 void database_fail_damaged(Database *database, const char *what);
 

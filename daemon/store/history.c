@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "daemon/api/fields.h"
 #include "daemon/api/messages.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/jobs.h"
@@ -48,8 +49,6 @@ static Query select_jobs(Database *database, const HistoryFilter *filter)
     return query;
 }
 
-typedef ARRAY(Fairshare__V1__Run *) Runs;
-
 static void describe_width(Fairshare__V1__Run *run, Width width, Arena *arena)
 {
     run->width = width_rounded_up(width);
@@ -65,7 +64,8 @@ static int compare_runs(const void *left, const void *right)
 }
 
 /* Most jobs have one run or none, and ORDER BY would set up a sorter for each of them. */
-static void read_settled_runs(Database *database, int64_t serial, Arena *arena, Runs *runs)
+static void read_settled_runs(Database *database, int64_t serial, Arena *arena,
+                              Fairshare__V1__Job *job)
 {
     Query query = query_begin(
         database,
@@ -74,56 +74,37 @@ static void read_settled_runs(Database *database, int64_t serial, Arena *arena, 
         "FROM runs WHERE job = ?",
         serial);
     while (query_next_row(&query)) {
-        Fairshare__V1__Run *run = ARENA_MESSAGE(arena, run);
+        Fairshare__V1__Run *run = MESSAGE_ADD(arena, job, runs, run);
         describe_width(run, query_width(&query), arena);
         run->outcome = (Fairshare__V1__Outcome)query_outcome(&query);
         query_message(&query, &run->base, arena);
-        ARRAY_PUSH(*runs, run);
+        job->usage = amount_add(job->usage, run->usage);
     }
-    ARRAY_SORT(*runs, compare_runs);
+    MESSAGE_SORT(job, runs, compare_runs);
 }
 
-static Fairshare__V1__Run *describe_open_run(const Run *open, int64_t now, Arena *arena)
+/* Reads the three columns of a running or suspended job's open run. */
+static void read_open_run(Query *query, int64_t serial, int64_t now, Arena *arena,
+                          Fairshare__V1__Job *job)
 {
-    Fairshare__V1__Run *run = ARENA_MESSAGE(arena, run);
+    Run *open = query_open_run(query, serial, job->run);
+    Fairshare__V1__Run *run = MESSAGE_ADD(arena, job, runs, run);
     run->run = open->number;
     run->start_time = open->start_time;
     run->run_time = run_seconds(open, now);
     describe_width(run, open->width, arena);
     run->usage = run_usage(open, now);
-    return run;
-}
-
-/* For a running or suspended job, this reads the three columns of the open run. */
-static void read_runs(Query *query, int64_t serial, int64_t now, Arena *arena,
-                      Fairshare__V1__Job *job)
-{
-    Runs runs = {0};
-    read_settled_runs(query->database, serial, arena, &runs);
-    if ((JobState)job->state == JOB_RUNNING || (JobState)job->state == JOB_SUSPENDED) {
-        Run *open = query_open_run(query, serial, job->run);
-        ARRAY_PUSH(runs, describe_open_run(open, now, arena));
-        run_free(open);
-    }
-    job->runs = arena_new(arena, runs.count, sizeof(*job->runs));
-    for (size_t i = 0; i < runs.count; i++) {
-        job->runs[job->n_runs++] = runs.items[i];
-        job->usage = amount_add(job->usage, runs.items[i]->usage);
-    }
-    ARRAY_FREE(runs);
+    job->usage = amount_add(job->usage, run->usage);
+    run_free(open);
 }
 
 static Fairshare__V1__Expedite *read_expedite(Database *database, int64_t serial, Arena *arena)
 {
-    Fairshare__V1__Expedite *expedite = ARENA_MESSAGE(arena, expedite);
     Query query = query_begin(
         database,
         "SELECT time, author, reason FROM expedites WHERE job = ? ORDER BY id DESC LIMIT 1",
         serial);
-    while (query_next_row(&query)) {
-        query_message(&query, &expedite->base, arena);
-    }
-    return expedite;
+    return query_only_message(&query, &fairshare__v1__expedite__descriptor, arena);
 }
 
 static Fairshare__V1__Job *read_job(Query *query, int64_t serial, int64_t now, Arena *arena)
@@ -139,7 +120,10 @@ static Fairshare__V1__Job *read_job(Query *query, int64_t serial, int64_t now, A
         job->expedite = read_expedite(query->database, serial, arena);
     }
     job->run = query_integer(query);
-    read_runs(query, serial, now, arena, job);
+    read_settled_runs(query->database, serial, arena, job);
+    if ((JobState)job->state == JOB_RUNNING || (JobState)job->state == JOB_SUSPENDED) {
+        read_open_run(query, serial, now, arena, job);
+    }
     query_message(query, &job->base, arena);
     return job;
 }

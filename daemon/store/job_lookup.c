@@ -205,10 +205,10 @@ JobHistory job_history_load(Database *database, const Engine *engine, const JobH
         add_jobs_with_alias(&loader, &raw);
     }
     add_runs_and_changes(&loader, 0, key);
-    int64_t cluster = key->cluster->entity.id;
-    if (key->archive_time.given &&
-        archive_covers(database, engine, cluster, key->archive_time.value)) {
-        history.archived_until = archived_until(database, cluster);
+    int64_t time = amount_or(key->archive_time, -1);
+    if (time >= 0 && time < engine_now(engine) - ARCHIVE_AGE_MIN) {
+        int64_t until = archived_until(database, key->cluster->entity.id);
+        history.archived_until = time < until ? until : 0;
     }
     return history;
 }

@@ -188,21 +188,13 @@ static void job_drop(Database *database, int64_t serial)
     database_run(database, "UPDATE engine SET dropped_jobs = dropped_jobs + 1");
 }
 
-/* Moves come first, because a run that moves frees its number for another run. */
 void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids)
 {
-    for (size_t i = 0; i < changes->run_moves.count; i++) {
-        run_move_save(database, &changes->run_moves.items[i]);
-    }
+    run_moves_save(database, changes);
     for (size_t i = 0; i < changes->jobs.count; i++) {
         job_save(database, changes->jobs.items[i], unused_ids);
     }
-    for (size_t i = 0; i < changes->settlements.count; i++) {
-        settlement_save(database, &changes->settlements.items[i]);
-    }
-    for (size_t i = 0; i < changes->redescribed_runs.count; i++) {
-        run_save_description(database, changes->redescribed_runs.items[i]);
-    }
+    settled_runs_save(database, changes);
     ARRAY_FOREACH(const JobChange, change, changes->job_changes) {
         record_write(database, &job_changes_table, "INSERT OR REPLACE " INTO_JOB_TABLE, change,
                      change->serial);

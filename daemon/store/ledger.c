@@ -1,5 +1,6 @@
 #include "daemon/store/ledger.h"
 
+#include "daemon/api/fields.h"
 #include "daemon/store/record.h"
 #include "daemon/store/usage.h"
 #include "lib/engine/commands/restore.h"
@@ -249,15 +250,12 @@ static void read_closing_projects(Database *database, const ClosingFilter *filte
         "WHERE kind = 'project' AND substr(?3, id, 1) = x'01')) ORDER BY project",
         filter->domain, closing->month);
     query_bind_bytes(&query, filter->visibility.nodes, filter->visibility.node_count);
-    ARRAY(Fairshare__V1__ClosingProject *) projects = {0};
     while (query_next_row(&query)) {
-        Fairshare__V1__ClosingProject *project = ARENA_MESSAGE(arena, closing_project);
+        Fairshare__V1__ClosingProject *project =
+            MESSAGE_ADD(arena, closing, projects, closing_project);
         project->outcome = (Fairshare__V1__ClosingOutcome)query_closing_outcome(&query);
         query_message(&query, &project->base, arena);
-        ARRAY_PUSH(projects, project);
     }
-    closing->n_projects = projects.count;
-    closing->projects = arena_take_pointers(arena, projects.items, projects.count);
 }
 
 Fairshare__V1__Closing *closing_read(Database *database, const ClosingFilter *filter, Month month,

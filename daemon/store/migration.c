@@ -63,9 +63,7 @@ bool migration_apply(Database *database, int64_t version, Error *error)
         commit_version(database, error)) {
         return true;
     }
-    if (!sqlite3_get_autocommit(database->handle)) {
-        database_execute(database, "ROLLBACK");
-    }
+    database_roll_back(database);
     if (version > 0) {
         Error cause = *error;
         error_set(error, cause.code,

@@ -7,11 +7,9 @@
 #include "lib/common/error.h"
 
 #define PARTIAL_SUFFIX ".partial-copy" /* a copy, until it is whole and on disk */
-#define REPLACING_SUFFIX                                                                           \
-    ".replacing"                     /* exists during a restore, when the log may not match FILE   \
-                                      */
-#define REPLACED_SUFFIX ".replaced-" /* and a number: what a restore has replaced */
-#define RESCUED_SUFFIX ".rescued"    /* saved by a daemon whose files were moved or deleted */
+#define REPLACING_SUFFIX ".replacing"  /* exists while a restore replaces FILE and its log */
+#define REPLACED_SUFFIX ".replaced-"   /* and a number: what a restore has replaced */
+#define RESCUED_SUFFIX ".rescued"      /* saved by a daemon whose files were moved or deleted */
 
 enum {
     STORE_FILE_MODE = 0600,

@@ -25,13 +25,13 @@ void request_keys_load(RequestKeys *keys)
     }
 }
 
-static bool read_reply(Database *database, Origin origin, const char *key, Arena *arena,
-                       KeyedReply *found)
+static bool read_reply(Database *database, KeyedReply *found, Arena *arena)
 {
-    Query query = query_begin(database,
-                              "SELECT request_checksum, error_code, reply FROM request_keys "
-                              "WHERE sequence = ? AND caller = ? AND is_owner = ? AND key = ?",
-                              origin.sequence, origin.caller->name, origin.caller->is_owner, key);
+    Query query =
+        query_begin(database,
+                    "SELECT request_checksum, error_code, reply FROM request_keys "
+                    "WHERE sequence = ? AND caller = ? AND is_owner = ? AND key = ?",
+                    found->sequence, found->caller->name, found->caller->is_owner, found->key);
     bool exists = false;
     while (query_next_row(&query)) {
         exists = true;
@@ -44,31 +44,27 @@ static bool read_reply(Database *database, Origin origin, const char *key, Arena
     return exists;
 }
 
-bool request_key_find(RequestKeys *keys, const Caller *caller, const char *key, Arena *arena,
-                      KeyedReply *found)
+bool request_key_find(RequestKeys *keys, KeyedReply *found, Arena *arena)
 {
-    uint64_t hash = hash_of(caller->name, key);
+    uint64_t hash = hash_of(found->caller->name, found->key);
     size_t probe = 0;
-    int64_t sequence = key_index_next(&keys->index, hash, &probe);
-    while (sequence != 0 &&
-           !read_reply(keys->database, (Origin){sequence, caller}, key, arena, found)) {
-        sequence = key_index_next(&keys->index, hash, &probe);
-    }
-    return sequence != 0;
+    do {
+        found->sequence = key_index_next(&keys->index, hash, &probe);
+    } while (found->sequence != 0 && !read_reply(keys->database, found, arena));
+    return found->sequence != 0;
 }
 
-void request_key_save(RequestKeys *keys, Origin origin, int64_t time, const char *key,
-                      const KeyedReply *reply)
+void request_key_save(RequestKeys *keys, const KeyedReply *reply, int64_t time)
 {
     Query query = query_begin(
         keys->database,
         "INSERT INTO request_keys (sequence, time, caller, is_owner, key, request_checksum, "
         "error_code, reply) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        origin.sequence, time, origin.caller->name, origin.caller->is_owner, key,
+        reply->sequence, time, reply->caller->name, reply->caller->is_owner, reply->key,
         reply->request_checksum, reply->error_code);
     query_bind_bytes(&query, reply->reply.data, reply->reply.len);
     query_run(&query);
-    key_index_add(&keys->index, hash_of(origin.caller->name, key), origin.sequence);
+    key_index_add(&keys->index, hash_of(reply->caller->name, reply->key), reply->sequence);
 }
 
 /* Each pruning covers twice as many writes as have come since the last one, so a backlog drains. */

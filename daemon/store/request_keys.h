@@ -19,13 +19,11 @@ typedef struct {
     KeyIndex index;
 } RequestKeys;
 
-/* The write that had a key: its number, and who made it. */
+/* Set the first two fields to look for a key, and all of them to save it. */
 typedef struct {
-    int64_t sequence;
     const Caller *caller;
-} Origin;
-
-typedef struct {
+    const char *key;
+    int64_t sequence; /* of the write that had the key */
     int64_t request_checksum;
     ErrorCode error_code;
     ProtobufCBinaryData reply; /* the response message, or the error's text */
@@ -36,11 +34,9 @@ void request_keys_load(RequestKeys *keys);
 
 /* Whether the caller has used the key. If so, the reply is copied into the arena with a NUL after
  * it. */
-bool request_key_find(RequestKeys *keys, const Caller *caller, const char *key, Arena *arena,
-                      KeyedReply *found);
+bool request_key_find(RequestKeys *keys, KeyedReply *found, Arena *arena);
 
-void request_key_save(RequestKeys *keys, Origin origin, int64_t time, const char *key,
-                      const KeyedReply *reply);
+void request_key_save(RequestKeys *keys, const KeyedReply *reply, int64_t time);
 
 /* Deletes old keys, once in every few hundred writes. */
 void request_keys_prune(RequestKeys *keys, int64_t sequence, int64_t time);

@@ -101,7 +101,7 @@ void open_run_save(Database *database, Run *run)
     }
 }
 
-void settlement_save(Database *database, const Settlement *settlement)
+static void settlement_save(Database *database, const Settlement *settlement)
 {
     if (settlement->replaced != NULL) {
         usage_add_run(database, settlement->replaced, -1);
@@ -120,24 +120,32 @@ void settlement_save(Database *database, const Settlement *settlement)
     }
 }
 
-void run_save_description(Database *database, const Run *run)
+void settled_runs_save(Database *database, const Changes *changes)
 {
-    record_write(database, &descriptions_table,
-                 "UPDATE settlements SET ({columns}) = ({parameters}) "
-                 "WHERE job = ? AND run = ? AND revision = ?",
-                 run, run->job->serial, run->number, run->revision);
+    ARRAY_FOREACH(const Settlement, settlement, changes->settlements) {
+        settlement_save(database, settlement);
+    }
+    for (size_t i = 0; i < changes->redescribed_runs.count; i++) {
+        const Run *run = changes->redescribed_runs.items[i];
+        record_write(database, &descriptions_table,
+                     "UPDATE settlements SET ({columns}) = ({parameters}) "
+                     "WHERE job = ? AND run = ? AND revision = ?",
+                     run, run->job->serial, run->number, run->revision);
+    }
 }
 
-void run_move_save(Database *database, const RunMove *move)
+void run_moves_save(Database *database, const Changes *changes)
 {
     static const char *const statements[] = {
         "UPDATE settlements SET job = ?3, run = ?4 WHERE job = ?1 AND run = ?2",
         "UPDATE suspensions SET job = ?3, run = ?4 WHERE job = ?1 AND run = ?2",
         "UPDATE refunds SET job = ?3, run = ?4 WHERE job = ?1 AND run = ?2",
     };
-    for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        database_run(database, statements[i], move->from_serial, move->from_number, move->to_serial,
-                     move->to_number);
+    ARRAY_FOREACH(const RunMove, move, changes->run_moves) {
+        for (size_t i = 0; i < COUNT_OF(statements); i++) {
+            database_run(database, statements[i], move->from_serial, move->from_number,
+                         move->to_serial, move->to_number);
+        }
     }
 }
 

@@ -17,14 +17,10 @@ extern const Table suspensions_table;
 /* Writes an open run's new suspensions, and the usage that closings have posted of it. */
 void open_run_save(Database *database, Run *run);
 
-/* Writes the run's row and adds its usage by day. If it corrects an earlier revision, that
- * revision's usage is subtracted. */
-void settlement_save(Database *database, const Settlement *settlement);
-
-/* Updates those columns of a settled run that do not affect its bill. */
-void run_save_description(Database *database, const Run *run);
-
-void run_move_save(Database *database, const RunMove *move);
+/* Call the first before the jobs are saved, because a run that moves frees its number for another
+ * run. The second writes the settled runs and their usage by day. */
+void run_moves_save(Database *database, const Changes *changes);
+void settled_runs_save(Database *database, const Changes *changes);
 
 /* --- Reading. The runs have no job, and the caller frees them. --- */
 

@@ -30,24 +30,16 @@ enum {
 
 struct Store {
     Database database;
-    char *path;
+    StoreStatus status;
+    StoreCache cache;
     int lock;
-    int64_t time;
-    int64_t sequence;
 
     FileWatch *watch; /* or NULL */
-    FilesState files;
     int64_t page_size;
-    int64_t log_size;
     bool is_flagged;          /* needs_log is set in the file */
     int64_t next_flagging_ms; /* when to try again, after a reader or the disk prevented it */
 
-    Roles roles;
-    RequestKeys keys;
-    IdRange unused_ids;
-    ClockDoubt doubt;
-    JournalMark mark;
-    uint64_t changed_rows; /* their checksum, which is still to be added to that of `mark` */
+    uint64_t changed_rows; /* their checksum, which is still to be added to the journal mark's */
 };
 
 /* flock is independent of SQLite's own locks, and holds under any name that the file has. Closing
@@ -65,16 +57,16 @@ static bool lock_file(Store *store, const char *path, Error *error)
                         ? "another fairshared is using it; stop that one, or give another --db"
                         : strerror(errno));
     }
-    store->path = realpath(path, NULL);
-    return store->path != NULL || FAIL(error, ERROR_UNAVAILABLE, "%s", strerror(errno));
+    store->status.path = realpath(path, NULL);
+    return store->status.path != NULL || FAIL(error, ERROR_UNAVAILABLE, "%s", strerror(errno));
 }
 
 static bool check_no_restore(const Store *store, Error *error)
 {
-    if (!file_has_name(store->lock, store->path)) {
+    if (!file_has_name(store->lock, store->status.path)) {
         return FAIL(error, ERROR_UNAVAILABLE, "it was replaced just now; start again");
     }
-    return access(path_of(store->path, REPLACING_SUFFIX).text, F_OK) != 0 ||
+    return access(path_of(store->status.path, REPLACING_SUFFIX).text, F_OK) != 0 ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "a restore was interrupted; run fairshared --restore again");
 }
@@ -86,7 +78,7 @@ static bool check_before_opening(const Store *store, bool is_new, Error *error)
                     "this SQLite is built without threads; use one with -DSQLITE_THREADSAFE=1");
     }
     if (!check_no_restore(store, error) ||
-        !file_watch_check_before_opening(store->path, is_new, error)) {
+        !file_watch_check_before_opening(store->status.path, is_new, error)) {
         return false;
     }
     /* SQLite takes a file of one byte for an empty database, and would write over it. */
@@ -101,7 +93,7 @@ static void set_checkpoint_on_close(const Database *database, bool on)
 
 bool store_log_is_long(const Store *store)
 {
-    return store->log_size >= CHECKPOINT_PAGES * store->page_size;
+    return store->status.log_size >= CHECKPOINT_PAGES * store->page_size;
 }
 
 bool store_watch_files(Store *store, Error *error)
@@ -109,7 +101,7 @@ bool store_watch_files(Store *store, Error *error)
     int64_t engine_page = database_integer(
         &store->database, "SELECT rootpage FROM sqlite_schema WHERE name = 'engine'");
     if (database_check(&store->database, error)) {
-        store->watch = file_watch_start(store->path, store->page_size,
+        store->watch = file_watch_start(store->status.path, store->page_size,
                                         (engine_page - 1) * store->page_size, error);
     }
     return store->watch != NULL;
@@ -117,11 +109,12 @@ bool store_watch_files(Store *store, Error *error)
 
 FilesState store_check_files(Store *store, Error *cause)
 {
-    store->files = store->watch != NULL ? file_watch_check(store->watch, cause) : FILES_IN_PLACE;
-    if (store->files == FILES_DAMAGED) {
+    store->status.files =
+        store->watch != NULL ? file_watch_check(store->watch, cause) : FILES_IN_PLACE;
+    if (store->status.files == FILES_DAMAGED) {
         set_checkpoint_on_close(&store->database, false);
     }
-    return store->files;
+    return store->status.files;
 }
 
 /* A checkpoint of damaged files would spread the damage, and hide it from the file watch. */
@@ -135,7 +128,7 @@ static bool checkpoint(Store *store, int mode)
     int copied = 0;
     int result = sqlite3_wal_checkpoint_v2(store->database.handle, NULL, mode, &logged, &copied);
     if (result == SQLITE_OK) {
-        store->log_size = copied == logged ? 0 : logged * store->page_size;
+        store->status.log_size = copied == logged ? 0 : logged * store->page_size;
         store->is_flagged = store->is_flagged && copied != logged;
     }
     if (store->watch != NULL) {
@@ -158,7 +151,7 @@ bool store_empty_log(Store *store)
 static int on_commit(void *context, UNUSED sqlite3 *handle, UNUSED const char *name, int pages)
 {
     Store *store = context;
-    store->log_size = pages * store->page_size;
+    store->status.log_size = pages * store->page_size;
     if (store->watch != NULL) {
         file_watch_note_commit(store->watch);
     }
@@ -201,9 +194,7 @@ static bool finish_transaction(Database *database, Error *error)
     if (database_check(database, error)) {
         return true;
     }
-    if (!sqlite3_get_autocommit(database->handle)) {
-        database_execute(database, "ROLLBACK");
-    }
+    database_roll_back(database);
     return false;
 }
 
@@ -234,14 +225,14 @@ static bool check_has_log(Store *store, int64_t version, Error *error)
     if (version < FIRST_SCHEMA_WITH_FLAG || !is_flag_set(database)) {
         return true;
     }
-    return file_watch_check_has_log(store->path, database_integer(database, "PRAGMA page_size"),
-                                    error);
+    return file_watch_check_has_log(store->status.path,
+                                    database_integer(database, "PRAGMA page_size"), error);
 }
 
 static bool open_database(Store *store, bool is_copy, Error *error)
 {
     Database *database = &store->database;
-    database_open(database, store->path, SQLITE_OPEN_READWRITE);
+    database_open(database, store->status.path, SQLITE_OPEN_READWRITE);
     set_checkpoint_on_close(database, false);
     int64_t version = 0;
     if (!migration_read_version(database, &version, error) ||
@@ -249,7 +240,7 @@ static bool open_database(Store *store, bool is_copy, Error *error)
         return false;
     }
     bool is_upgrade = !is_copy && version > 0 && version < schema_version;
-    OldDatabase old = {database, store->path, store->lock, version};
+    OldDatabase old = {database, store->status.path, store->lock, version};
     if (is_upgrade && !migration_back_up(&old, error)) {
         return false;
     }
@@ -277,7 +268,7 @@ static Store *open_store(const char *path, bool is_copy, Error *error)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* saves a lock on every allocation */
     Store *store = memory_new(1, sizeof(*store));
-    store->keys.database = &store->database;
+    store->cache.keys.database = &store->database;
     bool is_new = access(path, F_OK) != 0;
     if (!lock_file(store, path, error) || !check_before_opening(store, is_new, error) ||
         !open_database(store, is_copy, error)) {
@@ -312,10 +303,10 @@ void store_close(Store *store)
     if (store->lock >= 0) {
         close(store->lock);
     }
-    key_index_clear(&store->keys.index);
-    id_range_clear(&store->unused_ids);
-    roles_clear(&store->roles);
-    free(store->path);
+    key_index_clear(&store->cache.keys.index);
+    id_range_clear(&store->cache.unused_ids);
+    roles_clear(&store->cache.roles);
+    free(store->status.path);
     free(store);
 }
 
@@ -330,12 +321,12 @@ static void load_jobs_and_keys(Store *store, Engine *engine)
 {
     JobList jobs = live_jobs_read(&store->database, engine);
     pthread_t thread;
-    bool has_thread = pthread_create(&thread, NULL, load_request_keys, &store->keys) == 0;
+    bool has_thread = pthread_create(&thread, NULL, load_request_keys, &store->cache.keys) == 0;
     restore_finish(engine, &jobs);
     if (has_thread) {
         pthread_join(thread, NULL);
     } else {
-        request_keys_load(&store->keys);
+        request_keys_load(&store->cache.keys);
     }
 }
 
@@ -355,13 +346,13 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     limits_and_bookings_load(database, engine);
     load_jobs_and_keys(store, engine);
 
-    id_range_clear(&store->unused_ids);
-    grants_load(&store->database, &store->roles);
-    store->doubt.step = database_integer(database, "SELECT clock_step FROM engine");
-    store->doubt.since = database_integer(database, "SELECT clock_step_since FROM engine");
-    store->mark = journal_mark_load(database);
+    id_range_clear(&store->cache.unused_ids);
+    grants_load(&store->database, &store->cache.roles);
+    store->cache.doubt.step = database_integer(database, "SELECT clock_step FROM engine");
+    store->cache.doubt.since = database_integer(database, "SELECT clock_step_since FROM engine");
+    store->cache.mark = journal_mark_load(database);
     if (!database_check(database, error)) {
-        error_add_context(error, "cannot load %s", store->path);
+        error_add_context(error, "cannot load %s", store->status.path);
         engine_free(engine);
         return NULL;
     }
@@ -374,7 +365,7 @@ static void flag_file(Store *store)
 {
     database_set_waits_for_locks(&store->database, false);
     if (write_and_commit(store, "UPDATE engine SET needs_log = 1")) {
-        if (checkpoint(store, SQLITE_CHECKPOINT_PASSIVE) && store->log_size == 0) {
+        if (checkpoint(store, SQLITE_CHECKPOINT_PASSIVE) && store->status.log_size == 0) {
             store->is_flagged = true;
         }
         clear_flag(store);
@@ -400,13 +391,13 @@ void store_save(Store *store, Engine *engine, const char *author, StoreChanges *
     const Changes *changes = engine_finish_changes(engine);
     site_save(database, engine, changes);
     accounts_save(database, changes);
-    jobs_save(database, changes, &store->unused_ids);
+    jobs_save(database, changes, &store->cache.unused_ids);
     usage_save(database, changes, engine_now(engine), author);
     ledger_save(database, changes);
     imports_save(database, &own->imports, changes, engine_now(engine));
-    grants_drop_removed(database, &store->roles, changes);
+    grants_drop_removed(database, &store->cache.roles, changes);
     if (own->grant.name != NULL) {
-        grant_save(database, &store->roles, &own->grant);
+        grant_save(database, &store->cache.roles, &own->grant);
     }
     if (own->token != NULL) {
         token_save(database, own->token, own->token_hash);
@@ -427,7 +418,7 @@ void store_save(Store *store, Engine *engine, const char *author, StoreChanges *
  * make it longer. */
 static void shorten_log(Store *store, bool was_long)
 {
-    if (store->watch != NULL && store->files == FILES_IN_PLACE && !was_long) {
+    if (store->watch != NULL && store->status.files == FILES_IN_PLACE && !was_long) {
         flag_file(store);
     }
     if (store_log_is_long(store)) {
@@ -447,8 +438,8 @@ CommitResult store_commit(Store *store, const Engine *engine, int64_t sequence, 
     database_run(&store->database,
                  "UPDATE engine SET sequence = ?, time = ?, last_serial = ?, clock_step = ?, "
                  "clock_step_since = ?, needs_log = 0",
-                 sequence, engine_now(engine), engine_site(engine)->last_serial, store->doubt.step,
-                 store->doubt.since);
+                 sequence, engine_now(engine), engine_site(engine)->last_serial,
+                 store->cache.doubt.step, store->cache.doubt.since);
     bool failed_early = store->database.failed;
     /* The files are checked before the commit, which would fill a truncated log with zeros. The
      * commit is made in any case: after a rollback, SQLite would drop its cache and read the
@@ -456,19 +447,14 @@ CommitResult store_commit(Store *store, const Engine *engine, int64_t sequence, 
     bool is_in_place = store_check_files(store, error) == FILES_IN_PLACE;
     bool was_long = store_log_is_long(store);
     if (finish_transaction(&store->database, error)) {
-        store->time = engine_now(engine);
-        store->sequence = sequence;
+        store->status.time = engine_now(engine);
+        store->status.sequence = sequence;
         if (store_log_is_long(store)) {
             shorten_log(store, was_long);
         }
         return is_in_place ? COMMIT_STORED : COMMIT_MISPLACED;
     }
     return failed_early || overwrite_failed_commit(store) ? COMMIT_UNDONE : COMMIT_IN_DOUBT;
-}
-
-void store_roll_back(Store *store)
-{
-    database_execute(&store->database, "ROLLBACK");
 }
 
 bool store_replace_contents(Store *store, const Store *other, Error *error)
@@ -479,8 +465,8 @@ bool store_replace_contents(Store *store, const Store *other, Error *error)
     sqlite3_backup_finish(backup);
     store_checkpoint(store);
     return result == SQLITE_DONE ||
-           FAIL(error, ERROR_UNAVAILABLE, "%s cannot be written (%s); see to its disk", store->path,
-                sqlite3_errstr(result));
+           FAIL(error, ERROR_UNAVAILABLE, "%s cannot be written (%s); see to its disk",
+                store->status.path, sqlite3_errstr(result));
 }
 
 bool store_probe(Store *store)
@@ -503,54 +489,14 @@ Database *store_database(Store *store)
     return &store->database;
 }
 
-const char *store_path(const Store *store)
+const StoreStatus *store_status(const Store *store)
 {
-    return store->path;
+    return &store->status;
 }
 
-int64_t store_time(const Store *store)
+StoreCache *store_cache(Store *store)
 {
-    return store->time;
-}
-
-int64_t store_sequence(const Store *store)
-{
-    return store->sequence;
-}
-
-FilesState store_files(const Store *store)
-{
-    return store->files;
-}
-
-int64_t store_log_size(const Store *store)
-{
-    return store->log_size;
-}
-
-RequestKeys *store_request_keys(Store *store)
-{
-    return &store->keys;
-}
-
-ClockDoubt *store_clock_doubt(Store *store)
-{
-    return &store->doubt;
-}
-
-JournalMark *store_journal_mark(Store *store)
-{
-    return &store->mark;
-}
-
-const Roles *store_roles(const Store *store)
-{
-    return &store->roles;
-}
-
-IdRange *store_unused_ids(Store *store)
-{
-    return &store->unused_ids;
+    return &store->cache;
 }
 
 void store_track_checksum(Store *store)
@@ -560,6 +506,7 @@ void store_track_checksum(Store *store)
 
 void store_update_checksum(Store *store)
 {
-    store->mark.checksum = (int64_t)((uint64_t)store->mark.checksum + store->changed_rows);
+    store->cache.mark.checksum =
+        (int64_t)((uint64_t)store->cache.mark.checksum + store->changed_rows);
     store->changed_rows = 0;
 }

@@ -69,9 +69,6 @@ typedef enum {
  * COMMIT_STORED sets `error`. */
 CommitResult store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error);
 
-/* Undoes everything since store_begin. */
-void store_roll_back(Store *store);
-
 /* Whether a transaction the size of a full batch can be written. */
 bool store_probe(Store *store);
 
@@ -79,23 +76,16 @@ bool store_probe(Store *store);
  * SQLite can lose pages if one connection checkpoints while another commits. */
 Database *store_database(Store *store);
 
-/* The engine's time, and the number of the last write, at the latest commit since store_open. */
-int64_t store_time(const Store *store);
-int64_t store_sequence(const Store *store);
+/* What the store keeps in memory, in step with its tables. */
+typedef struct {
+    Roles roles; /* store_save changes them */
+    RequestKeys keys;
+    IdRange unused_ids;
+    ClockDoubt doubt; /* a jump of the system's clock that is not accepted; each commit stores it */
+    JournalMark mark; /* whoever changes it saves it, with journal_mark_save */
+} StoreCache;
 
-/* --- What the store keeps in memory, in step with its tables --- */
-
-const Roles *store_roles(const Store *store);
-RequestKeys *store_request_keys(Store *store);
-IdRange *store_unused_ids(Store *store);
-
-/* A jump of the system's clock that the daemon has not accepted. The caller may change it, and
- * each commit stores it. */
-ClockDoubt *store_clock_doubt(Store *store);
-
-/* The journal mark as it was loaded. The caller may change it, and saves it with
- * journal_mark_save. */
-JournalMark *store_journal_mark(Store *store);
+StoreCache *store_cache(Store *store);
 
 /* For a member of a group. Call store_track_checksum before the first write. store_update_checksum
  * then adds to the journal mark's checksum the rows that have changed in the open transaction, and
@@ -105,20 +95,21 @@ void store_update_checksum(Store *store);
 
 /* --- The files --- */
 
-/* An absolute path. */
-const char *store_path(const Store *store);
+typedef struct {
+    char *path;       /* absolute */
+    FilesState files; /* the result of the latest check */
+    int64_t log_size; /* in bytes, or 0 if the next write can reuse the log from its start */
+    int64_t time;     /* the engine's, at the latest commit since store_open */
+    int64_t sequence; /* of the last write in that commit */
+} StoreStatus;
+
+const StoreStatus *store_status(const Store *store);
 
 /* Begins to watch the files, as file_watch.h describes. Each commit then checks them. */
 bool store_watch_files(Store *store, Error *error);
 
 /* Checks the files now. Once they are damaged, the store makes no more checkpoints. */
 FilesState store_check_files(Store *store, Error *cause);
-
-/* The result of the latest check. */
-FilesState store_files(const Store *store);
-
-/* The bytes in the write-ahead log, or 0 if the next write can reuse the log from its start. */
-int64_t store_log_size(const Store *store);
 
 /* Whether the log is past the size at which commits try to checkpoint it. */
 bool store_log_is_long(const Store *store);

@@ -101,9 +101,9 @@ static void manual_charge_save(Database *database, const ManualCharge *charge, i
     usage_add_to_day(database, &payer, 0, day, charge->amount);
 }
 
-int64_t manual_charge_last_id(Database *database)
+int64_t manual_charge_next_id(Database *database)
 {
-    return database_integer(database, "SELECT max(id) FROM manual_charges");
+    return database_integer(database, "SELECT max(id) FROM manual_charges") + 1;
 }
 
 bool manual_charge_find_reversible(Database *database, const Engine *engine, int64_t id,
@@ -176,13 +176,14 @@ void usage_save_zone(Database *database, const Domain *domain)
 /* clang-format on */
 
 static void read_month(Database *database, const Engine *engine, const Account *account,
-                       Month month, ManualCharges *charges)
+                       Month month, const char *reason, ManualCharges *charges)
 {
     Query query = query_begin(database, SELECT_MONTH, month_format(month),
                               account->domain->entity.id, account->node->entity.id);
     int64_t last_second = calendar_month_span(&account->domain->calendar, month).until - 1;
     while (query_next_row(&query)) {
-        ManualCharge charge = {.time = amount_min(last_second, engine_now(engine))};
+        ManualCharge charge = {.time = amount_min(last_second, engine_now(engine)),
+                               .reason = reason};
         charge.amount = query_integer(&query);
         charge.lineage = query_lineage(&query, engine);
         if (database->failed) {
@@ -202,11 +203,8 @@ ManualCharges year_usage_read(Database *database, const Engine *engine, const Sh
         const Calendar *calendar = &account->domain->calendar;
         Month first = calendar_nth_month(calendar, calendar_year(calendar, engine_now(engine)), 1);
         for (Month month = first; month <= calendar_month(calendar, engine_now(engine)); month++) {
-            read_month(database, engine, account, month, &charges);
+            read_month(database, engine, account, month, reason, &charges);
         }
-    }
-    for (size_t i = 0; i < charges.count; i++) {
-        charges.items[i].reason = reason;
     }
     return charges;
 }

@@ -65,7 +65,8 @@ void usage_save_zone(Database *database, const Domain *domain);
 
 /* --- Reading --- */
 
-int64_t manual_charge_last_id(Database *database);
+/* The id that the next charge to be saved will get. */
+int64_t manual_charge_next_id(Database *database);
 
 /* Finds the charge, unless it is a reversal, has been reversed, or was made by a merge. The caller
  * owns its lineage. */

@@ -108,7 +108,7 @@ ClockWatch *clock_watch_create(Committer *committer, Clock *clock, Connections *
 {
     ClockWatch *watch = memory_new(1, sizeof(*watch));
     *watch = (ClockWatch){committer, clock, connections,
-                          .doubt = store_clock_doubt(commit_store(committer))};
+                          .doubt = &store_cache(commit_store(committer))->doubt};
     commit_add_hook(committer, HOOK_CHECK_CLOCK, check_clock, watch);
     if (clock->is_manual) {
         warn_of_manual_time(clock->manual_time, engine_now(commit_engine(committer)));

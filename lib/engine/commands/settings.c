@@ -54,25 +54,19 @@ static bool parse_either(const char *text, const char *usual, const char *other,
            FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither %s nor %s", text, usual, other);
 }
 
-/* `chosen` is an enum whose values are the positions of the words. */
-static bool parse_one_of_three(const char *text, const char *const words[3], unsigned *chosen,
-                               Error *error)
+static bool parse_choice(const char *text, const char *const words[3], void *field, Error *error)
 {
-    for (*chosen = 0; *chosen < 3; (*chosen)++) {
-        if (is_word(text, words[*chosen])) {
+    if (words[2] == NULL) {
+        return parse_either(text, words[0], words[1], field, error);
+    }
+    for (unsigned i = 0; i < 3; i++) {
+        if (is_word(text, words[i])) {
+            *(unsigned *)field = i;
             return true;
         }
     }
     return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is none of %s, %s and %s", text, words[0],
                 words[1], words[2]);
-}
-
-static bool parse_backfill_order(const char *text, void *field, Error *error)
-{
-    static const char *const words[] = {[BACKFILL_BY_POLICY] = "policy",
-                                        [BACKFILL_SHORTEST] = "shortest",
-                                        [BACKFILL_SMALLEST] = "smallest"};
-    return parse_one_of_three(text, words, field, error);
 }
 
 static bool parse_within_user(const char *text, void *field, Error *error)
@@ -99,11 +93,6 @@ static bool parse_default_value(const char *text, void *record, Error *error)
     return snprintf(settings->default_value, DEFAULT_VALUE_SIZE, "%s", text) < DEFAULT_VALUE_SIZE ||
            FAIL(error, ERROR_RESOURCE_EXHAUSTED, "it is over the limit of %d bytes; shorten it",
                 DEFAULT_VALUE_SIZE - 1);
-}
-
-static bool parse_horizon(const char *text, void *field, Error *error)
-{
-    return parse_either(text, "mean", "max", field, error);
 }
 
 static bool parse_duration(const char *text, void *field, Error *error)
@@ -143,13 +132,6 @@ static bool parse_time_zone(const char *text, void *field, Error *error)
                 "unknown time zone '%s'; give one such as Europe/Zurich", text);
 }
 
-static bool parse_when_exhausted(const char *text, void *field, Error *error)
-{
-    static const char *const words[] = {
-        [EXHAUSTED_LAST] = "last", [EXHAUSTED_BLOCK] = "block", [EXHAUSTED_IGNORE] = "ignore"};
-    return parse_one_of_three(text, words, field, error);
-}
-
 static bool parse_core_hours(const char *text, void *field, Error *error)
 {
     return number_parse_typed_core_hours(text, field, error);
@@ -167,18 +149,8 @@ static bool parse_reserve(const char *text, void *field, Error *error)
             FAIL(error, ERROR_INVALID_ARGUMENT, "%s core-hours is too much", text));
 }
 
-static bool parse_reward_basis(const char *text, void *field, Error *error)
-{
-    return parse_either(text, "month", "year", field, error);
-}
-
-static bool parse_annualize(const char *text, void *field, Error *error)
-{
-    return parse_either(text, "months-left", "months-elapsed", field, error);
-}
-
-#define FIELD(name) offsetof(Settings, name)
-#define WHOLE_RECORD 0 /* for a parser that sets several fields */
+#define FIELD(name) .offset = offsetof(Settings, name)
+#define WHOLE_RECORD .offset = 0 /* for a parser that sets several fields */
 
 const SettingDefinition setting_definitions[SETTING_COUNT] = {
     {"order.policy", "recovery", "How pending jobs are ordered: " POLICY_NAMES ".", parse_policy,
@@ -195,7 +167,10 @@ const SettingDefinition setting_definitions[SETTING_COUNT] = {
      parse_reservations, FIELD(reservations), SCOPE_PARTITION},
     {"backfill.order", "policy",
      "The order once the reservations are made: policy, shortest or smallest.",
-     parse_backfill_order, FIELD(backfill_order), SCOPE_PARTITION},
+     FIELD(backfill_order), SCOPE_PARTITION,
+     .words = {[BACKFILL_BY_POLICY] = "policy",
+               [BACKFILL_SHORTEST] = "shortest",
+               [BACKFILL_SMALLEST] = "smallest"}},
     {"durations.learn", "false",
      "Whether a job is expected to run as long as its user's latest did, or to its limit.",
      setting_parse_switch, FIELD(learns_durations), SCOPE_PARTITION},
@@ -203,7 +178,7 @@ const SettingDefinition setting_definitions[SETTING_COUNT] = {
      parse_default_value, WHOLE_RECORD, SCOPE_PARTITION},
     {"llv.horizon", "mean",
      "The wait that a job saves by going now: the others' mean duration, or their max.",
-     parse_horizon, FIELD(horizon_is_max), SCOPE_PARTITION},
+     FIELD(horizon_is_max), SCOPE_PARTITION, .words = {"mean", "max"}},
     {"usage.half_life", "7d", "How fast relative and absolute forget usage; 0 for never.",
      parse_duration, FIELD(half_life), SCOPE_DOMAIN},
     {"recovery.maximum", "1000000000000",
@@ -219,8 +194,10 @@ const SettingDefinition setting_definitions[SETTING_COUNT] = {
     {"allocation.time_zone", "UTC", "The zone whose midnights end days, months and years.",
      parse_time_zone, FIELD(time_zone), SCOPE_DOMAIN},
     {"allocation.when_exhausted", "last",
-     "Jobs of a project with no balance left: last, block or ignore.", parse_when_exhausted,
-     FIELD(when_exhausted), SCOPE_DOMAIN},
+     "Jobs of a project with no balance left: last, block or ignore.", FIELD(when_exhausted),
+     SCOPE_DOMAIN,
+     .words =
+         {[EXHAUSTED_LAST] = "last", [EXHAUSTED_BLOCK] = "block", [EXHAUSTED_IGNORE] = "ignore"}},
     {"allocation.yearly_reset", "true",
      "Whether a new year resets the values of projects with awards.", setting_parse_switch,
      FIELD(resets_at_year_start), SCOPE_DOMAIN},
@@ -234,11 +211,11 @@ const SettingDefinition setting_definitions[SETTING_COUNT] = {
     {"jeopardy.reserve_months", "4", "Over how many months the reserve is released.",
      parse_months_from_1, FIELD(reserve_months), SCOPE_DOMAIN},
     {"jeopardy.reward_basis", "month",
-     "The pool is shared by the usage of the month, or of the year.", parse_reward_basis,
-     FIELD(rewards_by_year), SCOPE_DOMAIN},
+     "The pool is shared by the usage of the month, or of the year.", FIELD(rewards_by_year),
+     SCOPE_DOMAIN, .words = {"month", "year"}},
     {"jeopardy.annualize", "months-left",
-     "A project's pace is its balance over months-left, or months-elapsed.", parse_annualize,
-     FIELD(annualizes_by_elapsed), SCOPE_DOMAIN},
+     "A project's pace is its balance over months-left, or months-elapsed.",
+     FIELD(annualizes_by_elapsed), SCOPE_DOMAIN, .words = {"months-left", "months-elapsed"}},
     {"access.privacy", "false",
      "Whether users see only their own projects' jobs, usage and values.", setting_parse_switch,
      FIELD(is_private), SCOPE_SITE},
@@ -247,8 +224,10 @@ const SettingDefinition setting_definitions[SETTING_COUNT] = {
 bool setting_parse(const SettingDefinition *definition, const char *text, void *record,
                    Error *error)
 {
-    return definition->parse(text, (char *)record + definition->offset, error) ||
-           FAIL_IN(error, "%s", definition->key);
+    void *field = (char *)record + definition->offset;
+    bool is_valid = definition->parse != NULL ? definition->parse(text, field, error)
+                                              : parse_choice(text, definition->words, field, error);
+    return is_valid || FAIL_IN(error, "%s", definition->key);
 }
 
 bool setting_find(const char *key, const SettingDefinition *more, size_t more_count,

@@ -21,6 +21,9 @@ typedef struct {
     bool (*parse)(const char *text, void *field, Error *error);
     size_t offset; /* of the field that `parse` sets, in Settings or in the host's record */
     SettingScope scope;
+    /* For a choice, which has no `parse`. The field gets the position of the word: it is a bool for
+     * two words, and an enum for three. */
+    const char *words[3];
 } SettingDefinition;
 
 extern const SettingDefinition setting_definitions[SETTING_COUNT];

@@ -56,6 +56,6 @@ int main(int argc, char **argv)
     } else {
         log_message(LOG_ERR, "%s", error.message);
     }
-    options_free(&options);
+    ARRAY_FREE(options.assignments);
     return status;
 }
