@@ -156,6 +156,13 @@ class Slurm:
         self.run(f"scancel -u {USER}")
         eventually(lambda: self.run("squeue -h"), "")
 
+    def forget_ended_jobs(self):
+        """Has the controller drop them. No job may be pending or running."""
+        settings = self.config.read_text()
+        self.configure(settings + "MinJobAge=2\n")
+        eventually(lambda: self.run("squeue -h -t all"), "")
+        self.configure(settings)
+
     def usage(self, account):
         """Core-seconds by sacct, or None while it has a run without an end."""
         listing = self.run(f"sacct -nXPD -S now-1hour -A {account} -o CPUTimeRAW,State")

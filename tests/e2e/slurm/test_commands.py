@@ -145,7 +145,9 @@ def test_the_watchdog_is_fed_also_between_slow_polls(bridge):
         bridge.environment["NOTIFY_SOCKET"] = str(bridge.daemon.directory / "notify")
         systemd.bind(bridge.environment["NOTIFY_SOCKET"])
         systemd.settimeout(PATIENCE)
-        # Or else catching up would be left for the second poll.
+        # Catching up needs a second poll if the controller has records left to pass on, or still
+        # lists a job that an earlier test has resized.
+        bridge.slurm.forget_ended_jobs()
         bridge.slurm.await_accounting()
         bridge.start("--poll 3600000", until="has started")
         assert systemd.recv(100) == b"READY=1"
