@@ -389,8 +389,7 @@ static bool check_keeps_limits(const Call *call, const Fairshare__V1__MoveUserRe
         const Limits *limits = call->site->limits.items[i];
         const LimitScope *scope = &limits->scope;
         if (!limits_are_empty(limits) && scope->project != NULL &&
-            (scope->user[0] == '\0' || strcmp(scope->user, request->name) == 0) &&
-            share_node_is_within(from, scope->project) &&
+            limit_scope_covers(scope, from, request->name) &&
             !share_node_is_within(to, scope->project)) {
             return refuse(call, "an administrator to move a user out of the limits on '%s'",
                           scope->project->entity.name);

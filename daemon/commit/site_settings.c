@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "daemon/api/fields.h"
 #include "daemon/api/messages.h"
 #include "daemon/os/log.h"
 #include "lib/common/zone_file.h"
@@ -134,15 +135,13 @@ static Fairshare__V1__SettingsChange *difference(Arena *arena, const Overrides *
                                                  const Overrides *wanted)
 {
     Fairshare__V1__SettingsChange *change = ARENA_MESSAGE(arena, settings_change);
-    change->settings = arena_new(arena, SETTING_COUNT, sizeof(*change->settings));
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         if (differs(present, wanted, i)) {
-            Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
+            Fairshare__V1__Setting *setting = MESSAGE_ADD(arena, change, settings, setting);
             setting->key = arena_copy_text(arena, setting_definitions[i].key);
             if (wanted->values[i] != NULL) {
                 setting->value = arena_copy_text(arena, wanted->values[i]);
             }
-            change->settings[change->n_settings++] = setting;
         }
     }
     return change;

@@ -1,6 +1,6 @@
 /* How a handler is defined, and what the handlers of several files share.
  *
- * A handler converts its request, calls the engine or the store, and converts the result. The
+ * A handler converts its request, calls the engine or reads the store, and converts the result. The
  * .proto files say what each method does, and rpc/call.h says what a handler may do. The guard in
  * table.h has passed before the handler runs. */
 #pragma once

@@ -19,9 +19,9 @@ enum {
 
 /* The response has the entries as they are stored, so a later write step reads them. */
 typedef struct {
-    const LedgerEntry *first;
     Fairshare__V1__Entry ***entries;
     size_t *count;
+    const LedgerEntry *first; /* set by list_new_entries */
 } NewEntries;
 
 static void read_new_entries(Call *call, void *state)
@@ -33,10 +33,10 @@ static void read_new_entries(Call *call, void *state)
     *new->entries = entries_read(call->database, &filter, call->arena, new->count);
 }
 
-static void list_new_entries(Call *call, Fairshare__V1__Entry ***entries, size_t *count)
+static void list_new_entries(Call *call, NewEntries new)
 {
     NewEntries *state = arena_new(call->arena, 1, sizeof(*state));
-    *state = (NewEntries){call->site->changes.entries.items[0], entries, count};
+    *state = (NewEntries){new.entries, new.count, call->site->changes.entries.items[0]};
     call_continue(call, read_new_entries, state);
 }
 
@@ -77,7 +77,7 @@ HANDLER(AddEntry)
         !ledger_enter(call->engine, &entry, call->error)) {
         return false;
     }
-    list_new_entries(call, &response->entries, &response->n_entries);
+    list_new_entries(call, (NewEntries){&response->entries, .count = &response->n_entries});
     return true;
 }
 
@@ -87,7 +87,7 @@ HANDLER(ReverseEntry)
                         call->error)) {
         return false;
     }
-    list_new_entries(call, &response->entries, &response->n_entries);
+    list_new_entries(call, (NewEntries){&response->entries, .count = &response->n_entries});
     const LedgerEntry *penalty =
         ledger_find_dependent_penalty(call->site->entries.items[request->id - 1]);
     if (penalty != NULL) {

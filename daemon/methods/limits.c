@@ -120,9 +120,8 @@ HANDLER(ListLimits)
     /* The usage counted for a per-user limit would reveal what other users are running. */
     const char *counted_user = visibility_is_full(&visibility) ? request->user : call->author;
     LimitsFilter filter = {project, request->user, visibility.nodes};
-    const LimitsList *all = &call->site->limits;
-    for (size_t i = 0; i < all->count; i++) {
-        const Limits *limits = all->items[i];
+    for (size_t i = 0; i < call->site->limits.count; i++) {
+        const Limits *limits = call->site->limits.items[i];
         if (limits_match(limits, &filter) && visibility_has_limits(&visibility, limits)) {
             MESSAGE_APPEND(call->arena, response, limits,
                            limits_to_message(call->arena, limits, &visibility, counted_user));

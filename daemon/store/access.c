@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "daemon/api/fields.h"
 #include "daemon/store/record.h"
 #include "proto/codec/json.h"
 
@@ -163,7 +164,6 @@ const ProtobufCMessage *audit_read(Database *database, const void *input, Arena 
 {
     const AuditFilter *filter = input;
     Fairshare__V1__ListAuditResponse *page = ARENA_MESSAGE(arena, list_audit_response);
-    page->records = arena_new(arena, filter->page_size, sizeof(*page->records));
     size_t text_size = 0;
     Query query = select_audit_records(database, filter);
     while (query_next_row(&query)) {
@@ -173,11 +173,10 @@ const ProtobufCMessage *audit_read(Database *database, const void *input, Arena 
             query_end(&query);
             break;
         }
-        Fairshare__V1__AuditRecord *record = ARENA_MESSAGE(arena, audit_record);
+        Fairshare__V1__AuditRecord *record = MESSAGE_ADD(arena, page, records, audit_record);
         record->proof = (Fairshare__V1__Proof)auth_method_named(query_text(&query));
         query_message(&query, &record->base, arena);
         text_size += strlen(record->request);
-        page->records[page->n_records++] = record;
     }
     return &page->base;
 }

@@ -131,7 +131,6 @@ static Fairshare__V1__Job *read_job(Query *query, int64_t serial, int64_t now, A
 void history_read(Database *database, const HistoryFilter *filter, Arena *arena,
                   Fairshare__V1__ListHistoryResponse *page)
 {
-    page->jobs = arena_new(arena, filter->page_size, sizeof(*page->jobs));
     page->archived_until = archived_until(database, filter->cluster);
     int64_t serial = 0;
     Query query = select_jobs(database, filter);
@@ -141,6 +140,6 @@ void history_read(Database *database, const HistoryFilter *filter, Arena *arena,
             continue;
         }
         serial = query_integer(&query);
-        page->jobs[page->n_jobs++] = read_job(&query, serial, filter->now, arena);
+        MESSAGE_APPEND(arena, page, jobs, read_job(&query, serial, filter->now, arena));
     }
 }

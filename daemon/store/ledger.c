@@ -219,17 +219,16 @@ Fairshare__V1__Entry **entries_read(Database *database, const EntryFilter *filte
     Query query =
         query_begin(database, WITH_SUBTREE("?2") SELECT_ENTRIES, filter->domain, filter->project,
                     filter->includes_beneath, filter->year, filter->first_id);
-    ARRAY(Fairshare__V1__Entry *) entries = {0};
+    Fairshare__V1__ListEntriesResponse *list = ARENA_MESSAGE(arena, list_entries_response);
     while (query_next_row(&query)) {
-        Fairshare__V1__Entry *entry = ARENA_MESSAGE(arena, entry);
+        Fairshare__V1__Entry *entry = MESSAGE_ADD(arena, list, entries, entry);
         entry->kind = (Fairshare__V1__EntryKind)query_entry_kind(&query);
         query_message(&query, &entry->base, arena);
         Day day = calendar_day(&filter->calendar, entry->effective_time);
         entry->day = arena_copy_text(arena, day_format(day).text);
-        ARRAY_PUSH(entries, entry);
     }
-    *count = entries.count;
-    return arena_take_pointers(arena, entries.items, entries.count);
+    *count = list->n_entries;
+    return list->entries;
 }
 
 /* --- Reading closings --- */

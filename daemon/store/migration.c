@@ -46,10 +46,10 @@ static bool check_references(Database *database, Error *error)
 
 static bool commit_version(Database *database, Error *error)
 {
-    database_execute(database,
-                     units_format("PRAGMA application_id = %d", STORE_APPLICATION_ID).text);
-    database_execute(database, units_format("PRAGMA user_version = %d", schema_version).text);
-    database_execute(database, "COMMIT");
+    Sentence script =
+        sentence_format("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+                        STORE_APPLICATION_ID, schema_version);
+    database_execute(database, script.text);
     return database_check(database, error);
 }
 

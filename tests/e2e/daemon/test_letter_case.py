@@ -145,6 +145,16 @@ def test_changes_find_the_project_in_any_case(site):
         assert "GEO7" in str(site.call(method)) and "geo7" not in str(site.call(method))
 
 
+def test_names_that_differ_in_case_hold_their_own_roles(site):
+    grant(site, "reader", "cora")
+    refusal = site.exchange("RevokeRole", grant={"name": "Cora", "role": "ROLE_READER"}).error
+    assert "was not granted" in refusal.message
+    grant(site, "reader", "Cora")
+    assert [item.name for item in site.ListRoles().grants] == ["Cora", "cora"]
+    site.RevokeRole(grant={"name": "cora", "role": "ROLE_READER"})
+    assert [item.name for item in site.ListRoles().grants] == ["Cora"]
+
+
 def test_a_role_is_granted_and_revoked_in_any_case(site, callers):
     grant(site, "coordinator", "cora", project="geo7")
     assert [item.project for item in site.ListRoles().grants] == ["GEO7"]
