@@ -26,14 +26,14 @@ typedef struct {
     int64_t opened_ms;
     int64_t active_ms; /* when the peer last sent a request or read some output */
     bool has_sent_frame;
-    bool is_guest; /* it counts against the limits on guests */
-    bool is_watching;
+    bool is_guest;    /* it counts against the limits on guests */
+    bool is_watching; /* it has been sent a plan that it watches: see connection_mark */
     bool wants_heartbeats;
-    bool is_paused;
-    bool is_postponed;
+    bool is_paused;    /* until it is admitted, or by connection_set_paused */
+    bool is_postponed; /* its next frame waits for connections_retry_postponed */
     bool is_queued;    /* it waits for a turn in a WaitQueue */
-    bool is_held;      /* it waits in `held` */
-    bool keeps_head;   /* it was the first in `held`, and has had no frame taken since */
+    bool is_held;      /* it waits in `held` until a commit has finished */
+    bool keeps_head;   /* if it is held again before a frame is taken, it goes first in `held` */
     bool must_close;   /* it begins closing when it is next served */
     bool is_abandoned; /* it is sent no further replies */
     bool is_closing;   /* it takes no more frames, and closes once its output has left */
@@ -159,7 +159,7 @@ static void join_held(Connection *connection)
     }
 }
 
-/* The connection must be served next, which sends the reason unless that is NULL. */
+/* Follow this with serve or serve_soon, which sends the reason unless that is NULL. */
 static void begin_closing(Connection *connection, const Error *reason)
 {
     const FrameHandler *handler = &connection->owner->handler;
@@ -466,7 +466,7 @@ void connections_count_refusal(Connections *connections)
     connections->counts.refused++;
 }
 
-/* Serves them directly. By way of the loop, a connection with any other event would go first. */
+/* Calls serve, and not serve_soon, which would let a connection with any other event go first. */
 void connections_retry_postponed(Connections *connections)
 {
     for (size_t left = connections->postponed.count; left > 0; left--) {

@@ -126,7 +126,7 @@ void connections_expire(Connections *connections);
 void connections_send_heartbeats(Connections *connections);
 
 /* Takes no more requests from the callers that match, and hangs up once their replies have left.
- * If `matches` is NULL, everybody does. A method's handler may call this. */
+ * A NULL `matches` means all callers. A method's handler may call this. */
 void connections_disconnect(Connections *connections, CallerTest *matches, const void *sought);
 
 /* Disconnects one connection, and sends it no further replies. */

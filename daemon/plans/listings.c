@@ -96,6 +96,7 @@ struct Listings {
 
 static void drop_listing(Listings *listings, Listing *listing)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list has this item */
     DL_DELETE(listings->kept, listing);
     mapping_free(&listing->frames);
     ARRAY_FREE(listing->page_ends);

@@ -101,6 +101,7 @@ static Report *find_next_report(Readers *readers)
     DL_FOREACH_SAFE(readers->waiting, at, next) {
         if (connection_output(at->deferred.connections, at->deferred.address.connection_id) ==
             NULL) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list has this item */
             DL_DELETE(readers->waiting, at);
             free_report(at);
         } else if (at->reader->report == NULL && (first == NULL || at->round < first->round)) {
@@ -117,6 +118,7 @@ static void begin_next(void *context)
     Readers *readers = context;
     Report *report = NULL;
     while ((report = find_next_report(readers)) != NULL && readers->for_reports.report == NULL) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list has this item */
         DL_DELETE(readers->waiting, report);
         readers->round = amount_max(readers->round, report->round);
         begin_report(readers, report);

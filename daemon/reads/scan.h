@@ -1,7 +1,8 @@
 /* Slow reads of the engine. The handler runs in a forked child, and the loop sends its response.
  *
  * Such a handler must touch only the engine, never the database. If too many children are running,
- * the call is postponed. The first three functions return as a handler does. */
+ * the call is postponed. The first three functions return false, with call->error set, to refuse
+ * the call. `part` is passed on to the handler. */
 #pragma once
 
 #include "daemon/os/tasks.h"

@@ -8,7 +8,9 @@
 
 /* --- Interventions: what operators did by hand to the project, outside the ledger --- */
 
-/* Each of these three queries gives its InterventionKind first. */
+/* Each of these three queries gives an InterventionKind (reports.proto) and a time, and then the
+ * other fields of an Intervention. ?1 is the domain, ?2 the project, ?3 and ?4 the year's start
+ * and end, and ?5 and ?6 its first and last months. */
 
 /* clang-format off */
 #define CHARGES \
@@ -81,6 +83,8 @@ static void tally_posted(Database *database, Statement *statement)
     }
 }
 
+/* Adds what a running or suspended job has used that is not yet in posted_usage. Usage of a closed
+ * month counts in the first open one. */
 static void tally_open_run(void *context, const Run *run, TallyKey key)
 {
     Statement *statement = context;
@@ -140,7 +144,8 @@ static int64_t *sum_for(Fairshare__V1__StatementMonth *month, EntryKind kind)
     }
 }
 
-/* Until the months are added up, closing_balance is the sum of the month's entries. */
+/* A reversal and the entry that it reverses are listed, but not summed. closing_balance holds only
+ * the sum of the month's entries until add_months makes it the balance at the month's end. */
 static void add_entry(Arena *arena, Fairshare__V1__StatementMonth *month,
                       Fairshare__V1__Entry *entry)
 {

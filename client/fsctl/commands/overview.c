@@ -4,7 +4,8 @@
 
 typedef Fairshare__V1__GetOverviewResponse Overview;
 
-/* Adds the user's own rank if `of_user`, and otherwise the projects' ranks from the top down. */
+/* Adds one cell. If `of_user`, it has the user's rank within the project. Otherwise it has the
+ * ranks of the projects above this one, from the top down, and then this project's own. */
 static void add_ranks(Table *table, const char *title, unsigned flags,
                       const Fairshare__V1__ProjectOverview *project, bool of_user)
 {

@@ -32,7 +32,7 @@ static bool edit_amounts(Limits *draft, const LimitsEdit *edit, Error *error)
 {
     for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_KIND_COUNT; kind++) {
         OptionalAmount most = edit->most[kind];
-        int64_t least = kind == LIMIT_JOB_TIME;
+        int64_t least = kind == LIMIT_JOB_TIME; /* 1 second for a time, and otherwise 0 */
         int64_t largest = kind == LIMIT_JOB_TIME ? DURATION_MAX : RESOURCE_MAX;
         if (most.given && (most.value < least || most.value > largest)) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,

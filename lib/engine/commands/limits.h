@@ -24,12 +24,12 @@ bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Err
 typedef struct {
     const ShareNode *project; /* or NULL for any */
     const char *user;         /* or empty for any */
-    const uint8_t *counted;   /* indexed by id - 1: the memberships that count, or NULL for all */
+    const uint8_t *counted;   /* by node id - 1: 1 if the caller may see it; NULL for all */
 } LimitsFilter;
 
 /* Whether the limits are in force, and can bear on jobs of that user within that project. */
 bool limits_match(const Limits *limits, const LimitsFilter *filter);
 
-/* The most that is in use of that kind of limit, among the counters that apply to `user`. An empty
- * user means all counters. */
+/* How much of that kind of limit `user` has in use, or everybody together if the limit is shared.
+ * For a limit on each user, an empty `user` means whoever uses most. */
 int64_t limits_largest_total(const Limits *limits, const char *user, LimitKind kind);

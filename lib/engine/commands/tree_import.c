@@ -8,11 +8,11 @@ enum {
     PROBLEMS_MAX = 100
 };
 
-/* What all the rows say about one node. */
+/* What all the rows say about one project or membership. */
 typedef struct {
     Entity entity;
     int line;           /* of a project's first row */
-    const char *parent; /* as in TreeRow */
+    const char *parent; /* of a project, as in TreeRow; of a membership, its project */
     OptionalAmount shares;
     const char *rate;
     NameTable members;
@@ -59,6 +59,7 @@ static bool refuse_disagreement(const ImportedNode *imported, const char *what, 
                 entity_kind_name(imported->entity.kind), imported->entity.name, what);
 }
 
+/* Takes the row's shares and recovery rate. Fails if an earlier row gave different ones. */
 static bool merge_account(ImportedNode *imported, const TreeRow *row, Error *error)
 {
     if (row->shares.given) {
