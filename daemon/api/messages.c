@@ -18,6 +18,53 @@ Fairshare__V1__Resources *resources_to_message(Arena *arena, const Resources *re
     return message;
 }
 
+Fairshare__V1__NamedAmount **resource_list_to_messages(Arena *arena, const ResourceList *list,
+                                                       size_t *count)
+{
+    *count = list->count;
+    if (list->count == 0) {
+        return NULL;
+    }
+    Fairshare__V1__NamedAmount **messages = arena_new(arena, list->count, sizeof(*messages));
+    for (size_t i = 0; i < list->count; i++) {
+        messages[i] = ARENA_MESSAGE(arena, named_amount);
+        messages[i]->name = arena_copy_text(arena, list->items[i].name);
+        messages[i]->amount = list->items[i].amount;
+    }
+    return messages;
+}
+
+Fairshare__V1__Resources *resource_set_to_message(Arena *arena, const Resources *size,
+                                                  const ResourceList *named)
+{
+    Fairshare__V1__Resources *message = resources_to_message(arena, size);
+    message->named = resource_list_to_messages(arena, named, &message->n_named);
+    return message;
+}
+
+bool named_amounts_of(Fairshare__V1__NamedAmount *const *messages, size_t count,
+                      NamedAmountsTarget target, Error *error)
+{
+    if (count > RESOURCE_LIST_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "give at most %d resources", RESOURCE_LIST_MAX);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *name = messages[i]->name;
+        Resource common = resource_name_common(name);
+        if (messages[i]->amount != 0 || target.dropped == NULL) {
+            if (!resource_list_add_checked(target.list, name, messages[i]->amount,
+                                           target.allows_alternatives, error)) {
+                return false;
+            }
+        } else if (common != RESOURCE_COUNT) {
+            target.size[common] = amount_given(0);
+        } else if (!resource_list_add_checked(target.dropped, name, 1, true, error)) {
+            return false;
+        }
+    }
+    return resource_list_fold(target.list, target.size, error);
+}
+
 Resources resources_of(const Fairshare__V1__Resources *message)
 {
     if (message == NULL) {

@@ -33,6 +33,24 @@ static inline OptionalAmount amount_unless_zero(int64_t value)
 
 Fairshare__V1__Resources *resources_to_message(Arena *arena, const Resources *resources);
 
+/* The same with named resources. */
+Fairshare__V1__Resources *resource_set_to_message(Arena *arena, const Resources *size,
+                                                  const ResourceList *named);
+Fairshare__V1__NamedAmount **resource_list_to_messages(Arena *arena, const ResourceList *list,
+                                                       size_t *count);
+
+/* Checks the named amounts of a message, adds them to `list`, and folds that into `size` with
+ * resource_list_fold. Those with an amount of 0 go to `dropped` with an amount of 1, unless that is
+ * NULL. The caller frees both lists even on failure. */
+typedef struct {
+    bool allows_alternatives;
+    ResourceList *list;
+    ResourceList *dropped;
+    OptionalAmount *size; /* RESOURCE_COUNT amounts */
+} NamedAmountsTarget;
+bool named_amounts_of(Fairshare__V1__NamedAmount *const *messages, size_t count,
+                      NamedAmountsTarget target, Error *error);
+
 /* `message` may be NULL, which gives none of anything. */
 Resources resources_of(const Fairshare__V1__Resources *message);
 

@@ -134,7 +134,7 @@ static void add_waiting_cause(const View *view, const Decision *decision,
 {
     Arena *arena = view->arena;
     if (decision->reason == REASON_RESOURCES) {
-        message->lacking = (char *)resource_name(decision->lacking);
+        message->lacking = (char *)decision->lacking;
     } else if (decision->reason == REASON_LIMIT) {
         message->excess = excess_to_message(arena, decision->job, &decision->limit_check);
     } else if (decision->reason == REASON_BOOKING) {

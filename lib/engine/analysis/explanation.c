@@ -108,6 +108,7 @@ typedef struct {
 typedef struct {
     const Site *site;
     const Order *order;
+    const Walk *walk;
     const Decision *decision;   /* for the job that is explained */
     Path path;                  /* of that job */
     int64_t next_change;        /* of recovery rates */
@@ -194,7 +195,7 @@ static OrderKey deciding_key(const LeadSearch *search, const Candidate *ahead, L
     if (other->expedited) {
         return job->expedited ? KEY_SUBMISSION : KEY_EXPEDITED;
     }
-    if (search->order->walk.by_length && ahead->length < queue_length(job)) {
+    if (search->walk->by_length && ahead->length < queue_length(job)) {
         return KEY_LENGTH;
     }
     if (job->position.exhausted && !other->position.exhausted) {
@@ -268,16 +269,16 @@ static int compare_leads(const void *left, const void *right)
 static Leads find_leads(const Site *site, Planner *planner, const Decision *decision)
 {
     const Job *job = decision->job;
-    const Order *order = &planner->order;
-    LeadSearch search = {site, order, .decision = decision};
+    plan_begin(planner, site, job->partition, PLAN_QUEUE);
+    const Order *order = planner->own->order;
+    LeadSearch search = {site, order, &planner->own->walk, .decision = decision};
     search.next_change = rates_next_change(site, job->partition->domain);
     search.shares = memory_new(site->share_nodes.all.count + 1, sizeof(*search.shares));
     search.positions =
         memory_new(KEY_COUNT + site->share_nodes.all.count + 1, sizeof(*search.positions));
     ARRAY_RESERVE(search.leads, KEY_COUNT);
     path_of(job->membership, &search.path);
-    plan_begin(planner, site, job->partition, PLAN_QUEUE);
-    order_open_all(&planner->order);
+    order_open_all(planner->own->order);
     for (size_t i = 0; i < order->shares.count; i++) {
         search.shares[id_of(order->shares.items[i].node)] = &order->shares.items[i];
     }
@@ -329,7 +330,7 @@ static void plan_up_to_job(Planner *planner, const Job *job, Explanation *explan
             ARRAY_PUSH(passed_over, current);
         }
     }
-    const Profile *profile = &planner->profile;
+    const Profile *profile = &planner->own->profile;
     explanation->free = partition_counted(job->partition, *profile_free_now(profile));
     PlannedJob delayed = first_delayed_reservation(profile, &passed_over, job);
     plan_next(planner, &current.decision);

@@ -81,13 +81,13 @@ static int64_t work_of_run(const Job *job)
 
 static int64_t work_of_plan(const Planner *planner, const Site *site, int64_t start_count)
 {
-    const Order *order = &planner->order;
-    const Settings *settings = &order->partition->settings;
-    const Queue *queue = order->partition->queue;
+    const Order *order = planner->own->order;
+    const Settings *settings = &planner->own->walk.partition->settings;
+    const Queue *queue = planner->own->walk.partition->queue;
     bool reads_usage = settings->policy->factor != NULL;
     int64_t parts = (int64_t)order->entries.count;
     int64_t work = parts * (reads_usage ? WORK_OF_DECAYED_SUBQUEUE : 1);
-    work += (int64_t)order->walk.steps;
+    work += (int64_t)planner->own->walk.steps;
     work = work * cache_slowdown_of(queue) + WORK_OF_LISTED_JOB * (int64_t)order->listed.count;
     /* Decayed usage is added up over all siblings, whether or not they have jobs. */
     for (size_t i = 0; reads_usage && i < order->shares.count; i++) {
@@ -100,9 +100,9 @@ static int64_t work_of_plan(const Planner *planner, const Site *site, int64_t st
     work += policy_reranks_siblings(settings->policy) ? start_count * parts / 4 : 0;
 
     /* Each reservation and booking makes a sweep over the others and the running jobs' ends. */
-    int64_t reserved = planner->settings->reservations - planner->reservations_left;
-    int64_t sweeps = reserved + (int64_t)order->partition->bookings.count;
-    int64_t steps = sweeps + start_count + (int64_t)order->partition->releases->count;
+    int64_t reserved = settings->reservations - planner->own->reservations_left;
+    int64_t sweeps = reserved + (int64_t)planner->own->walk.partition->bookings.count;
+    int64_t steps = sweeps + start_count + (int64_t)planner->own->walk.partition->releases->count;
     return work + sweeps * (steps + start_count) / TIMELINE_STEPS_PER_WORK;
 }
 

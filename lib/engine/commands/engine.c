@@ -9,6 +9,10 @@
 #include "lib/engine/ledger/ledger_private.h"
 #include "lib/engine/queue/live_jobs.h"
 
+enum {
+    UNSWEPT_MIN = 256 /* requests and requirements that may be kept unused, on any site */
+};
+
 /* A record shares one block of memory with the state that the layers keep for it, so that a plan
  * finds the two side by side. The record comes first, so freeing it frees the block. */
 typedef struct {
@@ -31,6 +35,7 @@ typedef struct {
     Partition partition;
     Queue queue;
     Timeline releases;
+    ResourceRequests requests;
 } PartitionBlock;
 
 Engine *engine_create(int64_t now)
@@ -40,6 +45,8 @@ Engine *engine_create(int64_t now)
     engine->site.ledger_due = TIME_NEVER;
     engine->site.rates = &engine->rates;
     engine->site.queues = &engine->queues;
+    engine->site.requirements = &engine->requirements;
+    engine->site.node_fit = node_fit_create();
     engine_resolve_settings(engine);
     return engine;
 }
@@ -92,6 +99,8 @@ Partition *partition_create(Engine *engine, const char *name)
         registry_create(partitions, &partitions->names, ENTITY_PARTITION, name, sizeof(*block));
     block->partition.queue = &block->queue;
     block->partition.releases = &block->releases;
+    block->partition.requests = &block->requests;
+    block->partition.first_planned = &block->partition;
     return &block->partition;
 }
 
@@ -108,7 +117,10 @@ Limits *limits_create(Engine *engine, const Limits *record)
 
 static void release_cluster(void *entity)
 {
-    job_table_free(&((Cluster *)entity)->jobs);
+    Cluster *cluster = entity;
+    job_table_free(&cluster->jobs);
+    name_table_clear(&cluster->nodes);
+    pooled_free(&cluster->pooled);
 }
 
 static void release_partition(void *entity)
@@ -118,6 +130,9 @@ static void release_partition(void *entity)
     bookings_free(&partition->bookings);
     queue_free(partition->queue);
     ARRAY_FREE(*partition->releases);
+    ARRAY_FREE(partition->kinds);
+    resource_requests_free(partition->requests);
+    pooled_free(&partition->pooled);
 }
 
 static void release_class(void *entity)
@@ -167,6 +182,9 @@ void engine_free(Engine *engine)
     changes_free(&engine->site.changes);
     registry_free(&engine->site.clusters, release_cluster);
     registry_free(&engine->site.partitions, release_partition);
+    registry_free(&engine->site.nodes, node_release);
+    node_kinds_free(&engine->site.node_kinds);
+    requirements_sweep(&engine->requirements);
     registry_free(&engine->site.classes, release_class);
     registry_free(&engine->site.share_nodes, release_share_node);
     registry_free(&engine->site.domains, release_domain);
@@ -176,7 +194,9 @@ void engine_free(Engine *engine)
     ARRAY_FREE(engine->site.zones);
     ARRAY_FREE(engine->site.top_projects);
     ARRAY_FREE(engine->queues.timers);
+    node_use_free(&engine->queues.node_use);
     planner_free(&engine->planner);
+    node_fit_free(engine->site.node_fit);
     free(engine);
 }
 
@@ -235,6 +255,7 @@ void engine_refresh(Engine *engine)
     }
     ARRAY_FREE(changed);
     rates_derive(&engine->site);
+    node_fit_sync(engine->site.node_fit, &engine->site);
 }
 
 void engine_apply_rates(Engine *engine)
@@ -310,7 +331,38 @@ const Changes *engine_finish_changes(Engine *engine)
     return &engine->site.changes;
 }
 
+static size_t count_requests_and_requirements(const Site *site)
+{
+    size_t count = requirements_count(site->requirements);
+    for (size_t i = 0; i < site->partitions.all.count; i++) {
+        count +=
+            resource_requests_count(((const Partition *)site->partitions.all.items[i])->requests);
+    }
+    return count;
+}
+
+/* Frees the requests and the requirements that no live job has. That takes a pass over the jobs, so
+ * it is next due when so many more have been made that the pass costs little for each. */
+static void sweep_requests(Engine *engine)
+{
+    const Site *site = &engine->site;
+    size_t job_count = 0;
+    for (size_t i = 0; i < site->partitions.all.count; i++) {
+        resource_requests_sweep(((Partition *)site->partitions.all.items[i])->requests);
+    }
+    REGISTRY_FOREACH(const Cluster, cluster, &site->clusters) {
+        for (const Job *job = cluster->jobs.first; job != NULL; job = job->next, job_count++) {
+            requirements_mark(job->requirements);
+        }
+    }
+    requirements_sweep(site->requirements);
+    engine->sweep_count = 2 * count_requests_and_requirements(site) + job_count / 64;
+}
+
 void engine_clear_changes(Engine *engine)
 {
     changes_clear(&engine->site.changes);
+    if (count_requests_and_requirements(&engine->site) > engine->sweep_count + UNSWEPT_MIN) {
+        sweep_requests(engine);
+    }
 }

@@ -13,6 +13,8 @@ struct Engine {
     RatesState rates;
     QueueState queues;
     Planner planner;
+    RequirementsTable requirements;
+    size_t sweep_count; /* of requests and requirements; with more, the unused ones are freed */
 };
 
 /* Each of these creates a record with the next id, together with the state that the layers keep for

@@ -40,6 +40,10 @@ typedef struct {
 
     bool is_backfilled; /* this field and the next are for a start */
     StatedBilling billing;
+    /* For a start, and for a change of a running job: where it runs. Either a host list, or a
+     * placement whose named resources may be left out; or neither. Both are borrowed. */
+    const char *nodes;
+    const Placement *placement;
 
     const char *project; /* this field and the next two are for a submission */
     const char *user;

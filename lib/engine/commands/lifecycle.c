@@ -51,6 +51,7 @@ void lifecycle_start_run(Site *site, Job *job, const Run *described)
     job->run->number = job->run_number;
     job->run->lineage = lineage_of(job->membership, job->partition->domain);
     job->run->is_backfilled = described->is_backfilled;
+    job->run->placement = placement_copy(described->placement);
     take_start(job->run, described);
     run_copy_pauses(job->run, described);
     job->state = run_is_suspended(job->run) ? JOB_SUSPENDED : JOB_RUNNING;

@@ -39,6 +39,7 @@ const char *entity_kind_name(EntityKind kind)
         [ENTITY_CLUSTER] = "cluster",     [ENTITY_DOMAIN] = "domain",
         [ENTITY_PARTITION] = "partition", [ENTITY_CLASS] = "class",
         [ENTITY_PROJECT] = "project",     [ENTITY_MEMBERSHIP] = "user",
+        [ENTITY_NODE] = "node",
     };
     return names[kind];
 }

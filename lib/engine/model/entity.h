@@ -1,5 +1,5 @@
 /* Entities: the records that have a name and an id. These are clusters, domains, partitions,
- * classes, projects and memberships. A registry finds them by id, and a name table by name.
+ * nodes, classes, projects and memberships. A registry finds them by id, and a name table by name.
  *
  * An entity is never freed or renumbered while its engine lives. Removing it only marks it, so
  * history can still refer to it, and adding the name again brings it back.
@@ -25,6 +25,7 @@ typedef enum {
     ENTITY_CLASS,
     ENTITY_PROJECT,
     ENTITY_MEMBERSHIP,
+    ENTITY_NODE,
 } EntityKind;
 
 /* The first member of every entity's struct, so that pointers convert both ways. */

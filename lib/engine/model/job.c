@@ -22,6 +22,7 @@ void job_free(Job *job)
 {
     if (job != NULL) {
         run_free(job->run);
+        free(job->manager_wait);
         free(job->value);
         free(job->duration);
         free(job);
@@ -44,6 +45,16 @@ int64_t job_charge(const Job *job)
     return width_usage(job_width(job), job->shape.time_limit);
 }
 
+Width job_width_on(const Job *job, UNUSED const Placement *placement)
+{
+    return job_width(job);
+}
+
+int64_t job_charge_on(const Job *job, const Placement *placement)
+{
+    return width_usage(job_width_on(job, placement), job->shape.time_limit);
+}
+
 int64_t job_running_charge(const Job *job)
 {
     return width_usage(job->run->width, job->shape.time_limit);
@@ -51,7 +62,9 @@ int64_t job_running_charge(const Job *job)
 
 Resources job_held_resources(const Job *job)
 {
-    Resources held = job->shape.size;
+    const Placement *placement = job->run != NULL ? job->run->placement : NULL;
+    bool is_on_nodes = placement != NULL && placement->nodes.count > 0;
+    Resources held = is_on_nodes ? placement_size(placement) : job->shape.size;
     if (job->state == JOB_SUSPENDED) {
         held.of[RESOURCE_CORES] = 0;
     }
@@ -93,7 +106,7 @@ int64_t job_assumed_end(const Job *job, int64_t now)
 
 bool job_is_blocked_by_bookings(const Job *job, int64_t now)
 {
-    if (job->partition->bookings.count == 0) {
+    if (job->partition->bookings.count == 0 || partition_has_nodes(job->partition)) {
         return false;
     }
     Resources bound = booking_resources_left(job->partition, job->membership, now);

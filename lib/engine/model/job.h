@@ -8,6 +8,7 @@
 #pragma once
 
 #include "lib/engine/model/job_class.h"
+#include "lib/engine/model/resource_request.h"
 #include "lib/engine/model/run.h"
 
 enum {
@@ -43,12 +44,20 @@ enum {
 /* Where a pending job is filed in the queue, besides its membership and class. queue/live_jobs.h
  * works this out. The job keeps it, because plans read it for every job that they look at. */
 typedef struct {
+    uint32_t request; /* its number in the partition, or 0 for none */
     uint16_t precedence;
-    bool blocked;
-    bool exhausted; /* its allocation is used up; the same for all of a membership's jobs */
-    bool by_length; /* the job is also indexed by `length`, for backfill.order */
+    uint16_t shape_bit : 13; /* as LimitCount.bit, or 0 without a request */
+    bool blocked : 1;
+    bool exhausted : 1; /* its allocation is used up; the same for all of a membership's jobs */
+    bool by_length : 1; /* the job is also indexed by `length`, for backfill.order */
     int64_t length;
 } QueuePosition;
+
+/* A cause of the resource manager's own for which a job waits. It blocks the job. */
+typedef struct {
+    int64_t expected_start; /* or 0 */
+    char reason[];
+} ManagerWait;
 
 typedef struct Job {
     /* The fields that plans read come first, so that they share one or two cache lines. */
@@ -60,8 +69,10 @@ typedef struct Job {
     ShareNode *membership;
     Partition *partition;
 
-    ValueCurve *value;      /* owned, or NULL; a draft copy of the job borrows it */
-    Distribution *duration; /* as `value` */
+    const Requirements *requirements; /* the site's copy, or NULL */
+    ValueCurve *value;                /* owned, or NULL; a draft copy of the job borrows it */
+    ManagerWait *manager_wait;        /* as `value` */
+    Distribution *duration;           /* as `value` */
     int64_t work_done;
     int64_t billing_rate; /* in millionths; valid if has_billing_rate */
 
@@ -119,6 +130,13 @@ static inline void job_prefetch(const Job *job)
     __builtin_prefetch(job->id);
 }
 
+/* The request of a job that is in the queue, or NULL if it has none. */
+static inline const ResourceRequest *job_request(const Job *job)
+{
+    uint32_t number = job->position.request;
+    return number != 0 ? job->partition->requests->all.items[number] : NULL;
+}
+
 static inline const char *job_user(const Job *job)
 {
     return job->membership->entity.name;
@@ -170,10 +188,15 @@ static inline void job_set_billing_rate(Job *job, OptionalAmount rate)
 Width job_width(const Job *job);
 int64_t job_charge(const Job *job);
 
+/* The same with a placement, which may be NULL. */
+Width job_width_on(const Job *job, const Placement *placement);
+int64_t job_charge_on(const Job *job, const Placement *placement);
+
 /* What a started job has been charged: its run's width times its time limit. */
 int64_t job_running_charge(const Job *job);
 
-/* A suspended job holds everything but its cores. */
+/* What a started job holds, by its placement if that has nodes. A suspended job holds everything
+ * but its cores. */
 Resources job_held_resources(const Job *job);
 
 /* When a job is presumed to have ended, if all that is known is that it had ended by `time`. That
@@ -187,7 +210,8 @@ Run *run_draft(const Run *run);
 /* When plans expect a started job to end. A suspended one is assumed to resume now. */
 int64_t job_assumed_end(const Job *job, int64_t now);
 
-/* Whether the bookings that hold now leave too little for the job, even if nothing else runs. */
+/* Whether the bookings that hold now leave too few of a pool's common resources for the job, even
+ * if nothing else runs. plan/node_fit.h answers that for nodes and named resources. */
 bool job_is_blocked_by_bookings(const Job *job, int64_t now);
 
 /* Seconds that a pending job has been eligible and not held, up to `time`. */
@@ -210,6 +234,17 @@ typedef struct {
     OptionalAmount priority;
     OptionalAmount not_before; /* 0 for none */
 
+    /* After resource_list_fold. For each resource that it names, it replaces all that the job asked
+     * of that resource. `dropped_resources` names those of which the job no longer asks any. */
+    ResourceList resources;
+    ResourceList dropped_resources;
+    const char *features;       /* "none" clears this field, and the next two */
+    const char *nodes;          /* a host list */
+    const char *excluded_nodes; /* a host list */
+    OptionalAmount exclusive;   /* 0 or 1 */
+
+    bool sets_manager_wait;
+    ManagerWait *manager_wait; /* borrowed; NULL for none */
     bool sets_value;
     ValueCurve *value; /* borrowed; NULL for none */
     bool sets_duration;

@@ -4,9 +4,6 @@
 
 #include "lib/engine/model/share_node.h"
 
-/* More than all running jobs can hold, yet small enough that sums do not overflow. */
-#define BOUNDLESS (INT64_MAX / 2)
-
 bool time_limit_check(int64_t seconds, Error *error)
 {
     if (seconds < 0 || seconds > DURATION_MAX) {
@@ -20,10 +17,10 @@ Resources partition_configured(const Partition *partition)
 {
     Resources bound = partition->spec.capacity;
     if (bound.of[RESOURCE_MEMORY] == 0) {
-        bound.of[RESOURCE_MEMORY] = BOUNDLESS;
+        bound.of[RESOURCE_MEMORY] = RESOURCE_BOUNDLESS;
     }
     if (bound.of[RESOURCE_NODES] == 0) {
-        bound.of[RESOURCE_NODES] = BOUNDLESS;
+        bound.of[RESOURCE_NODES] = RESOURCE_BOUNDLESS;
     }
     return bound;
 }
@@ -111,6 +108,7 @@ Resources booking_resources_left(const Partition *partition, const ShareNode *no
 
 void bookings_add(Bookings *bookings, Booking booking)
 {
+    booking.placement = placement_copy(booking.placement);
     booking.author = memory_copy_text(booking.author);
     booking.reason = memory_copy_text(booking.reason);
     ARRAY_PUSH(*bookings, booking);
@@ -118,6 +116,7 @@ void bookings_add(Bookings *bookings, Booking booking)
 
 void bookings_remove(Bookings *bookings, size_t position)
 {
+    placement_free(bookings->items[position].placement);
     free(bookings->items[position].author);
     free(bookings->items[position].reason);
     ARRAY_REMOVE(*bookings, position);

@@ -1,9 +1,10 @@
 /* The site's resources: clusters, domains, partitions and bookings.
  *
- * A partition is a set of resources, with the jobs that wait for them and run on them. It belongs
- * to one cluster and one domain. A cluster is the partitions of one resource manager, within which
- * job ids are unique; it exists while it has a partition. A domain is partitions that are accounted
- * together, and every node of the share tree has an account in each domain.
+ * A partition is a pool of counted resources or a set of nodes, with the jobs that wait for them
+ * and run on them. It belongs to one cluster and one domain. A cluster is the partitions and the
+ * nodes of one resource manager, within which job ids are unique; it exists while it has a
+ * partition. A domain is partitions that are accounted together, and every node of the share tree
+ * has an account in each domain.
  *
  * A booking takes resources of a partition out for downtime, or sets them aside for a project. It
  * changes only plans: plan/profile.h says how. */
@@ -12,11 +13,13 @@
 #include "lib/engine/model/billing.h"
 #include "lib/engine/model/entity.h"
 #include "lib/engine/model/job_table.h"
+#include "lib/engine/model/placement.h"
 #include "lib/engine/model/settings.h"
 
 struct Ledger;
 struct Partition;
 struct Queue;
+struct ResourceRequests;
 struct Run;
 struct ShareNode;
 struct Timeline;
@@ -24,6 +27,8 @@ struct Timeline;
 typedef struct Cluster {
     Entity entity;
     JobTable jobs;
+    NameTable nodes;
+    Node pooled;        /* its resources that belong to no node, such as licences */
     int64_t heard_time; /* when its resource manager last reported */
 
     int64_t sync_id; /* of the latest sync, from 1 */
@@ -51,7 +56,10 @@ typedef struct {
     Span span;
     bool is_whole; /* it takes the partition's whole capacity, even if that changes */
     Resources size;
-    char *author; /* a partition's Bookings own this text and the next */
+    /* Its nodes and named resources; NULL if it is whole, or takes only a pool's common ones. */
+    Placement *placement;
+    bool takes_whole_nodes; /* whatever their capacity becomes */
+    char *author;           /* a partition's Bookings own the placement, this text and the next */
     char *reason;
 } Booking;
 
@@ -60,8 +68,11 @@ typedef ARRAY(Booking) Bookings;
 
 /* What an operator says about a partition. */
 typedef struct {
+    /* A partition of nodes gets the next two from its nodes; see site_follow_nodes. */
+    bool has_nodes;
     Resources capacity;    /* if memory or nodes are 0, plans do not count that resource */
     Resources unavailable; /* the part of the capacity that is down or drained */
+    int32_t tier;          /* among partitions that are planned together, the higher goes first */
     Weights weights;
     int64_t max_time; /* 0 for none */
 } PartitionSpec;
@@ -76,6 +87,15 @@ typedef struct Partition {
 
     Bookings bookings;
 
+    Node pooled; /* a pool's named resources */
+    /* The kinds of its nodes, in the order of node_kind_compare. */
+    ARRAY(const NodeKind *) kinds;
+    /* The partitions that share nodes or pooled resources with it, even through others, are planned
+     * together. These list them by id, itself included. */
+    const struct Partition *first_planned;
+    const struct Partition *next_planned;
+    struct ResourceRequests *requests; /* see resource_request.h */
+
     JobCounts jobs;
     Resources in_use; /* by its running and suspended jobs */
     struct Run *runs; /* a list of those jobs' runs, the suspended ones first */
@@ -86,6 +106,11 @@ typedef struct Partition {
      * their ends move with the clock. */
     struct Timeline *releases;
 } Partition;
+
+static inline bool partition_has_nodes(const Partition *partition)
+{
+    return partition->spec.has_nodes;
+}
 
 /* The configured and the available capacity. A resource that is not counted is made boundless. */
 Resources partition_configured(const Partition *partition);
@@ -115,7 +140,7 @@ const Booking *booking_in_the_way(const Partition *partition, const struct Share
 Resources booking_resources_left(const Partition *partition, const struct ShareNode *node,
                                  int64_t now);
 
-/* Adds a copy of the booking and of its text. */
+/* Adds a copy of the booking, of its placement and of its text. */
 void bookings_add(Bookings *bookings, Booking booking);
 void bookings_remove(Bookings *bookings, size_t position);
 void bookings_free(Bookings *bookings);

@@ -1,4 +1,5 @@
-/* The resources that plans count, as a vector, and the shape of a job: its size and time limit. */
+/* The four common resources, as a vector, and the shape of a job: its size and time limit. A site's
+ * own resources are in resource_list.h. */
 #pragma once
 
 #include "lib/common/amount.h"
@@ -41,6 +42,13 @@ static inline void resources_lower_to(Resources *resources, const Resources *cei
 {
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         resources->of[i] = amount_min(resources->of[i], ceiling->of[i]);
+    }
+}
+
+static inline void resources_raise_to(Resources *resources, const Resources *floor)
+{
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        resources->of[i] = amount_max(resources->of[i], floor->of[i]);
     }
 }
 

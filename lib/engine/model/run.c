@@ -5,6 +5,7 @@ Run *run_copy(const Run *run)
     Run *copy = memory_new(1, sizeof(*copy));
     *copy = *run;
     copy->lineage = lineage_copy(&run->lineage);
+    copy->placement = placement_copy(run->placement);
     copy->saved_suspensions = 0;
     memset(&copy->suspensions, 0, sizeof(copy->suspensions));
     for (size_t i = 0; i < run->suspensions.count; i++) {
@@ -21,6 +22,7 @@ void run_free(Run *run)
 {
     if (run != NULL) {
         lineage_free(&run->lineage);
+        placement_free(run->placement);
         ARRAY_FREE(run->suspensions);
         ARRAY_FREE(run->posted);
         free(run);

@@ -61,6 +61,7 @@ typedef struct Run {
     int64_t start_time;
     Width width;
     Lineage lineage;
+    Placement *placement; /* owned, or NULL */
     /* In order of time. An open suspension lasts until TIME_NEVER. One of no length stands for a
      * resumption whose suspension has not been reported yet. Only the part between the run's start
      * and end counts. */

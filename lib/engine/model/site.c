@@ -23,6 +23,93 @@ Partition *partition_resolve_in(const Site *site, const Cluster *cluster, const 
     return found;
 }
 
+/* Partitions of nodes */
+
+static int compare_kinds(const void *left, const void *right)
+{
+    const NodeKind *a = *(const NodeKind *const *)left;
+    const NodeKind *b = *(const NodeKind *const *)right;
+    int order = node_kind_compare(a, b);
+    return order != 0 ? order : strcmp(a->key, b->key);
+}
+
+static void add_up_nodes(Partition *partition)
+{
+    PartitionSpec *spec = &partition->spec;
+    spec->capacity = (Resources){0};
+    spec->unavailable = (Resources){0};
+    ARRAY_SORT(partition->kinds, compare_kinds);
+    for (size_t i = 0; i < partition->kinds.count; i++) {
+        const NodeKind *kind = partition->kinds.items[i];
+        resources_add(&spec->capacity, &kind->spec.capacity.size, kind->node_count);
+        resources_add(&spec->unavailable, &kind->spec.capacity.size,
+                      kind->node_count - kind->up_count);
+    }
+}
+
+/* Until the lists are made, first_planned leads to the first of a group by steps. */
+static Partition *first_of_group(const Partition *partition)
+{
+    while (partition->first_planned != partition) {
+        partition = partition->first_planned;
+    }
+    return (Partition *)partition;
+}
+
+static void plan_together(const Partition *a, const Partition *b)
+{
+    Partition *first = first_of_group(a);
+    Partition *other = first_of_group(b);
+    if (first->entity.id < other->entity.id) {
+        other->first_planned = first;
+    } else {
+        first->first_planned = other;
+    }
+}
+
+static void list_groups(const Site *site)
+{
+    for (size_t i = site->partitions.all.count; i > 0; i--) {
+        Partition *at = (Partition *)site->partitions.all.items[i - 1];
+        Partition *first = first_of_group(at);
+        at->first_planned = first;
+        if (first != at) {
+            at->next_planned = first->next_planned;
+            first->next_planned = at;
+        }
+    }
+}
+
+void site_follow_nodes(const Site *site)
+{
+    for (size_t i = 0; i < site->partitions.all.count; i++) {
+        Partition *at = (Partition *)site->partitions.all.items[i];
+        at->kinds.count = 0;
+        at->first_planned = at;
+        at->next_planned = NULL;
+    }
+    for (size_t i = 0; i < site->node_kinds.all.count; i++) {
+        const NodeKind *kind = site->node_kinds.all.items[i];
+        for (size_t j = 0; kind->node_count > 0 && j < kind->spec.partitions.count; j++) {
+            ARRAY_PUSH(kind->spec.partitions.items[j]->kinds, kind);
+            plan_together(kind->spec.partitions.items[0], kind->spec.partitions.items[j]);
+        }
+    }
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
+        if (partition_has_nodes(at)) {
+            add_up_nodes(at);
+        }
+        const Partition *other = at->cluster->pooled.kind != NULL ? partition_next(site, at) : NULL;
+        while (other != NULL && other->cluster != at->cluster) {
+            other = partition_next(site, other);
+        }
+        plan_together(at, other != NULL ? other : at);
+    }
+    list_groups(site);
+}
+
+/* Domains */
+
 Run *domain_next_run(const Site *site, const Domain *domain, const Run *previous)
 {
     if (previous != NULL && previous->next != NULL) {

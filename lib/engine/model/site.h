@@ -10,6 +10,7 @@
 #include "lib/engine/model/changes.h"
 #include "lib/engine/model/zones.h"
 
+struct NodeFit;
 struct QueueState;
 struct RatesState;
 
@@ -25,6 +26,8 @@ typedef struct Site {
     Registry clusters;
     Registry domains;
     Registry partitions;
+    Registry nodes; /* their names are in Cluster.nodes */
+    NodeKinds node_kinds;
     Registry classes;
     Registry share_nodes; /* `names` has the projects; users are in ShareNode.members */
     ShareNodeList top_projects;
@@ -34,6 +37,8 @@ typedef struct Site {
 
     Changes changes;
 
+    RequirementsTable *requirements;
+    struct NodeFit *node_fit;  /* see plan/node_fit.h */
     struct RatesState *rates;  /* see fairshare/rates.h */
     struct QueueState *queues; /* see queue/queue.h */
 } Site;
@@ -48,6 +53,10 @@ static inline Partition *partition_next(const Site *site, const Partition *previ
  * only partition, or else the default one. */
 Partition *partition_resolve_in(const Site *site, const Cluster *cluster, const char *name,
                                 Error *error);
+
+/* Works out what partitions get from their nodes: their kinds, their capacities, and which are
+ * planned together. */
+void site_follow_nodes(const Site *site);
 
 /* Loops over the runs of the domain's running and suspended jobs. A NULL domain means all. */
 #define OPEN_RUN_FOREACH(run, site, domain)                                                        \

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lib/engine/fairshare/account.h"
+#include "lib/engine/plan/node_fit.h"
 #include "lib/engine/plan/profile.h"
 #include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/queue.h"
@@ -16,16 +17,17 @@ typedef struct {
     const Partition *partition;
     int64_t now;
     const PlannedTotals *planned;
-    Profile *profile; /* NULL while a job that does not fit now can still be reserved */
+    Profile *profile;  /* of a pool; NULL for a partition of nodes */
+    NodeFit *node_fit; /* NULL if none of the partition's jobs has a request */
+    bool only_fitting; /* a job that does not fit now can no longer be reserved */
+    bool skips_booked; /* bookings have been seen to block a request */
+    bool is_closed;    /* no job can be offered any more */
     Fit scratch;
+    Fit result; /* borrows its steps */
 } Filter;
 
 /* False if no job beneath the branch can be offered. The filter may be NULL. */
-static inline bool filter_may_admit(const Filter *filter, const Branch *branch)
-{
-    return filter == NULL || filter->profile == NULL ||
-           branch_may_fit(branch, &filter->profile->fit);
-}
+bool filter_may_admit(Filter *filter, const Branch *branch);
 
 /* The bounds for jobs of the membership and class. They last until the next call. Returns NULL if
  * there are no bounds, as for a NULL filter. */
@@ -42,16 +44,18 @@ typedef struct {
 
 typedef ARRAY(Candidate) Candidates;
 
-/* What the cursors of one plan share. */
+/* What the cursors of one partition share in a plan. */
 typedef struct {
+    const Partition *partition;
     Filter *filter; /* jobs that the filter refuses are skipped; may be NULL */
     bool by_length;
     size_t steps; /* index pages and jobs looked at */
 } Walk;
 
 typedef struct {
-    Candidate head; /* the next job; head.job is NULL when there are no more */
+    Candidate head; /* the next job, and the first member; head.job is NULL at the end */
     Subqueue *subqueue;
+    Walk *walk;
     IndexKey position; /* the head's key in the index */
     IndexKey taken;    /* the last job taken in the policy's order */
     Candidate *listed; /* after cursor_list: a heap of the jobs after the head */
@@ -60,12 +64,20 @@ typedef struct {
 
 void cursor_begin(Cursor *cursor, Subqueue *subqueue, Walk *walk);
 
+static inline const Cursor *cursor_of_head(const Candidate *head)
+{
+    return (const Cursor *)head;
+}
+
+/* Whether the filter has come to refuse the head. */
+bool cursor_is_refused(const Cursor *cursor);
+
 /* Moves past the head. */
-void cursor_advance(Cursor *cursor, Walk *walk);
+void cursor_advance(Cursor *cursor);
 
 /* Moves the head and the jobs after it to the end of `list`, which must have the capacity. If the
  * cursor is listed already, this only puts the head back among its listed jobs. */
-void cursor_list(Cursor *cursor, Walk *walk, Candidates *list);
+void cursor_list(Cursor *cursor, Candidates *list);
 
 /* Finds the head again, after cursor_list or after Walk.by_length has been set. */
-void cursor_restart(Cursor *cursor, Walk *walk);
+void cursor_restart(Cursor *cursor);

@@ -7,6 +7,7 @@ typedef struct {
     int64_t length;
     int64_t tier;
     IndexKey key;
+    int32_t partition_tier;
     bool is_expedited;
     bool is_exhausted;
     bool is_overdue;
@@ -19,9 +20,11 @@ typedef struct {
 typedef struct OrderEntry {
     const Candidate *head; /* its best job, or NULL when it has no more */
     Branch *unopened;
-    SortKey sort_key;  /* of the head */
-    int64_t rank;      /* among its siblings; the lower goes first */
-    int64_t head_rank; /* of the child that has the head, comparable with any node's */
+    Walk *walk;              /* of `unopened` */
+    struct OrderEntry *also; /* holds the same node's unopened branch in another partition */
+    SortKey sort_key;        /* of the head */
+    int64_t rank;            /* among its siblings; the lower goes first */
+    int64_t head_rank;       /* of the child that has the head, comparable with any node's */
 
     struct OrderEntry **heap; /* of an open branch: the children that may have a job */
     size_t heap_size;
@@ -53,6 +56,9 @@ static inline bool entry_goes_before(const OrderEntry *left, const OrderEntry *r
 {
     const SortKey *a = &left->sort_key;
     const SortKey *b = &right->sort_key;
+    if (a->partition_tier != b->partition_tier) {
+        return a->partition_tier > b->partition_tier;
+    }
     if (a->length != b->length) {
         return a->length < b->length;
     }
@@ -121,6 +127,7 @@ static void update_subqueue_head(OrderEntry *subqueue)
             (SortKey){head->length,
                       job->job_class->spec.tier,
                       head->key,
+                      subqueue->cursor->walk->partition->spec.tier,
                       .is_expedited = job->position.precedence == PRECEDENCE_EXPEDITED,
                       .is_exhausted = job->position.exhausted,
                       .is_overdue = job_is_overdue(job)};
@@ -169,70 +176,139 @@ static void add_share(Order *order, OrderEntry *entry, const ShareNode *node)
     }
 }
 
-static void add_subqueue(Order *order, OrderEntry *parent, Subqueue *subqueue)
+static void add_subqueue(Order *order, OrderEntry *parent, Subqueue *subqueue, Walk *walk)
 {
     OrderEntry *child = add_entry(order);
     child->cursor = &order->cursors.items[order->cursors.count++];
-    cursor_begin(child->cursor, subqueue, &order->walk);
+    cursor_begin(child->cursor, subqueue, walk);
     update_subqueue_head(child);
     if (child->head != NULL) {
         add_to_heap(order, parent, child);
     }
 }
 
-static void add_unopened(Order *order, OrderEntry *parent, Branch *branch)
+/* Makes the entry's sort key at least as good as that of any job beneath the branch. */
+static void cover_branch(const Order *order, OrderEntry *entry, Branch *branch, const Walk *walk)
 {
-    const BestKey *best_key = branch_best_key(branch);
-    int64_t precedence = queue_key_precedence(&best_key->key);
+    const BestKey *best = branch_best_key(branch);
+    SortKey *own = &entry->sort_key;
+    if (branch == entry->unopened || index_key_compare(&best->key, &own->key) < 0) {
+        int64_t precedence = queue_key_precedence(&best->key);
+        own->key = best->key;
+        own->is_expedited = precedence == PRECEDENCE_EXPEDITED;
+        own->is_overdue = precedence == PRECEDENCE_OVERDUE;
+    }
+    own->tier = amount_max(own->tier, best->tier);
+    own->partition_tier = (int32_t)amount_max(own->partition_tier, walk->partition->spec.tier);
+    /* Only a policy with a factor gives ranks below 0. */
+    if (order->policy->factor != NULL && branch->children != NULL) {
+        entry->head_rank = INT64_MIN;
+    }
+}
+
+/* The entry that another partition has already given the node, or NULL. Otherwise `added` becomes
+ * that entry. */
+static OrderEntry *earlier_entry(const Order *order, const OrderEntry *added)
+{
+    if (order->walks.count == 1) {
+        return NULL;
+    }
+    const ShareNode *node = added->unopened->node;
+    size_t *position = &order->node_entries.items[node->entity.id];
+    size_t own_position = (size_t)(added - order->entries.items);
+    const Branch *found =
+        *position < own_position ? order->entries.items[*position].unopened : NULL;
+    if (found != NULL && found->node == node) {
+        return &order->entries.items[*position];
+    }
+    *position = own_position;
+    return NULL;
+}
+
+static void add_unopened(Order *order, OrderEntry *parent, Branch *branch, Walk *walk)
+{
     OrderEntry *child = add_entry(order);
     child->unopened = branch;
-    child->sort_key = (SortKey){.tier = best_key->tier,
-                                .key = best_key->key,
-                                .is_expedited = precedence == PRECEDENCE_EXPEDITED,
-                                .is_overdue = precedence == PRECEDENCE_OVERDUE};
-    /* Only a policy with a factor gives ranks below 0. */
-    bool may_be_negative = order->policy->factor != NULL && branch->children != NULL;
-    child->head_rank = may_be_negative ? INT64_MIN : 0;
+    child->walk = walk;
+    OrderEntry *earlier = earlier_entry(order, child);
+    if (earlier != NULL) {
+        child->also = earlier->also;
+        earlier->also = child;
+        cover_branch(order, earlier, branch, walk);
+        return;
+    }
+    child->sort_key = (SortKey){.tier = INT64_MIN, .partition_tier = INT32_MIN};
+    cover_branch(order, child, branch, walk);
     add_share(order, child, branch->node);
     update_rank(order, parent, child);
     add_to_heap(order, parent, child);
 }
 
-/* Fills the entry's heap, in no order. */
-static void add_children(Order *order, OrderEntry *entry, const Branch *branch)
+static void add_children_of(Order *order, OrderEntry *entry, const Branch *branch, Walk *walk)
 {
-    const Filter *filter = order->walk.filter;
+    for (Subqueue *subqueue = branch->subqueues; subqueue != NULL; subqueue = subqueue->next) {
+        if (walk->filter == NULL || !subqueue->blocked) {
+            add_subqueue(order, entry, subqueue, walk);
+        }
+    }
+    for (Branch *child = branch->children; child != NULL; child = child->next) {
+        if (walk->filter == NULL || child->ready_count > 0) {
+            add_unopened(order, entry, child, walk);
+        }
+    }
+}
+
+/* Prepares the entry's heap for the node's children. */
+static void begin_heap(Order *order, OrderEntry *entry, const ShareNode *node)
+{
     entry->unopened = NULL;
     entry->head_rank = 0;
     entry->heap = &order->heaps.items[order->heaps.count];
     if (order->reader.has_usage) {
-        const ShareNode *node = branch->node;
         entry->share->beneath =
-            share_reader_total_usage(&order->reader, node ? &node->children : order->top_projects);
+            share_reader_total_usage(&order->reader, share_node_children(order->site, node));
     }
-    for (Subqueue *subqueue = branch->subqueues; subqueue != NULL; subqueue = subqueue->next) {
-        if (filter == NULL || !subqueue->blocked) {
-            add_subqueue(order, entry, subqueue);
-        }
+}
+
+/* Fills the heap of an unopened entry, in no order. */
+static void add_children(Order *order, OrderEntry *entry)
+{
+    const Branch *branch = entry->unopened;
+    begin_heap(order, entry, branch->node);
+    add_children_of(order, entry, branch, entry->walk);
+    for (const OrderEntry *also = entry->also; also != NULL; also = also->also) {
+        add_children_of(order, entry, also->unopened, also->walk);
     }
-    for (Branch *child = branch->children; child != NULL; child = child->next) {
-        if (filter == NULL || child->ready_count > 0) {
-            add_unopened(order, entry, child);
-        }
+}
+
+static bool may_have_offer(const OrderEntry *unopened)
+{
+    while (unopened != NULL && !filter_may_admit(unopened->walk->filter, unopened->unopened)) {
+        unopened = unopened->also;
+    }
+    return unopened != NULL;
+}
+
+/* For an entry that was opened in vain. `branch` was its own. */
+static void tighten_corners(const OrderEntry *entry, Branch *branch)
+{
+    branch_tighten_corners(branch);
+    for (const OrderEntry *also = entry->also; also != NULL; also = also->also) {
+        branch_tighten_corners(also->unopened);
     }
 }
 
 static void open_branch(Order *order, OrderEntry *entry)
 {
     Branch *branch = entry->unopened;
-    if (!filter_may_admit(order->walk.filter, branch)) {
+    if (!may_have_offer(entry)) {
         entry->unopened = NULL;
         return;
     }
-    add_children(order, entry, branch);
+    add_children(order, entry);
     make_heap(order, entry);
     if (entry->head == NULL) {
-        branch_tighten_corners(branch);
+        tighten_corners(entry, branch);
     }
 }
 
@@ -244,7 +320,7 @@ static void rebuild(Order *order, OrderEntry *entry, bool opens_all)
         return;
     }
     Branch *branch = entry->unopened;
-    if (branch != NULL && !filter_may_admit(order->walk.filter, branch)) {
+    if (branch != NULL && !may_have_offer(entry)) {
         entry->unopened = NULL;
         return;
     }
@@ -252,7 +328,7 @@ static void rebuild(Order *order, OrderEntry *entry, bool opens_all)
         return;
     }
     if (branch != NULL) {
-        add_children(order, entry, branch);
+        add_children(order, entry);
     }
     size_t kept = 0;
     for (size_t i = 0; i < entry->heap_size; i++) {
@@ -264,7 +340,7 @@ static void rebuild(Order *order, OrderEntry *entry, bool opens_all)
     entry->heap_size = kept;
     make_heap(order, entry);
     if (branch != NULL && entry->head == NULL) {
-        branch_tighten_corners(branch);
+        tighten_corners(entry, branch);
     }
 }
 
@@ -273,18 +349,29 @@ void order_open_all(Order *order)
     rebuild(order, &order->entries.items[0], true);
 }
 
-static void list_subqueues(Order *order)
+/* Returns the position in Order.listed at which the partition's jobs begin. */
+static size_t list_subqueues(Order *order, const Walk *walk)
 {
-    ARRAY_RESERVE(order->listed, order->partition->queue->root.job_count + 1);
-    for (size_t i = 0; i < order->cursors.count; i++) {
-        cursor_list(&order->cursors.items[i], &order->walk, &order->listed);
+    size_t job_count = 1;
+    for (size_t i = 0; i < order->walks.count; i++) {
+        job_count += order->walks.items[i]->partition->queue->root.job_count;
     }
+    ARRAY_RESERVE(order->listed, job_count);
+    size_t first = order->listed.count;
+    ARRAY_FOREACH(Cursor, cursor, order->cursors) {
+        if (cursor->walk == walk) {
+            cursor_list(cursor, &order->listed);
+        }
+    }
+    return first;
 }
 
-static void restart_subqueues(Order *order)
+static void restart_subqueues(Order *order, const Walk *walk)
 {
-    for (size_t i = 0; i < order->cursors.count; i++) {
-        cursor_restart(&order->cursors.items[i], &order->walk);
+    ARRAY_FOREACH(Cursor, cursor, order->cursors) {
+        if (cursor->walk == walk) {
+            cursor_restart(cursor);
+        }
     }
     rebuild(order, &order->entries.items[0], false);
 }
@@ -308,16 +395,22 @@ static int compare_ranked(const void *left, const void *right)
                                         : index_key_compare(&a->key, &b->key);
 }
 
+static bool is_blocked_by_bookings(const Site *site, const Job *job)
+{
+    Demand demand = demand_of_job(job);
+    return job_is_blocked_by_bookings(job, site->now) ||
+           (demand.request != NULL && node_fit_blocking_booking(site->node_fit, &demand) != NULL);
+}
+
 /* Blocked jobs are not appraised, and do not count in the others' values. Overdue and expedited
  * jobs do count. The jobs go in order of arrival, so that the sums round alike after a restart. */
-static void appraise(const Policy *policy, Candidate *candidates, size_t count, int64_t now)
+static void appraise(const Policy *policy, Candidate *candidates, size_t count, const Site *site)
 {
     RankedList ready = {0};
     for (size_t i = 0; i < count; i++) {
         const Job *job = candidates[i].job;
-        candidates[i].is_appraised = !job->position.blocked &&
-                                     !job_is_blocked_by_bookings(job, now) &&
-                                     limit_check_start(job, NULL).reason == REASON_NONE;
+        candidates[i].is_appraised = !job->position.blocked && !is_blocked_by_bookings(site, job) &&
+                                     limit_check_start(job, NULL, NULL).reason == REASON_NONE;
         if (candidates[i].is_appraised) {
             ARRAY_PUSH(ready, ((Ranked){candidates[i].key.serial, .candidate = &candidates[i]}));
         }
@@ -331,7 +424,7 @@ static void appraise(const Policy *policy, Candidate *candidates, size_t count, 
     for (size_t i = 0; i < ready.count; i++) {
         jobs[i] = ready.items[i].candidate->job;
     }
-    policy->appraise(jobs, ready.count, now, appraisals);
+    policy->appraise(jobs, ready.count, site->now, appraisals);
     for (size_t i = 0; i < ready.count; i++) {
         ready.items[i].candidate->appraisal = appraisals[i];
     }
@@ -345,9 +438,10 @@ static int64_t net_value_key(const Candidate *candidate)
     return rank_key_of_number(appraisal_net(candidate->appraisal));
 }
 
-static void rank_partition(const Policy *policy, Candidate *candidates, size_t count, int64_t now)
+static void rank_partition(const Policy *policy, Candidate *candidates, size_t count,
+                           const Site *site)
 {
-    appraise(policy, candidates, count, now);
+    appraise(policy, candidates, count, site);
     for (size_t i = 0; i < count; i++) {
         Candidate *candidate = &candidates[i];
         if (job_is_overdue_or_expedited(candidate->job)) {
@@ -358,9 +452,10 @@ static void rank_partition(const Policy *policy, Candidate *candidates, size_t c
     }
 }
 
-static void rank_membership(const Policy *policy, Candidate *candidates, size_t count, int64_t now)
+static void rank_membership(const Policy *policy, Candidate *candidates, size_t count,
+                            const Site *site)
 {
-    appraise(policy, candidates, count, now);
+    appraise(policy, candidates, count, site);
     RankedList by_submission = {0};
     RankedList by_value = {0};
     for (size_t i = 0; i < count; i++) {
@@ -388,15 +483,15 @@ static void rank_membership(const Policy *policy, Candidate *candidates, size_t 
  * order.within_user, a membership's jobs trade keys within each tier: the best job gets the key of
  * the first submitted, and so on. So the membership's order against others does not change. */
 static void rank_by_net_value(const Settings *settings, Candidate *candidates, size_t count,
-                              int64_t now)
+                              const Site *site)
 {
     if (settings->policy->appraise != NULL) {
-        rank_partition(settings->policy, candidates, count, now);
+        rank_partition(settings->policy, candidates, count, site);
         return;
     }
     for (size_t first = 0, end = 1; end <= count; end++) {
         if (end == count || candidates[end].job->membership != candidates[first].job->membership) {
-            rank_membership(settings->within_user, candidates + first, end - first, now);
+            rank_membership(settings->within_user, candidates + first, end - first, site);
             first = end;
         }
     }
@@ -404,9 +499,24 @@ static void rank_by_net_value(const Settings *settings, Candidate *candidates, s
 
 /* Taking jobs */
 
-void order_begin(Order *order, const Site *site, const Partition *partition, Filter *filter)
+void order_reset(Order *order, const Domain *domain, const Policy *policy)
 {
-    size_t parts = partition->queue->part_count + 1;
+    order->walks.count = 0;
+    order->domain = domain;
+    order->policy = policy;
+}
+
+void order_add_partition(Order *order, Walk *walk)
+{
+    ARRAY_PUSH(order->walks, walk);
+}
+
+static void size_arrays(Order *order)
+{
+    size_t parts = 1;
+    for (size_t i = 0; i < order->walks.count; i++) {
+        parts += order->walks.items[i]->partition->queue->part_count;
+    }
     ARRAY_RESERVE(order->entries, parts);
     ARRAY_RESERVE(order->heaps, parts);
     ARRAY_RESERVE(order->shares, parts);
@@ -416,29 +526,41 @@ void order_begin(Order *order, const Site *site, const Partition *partition, Fil
     order->shares.count = 0;
     order->cursors.count = 0;
     order->listed.count = 0;
-    order->partition = partition;
-    order->top_projects = &site->top_projects;
-    order->policy = partition->settings.policy;
-    order->reader = share_reader_begin(partition->domain, site->now, order->policy->factor != NULL);
-    order->walk = (Walk){.filter = filter};
+    while (order->walks.count > 1 &&
+           order->node_entries.count <= order->site->share_nodes.all.count) {
+        ARRAY_PUSH(order->node_entries, 0);
+    }
+}
 
+void order_begin(Order *order, const Site *site)
+{
+    order->site = site;
+    order->reader = share_reader_begin(order->domain, site->now, order->policy->factor != NULL);
+    size_arrays(order);
     OrderEntry *root = add_entry(order);
     add_share(order, root, NULL);
-    add_children(order, root, &partition->queue->root);
-    if (!settings_appraise_jobs(&partition->settings)) {
-        make_heap(order, root);
-        return;
+    begin_heap(order, root, NULL);
+    for (size_t i = 0; i < order->walks.count; i++) {
+        Walk *walk = order->walks.items[i];
+        add_children_of(order, root, &walk->partition->queue->root, walk);
     }
-    order_open_all(order);
-    list_subqueues(order);
-    rank_by_net_value(&partition->settings, order->listed.items, order->listed.count, site->now);
-    restart_subqueues(order);
+    make_heap(order, root);
+    for (size_t i = 0; i < order->walks.count; i++) {
+        const Walk *walk = order->walks.items[i];
+        if (settings_appraise_jobs(&walk->partition->settings)) {
+            order_open_all(order);
+            size_t first = list_subqueues(order, walk);
+            rank_by_net_value(&walk->partition->settings, order->listed.items + first,
+                              order->listed.count - first, site);
+            restart_subqueues(order, walk);
+        }
+    }
 }
 
 static void take_head(Order *order, OrderEntry *entry, int64_t charge)
 {
     if (entry->cursor != NULL) {
-        cursor_advance(entry->cursor, &order->walk);
+        cursor_advance(entry->cursor);
         update_subqueue_head(entry);
         return;
     }
@@ -467,44 +589,37 @@ void order_take(Order *order, int64_t charge)
     take_head(order, &order->entries.items[0], charge);
 }
 
-static bool is_refused(const Order *order, const Job *job)
-{
-    const Fit *fit =
-        job != NULL ? filter_fit(order->walk.filter, job->membership, job->job_class) : NULL;
-    return fit != NULL && !fit_admits(fit, &job->shape);
-}
-
 const Candidate *order_best(Order *order)
 {
     /* A head that no longer fits can only be replaced by a worse job. So it may stay in the heaps
      * until it comes to the top. */
     const OrderEntry *root = &order->entries.items[0];
-    while (root->head != NULL && is_refused(order, root->head->job)) {
+    while (root->head != NULL && cursor_is_refused(cursor_of_head(root->head))) {
         order_take(order, 0);
     }
     return root->head;
 }
 
-void order_by_length(Order *order)
+void order_by_length(Order *order, Walk *walk)
 {
     order_open_all(order);
-    if (!settings_index_lengths(&order->partition->settings)) {
-        list_subqueues(order);
+    if (!settings_index_lengths(&walk->partition->settings)) {
+        list_subqueues(order, walk);
         ARRAY_FOREACH(const Cursor, cursor, order->cursors) {
-            for (size_t j = 0; j < cursor->listed_count; j++) {
-                cursor->listed[j].length = queue_length(cursor->listed[j].job);
+            for (size_t i = 0; cursor->walk == walk && i < cursor->listed_count; i++) {
+                cursor->listed[i].length = queue_length(cursor->listed[i].job);
             }
         }
     }
-    order->walk.by_length = true;
-    restart_subqueues(order);
+    walk->by_length = true;
+    restart_subqueues(order, walk);
 }
 
 void order_narrow(Order *order)
 {
-    for (size_t i = 0; i < order->cursors.count; i++) {
-        if (is_refused(order, order->cursors.items[i].head.job)) {
-            cursor_advance(&order->cursors.items[i], &order->walk);
+    ARRAY_FOREACH(Cursor, cursor, order->cursors) {
+        if (cursor_is_refused(cursor)) {
+            cursor_advance(cursor);
         }
     }
     rebuild(order, &order->entries.items[0], false);
@@ -517,4 +632,6 @@ void order_free(Order *order)
     ARRAY_FREE(order->shares);
     ARRAY_FREE(order->cursors);
     ARRAY_FREE(order->listed);
+    ARRAY_FREE(order->walks);
+    ARRAY_FREE(order->node_entries);
 }

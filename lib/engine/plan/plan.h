@@ -6,6 +6,10 @@
  * has been passed over is a backfill, which backfill.enabled may forbid. A plan changes nothing in
  * the engine.
  *
+ * Partitions that share nodes or pooled resources are planned together, each with its own count of
+ * reservations. The next job is the best of the highest tier: the partition's, then the class's.
+ * Partitions with one domain and one policy are compared by that policy, and others by submission.
+ *
  * Call engine_refresh, then plan_begin, then plan_next until it returns false or you have
  * enough. */
 #pragma once
@@ -31,9 +35,12 @@ typedef enum {
 typedef struct {
     const Job *job;
     Action action;
-    int64_t start_time;     /* of a start, backfill or reservation */
-    Reason reason;          /* why the job does not start now */
-    Resource lacking;       /* with REASON_RESOURCES */
+    int64_t start_time; /* of a start, backfill or reservation */
+    Reason reason;      /* why the job does not start now */
+    /* Of a start, backfill or reservation, unless it takes only a pool's common resources. It lasts
+     * until the next plan or command. */
+    const Placement *placement;
+    const char *lacking;    /* with REASON_RESOURCES: the name of a resource, as in messages */
     LimitCheck limit_check; /* with the reasons that limits give */
     const Booking *booking; /* with REASON_BOOKING */
     bool is_appraised;
@@ -45,16 +52,20 @@ static inline bool action_starts(Action action)
     return action == ACTION_START || action == ACTION_BACKFILL;
 }
 
-/* The memory that plans work in. engine_planner gives one. It makes one plan at a time. */
+/* The memory that plans work in. engine_planner gives one. An engine has one plan at a time. */
 typedef struct Planner Planner;
 
 /* The engine must not change until the last call of plan_next. */
 void plan_begin(Planner *planner, const Site *site, const Partition *partition, PlanKind kind);
 
+/* As plan_begin with PLAN_OFFERS, but plan_next gives the offers of every partition that is planned
+ * together with this one. */
+void plan_begin_together(Planner *planner, const Site *site, const Partition *partition);
+
 /* The next decision, in the order of the queue. False when there are no more. */
 bool plan_next(Planner *planner, Decision *decision);
 
-/* Whether any job fits in the free resources. If not, a caller that wants only starts needs no
+/* False if no job fits in the free resources. Then a caller that wants only starts needs no
  * plan. */
 bool plan_may_start_any(const Partition *partition);
 

@@ -84,7 +84,7 @@ Sentence reason_describe(const Decision *decision)
         return describe_shortfall(job, partition_available(job->partition),
                                   "the partition is down to");
     case REASON_RESOURCES:
-        return join("waits for ", resource_name(decision->lacking));
+        return join("waits for ", decision->lacking);
     case REASON_RESERVATION:
         return join("would delay a reserved job", "");
     case REASON_BACKFILL_OFF:
@@ -97,6 +97,8 @@ Sentence reason_describe(const Decision *decision)
     case REASON_PROJECT_NOT_STARTED:
     case REASON_PROJECT_ENDED:
         return describe_closed_scope(&decision->limit_check);
+    case REASON_MANAGER:
+        return sentence_format("%s", job->manager_wait->reason);
     case REASON_BOOKING:
         return describe_booking(decision->booking);
     }

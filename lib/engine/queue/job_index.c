@@ -1,5 +1,12 @@
 #include "lib/engine/queue/job_index.h"
 
+const Fit *fit_boundless(void)
+{
+    static const FitStep step = {0, {{INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX}}};
+    static const Fit fit = {.items = (FitStep *)&step, .count = 1};
+    return &fit;
+}
+
 /* Corners */
 
 static bool is_within(const Shape *small, const Shape *large)
@@ -27,6 +34,8 @@ static void remove_corner(Corners *corners, size_t position)
     corners->shapes[position] = corners->shapes[--corners->count];
 }
 
+static void corners_add(Corners *corners, const Shape *shape);
+
 static void merge_closest(Corners *corners)
 {
     size_t first = 0;
@@ -50,7 +59,7 @@ static void merge_closest(Corners *corners)
     corners_add(corners, &merged);
 }
 
-void corners_add(Corners *corners, const Shape *shape)
+static void corners_add(Corners *corners, const Shape *shape)
 {
     for (size_t i = 0; i < corners->count; i++) {
         if (is_within(&corners->shapes[i], shape)) {
@@ -68,15 +77,42 @@ void corners_add(Corners *corners, const Shape *shape)
     }
 }
 
+void corners_clear(Corners *corners)
+{
+    corners->count = 0;
+    corners->mask = (ShapeMask){0};
+}
+
+void corners_add_job(Corners *corners, const Job *job)
+{
+    corners_add(corners, &job->shape);
+    shape_mask_set(&corners->mask, job->position.shape_bit, true);
+}
+
 void corners_add_all(Corners *corners, const Corners *others)
 {
     for (size_t i = 0; i < others->count; i++) {
         corners_add(corners, &others->shapes[i]);
     }
+    for (size_t i = 0; i < COUNT_OF(others->mask.words); i++) {
+        corners->mask.words[i] |= others->mask.words[i];
+    }
+}
+
+static bool masks_meet(const ShapeMask *a, const ShapeMask *b)
+{
+    uint64_t common = 0;
+    for (size_t i = 0; i < COUNT_OF(a->words); i++) {
+        common |= a->words[i] & b->words[i];
+    }
+    return common != 0;
 }
 
 bool corners_may_fit(const Corners *corners, const Fit *fit)
 {
+    if (fit->shapes != NULL && !masks_meet(&corners->mask, &fit->shapes->mask)) {
+        return false;
+    }
     for (size_t i = 0; i < corners->count; i++) {
         if (fit_admits(fit, &corners->shapes[i])) {
             return true;
@@ -157,10 +193,10 @@ static size_t position_after(const Page *page, const IndexKey *key)
 static void tighten_corners(Page *page)
 {
     page->is_loose = false;
-    page->corners.count = 0;
+    corners_clear(&page->corners);
     for (size_t i = 0; i < page->count; i++) {
         if (page->is_leaf) {
-            corners_add(&page->corners, &page->slots[i].job->shape);
+            corners_add_job(&page->corners, page->slots[i].job);
             continue;
         }
         Page *child = page->slots[i].page;
@@ -212,7 +248,7 @@ static Slot slot_for_page(Page *page)
 /* `is_last` says that no page lies to the right of this one. */
 static Page *page_insert(Page *page, Slot slot, bool is_last)
 {
-    corners_add(&page->corners, &slot.job->shape);
+    corners_add_job(&page->corners, slot.job);
     size_t position = position_after(page, &slot.key);
     bool ends_index = is_last && position == page->count;
     if (page->is_leaf) {
@@ -280,7 +316,7 @@ static const Slot *page_search(Page *page, const IndexKey *after, const Fit *fit
     if (page->is_leaf) {
         for (size_t i = position; i < page->count; i++) {
             (*steps)++;
-            if (fit == NULL || fit_admits(fit, &page->slots[i].job->shape)) {
+            if (fit == NULL || fit_admits_job(fit, page->slots[i].job)) {
                 return &page->slots[i];
             }
         }

@@ -6,7 +6,11 @@
  *
  * One minimum per resource would not do, because a narrow long job and a wide short one would
  * together look like a narrow short one. A page keeps up to CORNER_COUNT_MAX corners exactly.
- * Beyond that it merges the two most alike, which may slow a search but never hides a job. */
+ * Beyond that it merges the two most alike, which may slow a search but never hides a job.
+ *
+ * On nodes, sizes do not tell what fits: types, features and the cut into units matter too. So the
+ * planner says which requests fit for how long, and each page also has a mask of its jobs' shapes.
+ * A request and a time limit have a bit to themselves, until there are more of them than bits. */
 #pragma once
 
 #include "lib/engine/model/job.h"
@@ -19,11 +23,38 @@ typedef struct {
     Resources bound;
 } FitStep;
 
+enum {
+    SHAPE_BITS = 1024
+};
+
+typedef struct {
+    uint64_t words[SHAPE_BITS / 64];
+} ShapeMask;
+
+static inline void shape_mask_set(ShapeMask *mask, size_t bit, bool is_set)
+{
+    uint64_t word = mask->words[bit / 64] & ~(UINT64_C(1) << bit % 64);
+    mask->words[bit / 64] = word | (uint64_t)is_set << bit % 64;
+}
+
+/* The jobs that are wanted, by their requests. */
+typedef struct {
+    ShapeMask mask;         /* has the bit of each */
+    const int64_t *longest; /* by request number: the longest time limit */
+} ShapeFilter;
+
 /* The bounds within which a job can start now, as a staircase: `after` rises from 0, and `bound`
  * never rises. So if a shape is refused, so is every shape that is at least as large and as
  * long. */
-typedef ARRAY(FitStep) Fit;
+typedef struct {
+    ARRAY(FitStep);
+    const ShapeFilter *shapes; /* a further condition; or NULL */
+} Fit;
 
+/* Admits every job. */
+const Fit *fit_boundless(void);
+
+/* By the staircase alone. */
 static inline bool fit_admits(const Fit *fit, const Shape *shape)
 {
     size_t low = 0;
@@ -39,6 +70,15 @@ static inline bool fit_admits(const Fit *fit, const Shape *shape)
     return resources_fit(&shape->size, &fit->items[low].bound);
 }
 
+static inline bool fit_admits_job(const Fit *fit, const Job *job)
+{
+    if (fit->shapes != NULL && job->position.request != 0 &&
+        job->shape.time_limit > fit->shapes->longest[job->position.request]) {
+        return false;
+    }
+    return fit_admits(fit, &job->shape);
+}
+
 enum {
     CORNER_COUNT_MAX = 15
 };
@@ -47,9 +87,11 @@ enum {
 typedef struct {
     size_t count;
     Shape shapes[CORNER_COUNT_MAX + 1]; /* the last is spare, for merging */
+    ShapeMask mask;
 } Corners;
 
-void corners_add(Corners *corners, const Shape *shape);
+void corners_clear(Corners *corners);
+void corners_add_job(Corners *corners, const Job *job);
 void corners_add_all(Corners *corners, const Corners *others);
 bool corners_may_fit(const Corners *corners, const Fit *fit);
 

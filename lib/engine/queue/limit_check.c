@@ -113,7 +113,8 @@ static int64_t headroom_of(const AppliedLimits *entry, const PlannedTotals *plan
     return most.given ? most.value - used_of(entry, planned, kind) : INT64_MAX;
 }
 
-LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned)
+LimitCheck limit_check_start(const Job *job, UNUSED const Placement *placement,
+                             const PlannedTotals *planned)
 {
     const AppliedLimitsList *applied = job->membership->applied_limits;
     ARRAY_FOREACH(const AppliedLimits, entry, *applied) {
@@ -162,7 +163,8 @@ void planned_totals_begin(PlannedTotals *planned, const Site *site)
     }
 }
 
-void planned_totals_add_start(PlannedTotals *planned, const Job *job)
+void planned_totals_add_start(PlannedTotals *planned, const Job *job,
+                              UNUSED const Placement *placement)
 {
     const AppliedLimitsList *applied = job->membership->applied_limits;
     for (size_t i = 0; i < applied->count; i++) {
@@ -309,6 +311,22 @@ int64_t job_effective_limit(const Job *job)
     return longest > 0 ? longest : SECONDS_PER_YEAR;
 }
 
+static RequestFit fit_when_idle(const Job *job)
+{
+    const ResourceRequest *request =
+        resource_request_of(job->partition, &job->shape.size, job->requirements);
+    RequestFit fit = request != NULL ? request->fit : FITS_AVAILABLE;
+    if (fit == FITS_NEVER || partition_has_nodes(job->partition)) {
+        return fit;
+    }
+    Resources available = partition_available(job->partition);
+    if (resources_fit(&job->shape.size, &available)) {
+        return fit;
+    }
+    Resources configured = partition_configured(job->partition);
+    return resources_fit(&job->shape.size, &configured) ? FITS_CONFIGURED : FITS_NEVER;
+}
+
 /* Reasons that need someone to act are named before those that end as time passes. */
 Reason job_blocking_reason(const Job *job, int64_t now)
 {
@@ -323,15 +341,17 @@ Reason job_blocking_reason(const Job *job, int64_t now)
     if (longest > 0 && job_effective_limit(job) > longest) {
         return REASON_TIME_LIMIT;
     }
-    Resources available = partition_available(job->partition);
-    if (!resources_fit(&job->shape.size, &available)) {
-        Resources configured = partition_configured(job->partition);
-        return resources_fit(&job->shape.size, &configured) ? REASON_UNAVAILABLE : REASON_TOO_LARGE;
+    RequestFit fit = fit_when_idle(job);
+    if (fit != FITS_AVAILABLE) {
+        return fit == FITS_CONFIGURED ? REASON_UNAVAILABLE : REASON_TOO_LARGE;
     }
     const Domain *domain = job->partition->domain;
     if (domain->settings.when_exhausted == EXHAUSTED_BLOCK &&
         exhaustion_applies(job->membership, domain)) {
         return REASON_EXHAUSTED;
+    }
+    if (job->manager_wait != NULL) {
+        return REASON_MANAGER;
     }
     return job->not_before > now ? REASON_NOT_BEFORE : REASON_NONE;
 }

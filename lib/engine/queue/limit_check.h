@@ -24,6 +24,7 @@ typedef enum {
     REASON_PROJECT_NOT_STARTED,
     REASON_PROJECT_ENDED,
     REASON_BOOKING,
+    REASON_MANAGER,
 } Reason;
 
 typedef struct {
@@ -73,8 +74,10 @@ LimitCheck limit_check_job(const Job *job, int64_t now);
 /* The next time at which a project's dates change the result of limit_check_job, or TIME_NEVER. */
 int64_t limit_check_next_date(const Job *job, int64_t now);
 
-/* Checks whether starting the job would exceed a limit on a total. `planned` may be NULL. */
-LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned);
+/* Checks whether starting the job would exceed a limit on a total. `planned` may be NULL. Without a
+ * placement, the job counts for what it asks. With one, it counts for what it would hold. */
+LimitCheck limit_check_start(const Job *job, const Placement *placement,
+                             const PlannedTotals *planned);
 
 /* Lowers `bound` to the largest job of the membership and class that limit_check_start would
  * allow. */
@@ -85,7 +88,7 @@ void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *jo
 void limit_check_lower_to_job_size(const Job *job, Resources *bound);
 
 void planned_totals_begin(PlannedTotals *planned, const Site *site);
-void planned_totals_add_start(PlannedTotals *planned, const Job *job);
+void planned_totals_add_start(PlannedTotals *planned, const Job *job, const Placement *placement);
 
 /* Fails if one more job of the class would exceed a limit on submitted jobs. `project` may be NULL.
  * For a job that changes its class, limits that already count it under `old_class` are not checked.

@@ -28,13 +28,16 @@ static void count_job(Job *job, int64_t change)
     }
 }
 
-static void count_resources(const Job *job, int64_t times)
+static void count_resources(const Site *site, const Job *job, int64_t times)
 {
     Resources held = job_held_resources(job);
     resources_add(&job->partition->in_use, &held, times);
-    if (job->state == JOB_RUNNING) {
+    if (job->state == JOB_RUNNING && !partition_has_nodes(job->partition)) {
         int64_t end = run_time_of_limit(job->run, job->shape.time_limit);
         timeline_add(job->partition->releases, end, &held, times);
+    }
+    if (job->run->placement != NULL) {
+        node_use_count(&site->queues->node_use, job, times);
     }
 }
 
@@ -42,7 +45,10 @@ static QueuePosition choose_position(const Job *job, int64_t now)
 {
     const Settings *settings = &job->partition->settings;
     bool honours_priority = settings->policy->honours_priority && settings->within_user == NULL;
+    const ResourceRequest *request =
+        resource_request_of(job->partition, &job->shape.size, job->requirements);
     QueuePosition position = {
+        .request = request != NULL ? request->number : 0,
         .precedence = honours_priority ? job->priority : 0,
         .blocked = job_blocking_reason(job, now) != REASON_NONE,
         .exhausted = exhaustion_applies(job->membership, job->partition->domain),
@@ -73,7 +79,7 @@ void live_jobs_insert(Site *site, Job *job)
         queue_insert(job->partition->queue, job, choose_position(job, site->now));
         timers_set(&site->queues->timers, job, next_position_change(job, site->now));
     } else {
-        count_resources(job, 1);
+        count_resources(site, job, 1);
         if (job->state == JOB_SUSPENDED) {
             DL_PREPEND(job->partition->runs, job->run);
         } else {
@@ -91,7 +97,7 @@ void live_jobs_remove(Site *site, Job *job)
         queue_remove(job->partition->queue, job);
         timers_set(&site->queues->timers, job, TIME_NEVER);
     } else {
-        count_resources(job, -1);
+        count_resources(site, job, -1);
         DL_DELETE(job->partition->runs, job->run);
         accrual_remove(job->run);
         decayed_usage_set_running(job, false);
@@ -101,7 +107,8 @@ void live_jobs_remove(Site *site, Job *job)
 static bool is_in_position(const Job *job, int64_t now)
 {
     QueuePosition position = choose_position(job, now);
-    return position.precedence == job->position.precedence &&
+    return position.request == job->position.request &&
+           position.precedence == job->position.precedence &&
            position.blocked == job->position.blocked &&
            position.exhausted == job->position.exhausted &&
            position.by_length == job->position.by_length &&
@@ -187,6 +194,54 @@ void live_jobs_refresh_larger(Site *site, const Partition *partition, const Reso
     JobList jobs = {0};
     list_branch(&partition->queue->root, bound, &jobs);
     refresh_and_free(site, jobs);
+}
+
+static void list_admitted(const Branch *branch, const Fit *fit, JobList *jobs)
+{
+    for (Subqueue *subqueue = branch->subqueues; subqueue != NULL; subqueue = subqueue->next) {
+        IndexKey key = INDEX_KEY_FIRST;
+        size_t steps = 0;
+        for (Job *job = NULL; (job = job_index_next(&subqueue->by_policy, &key, fit, &steps));) {
+            ARRAY_PUSH(*jobs, job);
+        }
+    }
+    for (const Branch *child = branch->children; child != NULL; child = child->next) {
+        list_admitted(child, fit, jobs);
+    }
+}
+
+static void refresh_requests(Site *site, const Partition *partition,
+                             const ResourceRequestList *requests)
+{
+    int64_t *longest = memory_new(partition->requests->all.count, sizeof(*longest));
+    ShapeFilter shapes = {.longest = longest};
+    for (size_t i = 0; i < requests->count; i++) {
+        longest[requests->items[i]->number] = DURATION_MAX;
+        ARRAY_FOREACH(const LimitCount, limit, requests->items[i]->limits) {
+            shape_mask_set(&shapes.mask, limit->bit, true);
+        }
+    }
+    Fit fit = *fit_boundless();
+    fit.shapes = &shapes;
+    JobList jobs = {0};
+    list_admitted(&partition->queue->root, &fit, &jobs);
+    free(longest);
+    refresh_and_free(site, jobs);
+}
+
+void live_jobs_follow_nodes(Site *site, const Cluster *cluster, bool kinds_changed)
+{
+    site_follow_nodes(site);
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
+        ResourceRequestList changed = {0};
+        if (at->cluster == cluster) {
+            resource_requests_refresh(at, kinds_changed, &changed);
+        }
+        if (changed.count > 0) {
+            refresh_requests(site, at, &changed);
+        }
+        ARRAY_FREE(changed);
+    }
 }
 
 JobList live_jobs_remove_beneath(Site *site, const ShareNode *node)

@@ -23,6 +23,11 @@ void live_jobs_refresh_beneath(Site *site, const ShareNode *node);
 /* Refreshes the jobs that do not fit `bound`, together with the other jobs of their memberships. */
 void live_jobs_refresh_larger(Site *site, const Partition *partition, const Resources *bound);
 
+/* Call it when nodes of the cluster have changed, with node_use_note_change for each, or its pooled
+ * resources or its partitions have. `kinds_changed` is false if only the states of nodes did. It
+ * looks at only those jobs that begin or cease to fit. */
+void live_jobs_follow_nodes(Site *site, const Cluster *cluster, bool kinds_changed);
+
 /* Removes every live job beneath `node`. live_jobs_insert_all puts them back, and frees the
  * list. */
 JobList live_jobs_remove_beneath(Site *site, const ShareNode *node);

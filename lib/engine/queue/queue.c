@@ -20,13 +20,11 @@ static void branch_add_job(Branch *branch, const Job *job, const IndexKey *key)
         branch->best_key = own;
     }
     best_key_add(&branch->best_key, &own);
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
-        branch->largest.of[i] = amount_max(branch->largest.of[i], job->shape.size.of[i]);
-    }
+    resources_raise_to(&branch->largest, &job->shape.size);
     if (!job->position.blocked) {
         branch->ready_count++;
         if (branch->corners != NULL) {
-            corners_add(branch->corners, &job->shape);
+            corners_add_job(branch->corners, job);
         }
     }
 }
@@ -65,7 +63,7 @@ void branch_tighten_corners(Branch *branch)
     if (branch->corners == NULL) {
         return;
     }
-    branch->corners->count = 0;
+    corners_clear(branch->corners);
     for (const Branch *child = branch->children; child != NULL; child = child->next) {
         if (child->corners != NULL) {
             corners_add_all(branch->corners, child->corners);
@@ -141,6 +139,41 @@ static void count_loss_terms(Queue *queue, const Job *job, size_t sign)
     }
 }
 
+/* Bit 0 is for the jobs that have no request. */
+static uint16_t least_used_bit(const Queue *queue)
+{
+    uint16_t least = 1;
+    for (uint16_t bit = 2; bit < SHAPE_BITS && queue->jobs_by_bit[least] > 0; bit++) {
+        least = queue->jobs_by_bit[bit] < queue->jobs_by_bit[least] ? bit : least;
+    }
+    return least;
+}
+
+/* `change` is 1, or (uint32_t)-1 to subtract. Returns the job's bit. */
+static uint16_t count_in_request(Queue *queue, const Job *job, uint32_t change)
+{
+    ResourceRequest *request = (ResourceRequest *)job_request(job);
+    if (request == NULL) {
+        return 0;
+    }
+    int64_t time_limit = job->shape.time_limit;
+    size_t position = resource_request_count_shorter(request, time_limit);
+    if (position == request->limits.count ||
+        request->limits.items[position].time_limit != time_limit) {
+        ARRAY_INSERT(request->limits, position,
+                     ((LimitCount){time_limit, .bit = least_used_bit(queue)}));
+    }
+    LimitCount *count = &request->limits.items[position];
+    uint16_t bit = count->bit;
+    count->pending += change;
+    count->ready += job->position.blocked ? 0 : change;
+    queue->jobs_by_bit[bit] += change;
+    if (count->pending == 0) {
+        ARRAY_REMOVE(request->limits, position);
+    }
+    return bit;
+}
+
 static IndexKey length_key(const Job *job)
 {
     IndexKey key = queue_policy_key(job);
@@ -188,6 +221,7 @@ static Subqueue **find_subqueue(Branch *branch, const Job *job)
 void queue_insert(Queue *queue, Job *job, QueuePosition position)
 {
     job->position = position;
+    job->position.shape_bit = count_in_request(queue, job, 1) % SHAPE_BITS;
     count_loss_terms(queue, job, 1);
     Branch *branch = ensure_branch(queue, job->membership);
     Subqueue **link = find_subqueue(branch, job);
@@ -248,6 +282,7 @@ void queue_remove(Queue *queue, Job *job)
     bool ends_subqueue = remove_from_subqueue(queue, branch, job);
     IndexKey key = queue_policy_key(job);
     count_loss_terms(queue, job, (size_t)-1);
+    count_in_request(queue, job, (uint32_t)-1);
     while (branch != NULL) {
         Branch *parent = branch->parent;
         branch->job_count--;

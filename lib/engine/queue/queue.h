@@ -11,6 +11,7 @@
 #pragma once
 
 #include "lib/engine/queue/job_index.h"
+#include "lib/engine/queue/node_use.h"
 #include "lib/engine/queue/timers.h"
 
 typedef struct Subqueue {
@@ -49,6 +50,7 @@ typedef struct Queue {
     Branch root;
     ARRAY(Branch *) branches; /* by node id; NULL where there are no jobs */
     size_t part_count;        /* the number of branches and subqueues */
+    uint32_t jobs_by_bit[SHAPE_BITS];
 
     /* These two measure the work of appraising the jobs under llv. */
     size_t loss_terms;         /* falls x bins, summed over the jobs that have a curve */
@@ -58,11 +60,13 @@ typedef struct Queue {
 /* What the queues of all partitions share. Empty when zeroed. */
 typedef struct QueueState {
     Timers timers;
+    NodeUse node_use;
     size_t counter_count; /* of all limits; see limit_check.h */
 } QueueState;
 
 /* The job's membership, class, shape, value, duration and position must not change until the job is
- * removed. */
+ * removed. The queue chooses the position's shape_bit, and counts the job in its request's limits.
+ */
 void queue_insert(Queue *queue, Job *job, QueuePosition position);
 void queue_remove(Queue *queue, Job *job);
 

@@ -67,7 +67,7 @@ START_TEST(jobs_over_a_limit_are_not_scanned)
     submit(site, "last", "red/ann", 2, HOUR);
     set_limit(site, (LimitScope){.each_user = true}, LIMIT_CORES, 8);
     ASSERT_OFFERS(site, "last:start");
-    ck_assert_uint_lt(engine_planner(site->engine)->order.walk.steps, 200);
+    ck_assert_uint_lt(engine_planner(site->engine)->own->walk.steps, 200);
     site_free(site);
 }
 

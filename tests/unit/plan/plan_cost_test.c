@@ -27,8 +27,8 @@ static TestSite *create_jammed_site(void)
 static void assert_cheap_offers(TestSite *site, const char *expected)
 {
     ASSERT_OFFERS(site, expected);
-    ck_assert_uint_gt(engine_planner(site->engine)->order.walk.steps, 0);
-    ck_assert_uint_lt(engine_planner(site->engine)->order.walk.steps, FEW_STEPS);
+    ck_assert_uint_gt(engine_planner(site->engine)->own->walk.steps, 0);
+    ck_assert_uint_lt(engine_planner(site->engine)->own->walk.steps, FEW_STEPS);
 }
 
 START_TEST(queue_is_not_scanned_when_nothing_or_only_the_last_job_fits)
@@ -42,7 +42,7 @@ START_TEST(queue_is_not_scanned_when_nothing_or_only_the_last_job_fits)
 
     /* The counter does count: a full listing looks at every job. */
     plan_of(site, PLAN_QUEUE);
-    ck_assert_uint_ge(engine_planner(site->engine)->order.walk.steps, QUEUE_LENGTH);
+    ck_assert_uint_ge(engine_planner(site->engine)->own->walk.steps, QUEUE_LENGTH);
     site_free(site);
 }
 
@@ -57,11 +57,11 @@ START_TEST(relative_and_absolute_plan_on_the_same_index_as_recovery)
         set_setting(site, "backfill.order", orders[i]);
         set_setting(site, "order.policy", "recovery");
         assert_cheap_offers(site, "head:reserved@3600 last:backfill");
-        size_t under_recovery = engine_planner(site->engine)->order.walk.steps;
+        size_t under_recovery = engine_planner(site->engine)->own->walk.steps;
         for (size_t j = 0; j < COUNT_OF(policies); j++) {
             set_setting(site, "order.policy", policies[j]);
             ASSERT_OFFERS(site, "head:reserved@3600 last:backfill");
-            ck_assert_uint_eq(engine_planner(site->engine)->order.walk.steps, under_recovery);
+            ck_assert_uint_eq(engine_planner(site->engine)->own->walk.steps, under_recovery);
         }
     }
     site_free(site);
@@ -107,7 +107,8 @@ START_TEST(only_the_branches_that_matter_are_opened)
         }
     }
     ASSERT_OFFERS(site, "j0:reserved@3600");
-    ck_assert_uint_lt(engine_planner(site->engine)->order.entries.count, 2 * (size_t)project_count);
+    ck_assert_uint_lt(engine_planner(site->engine)->own->order->entries.count,
+                      2 * (size_t)project_count);
     site_free(site);
 }
 

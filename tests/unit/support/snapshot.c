@@ -97,6 +97,9 @@ static void print_entity(FILE *stream, const Entity *entity)
 {
     fprintf(stream, "\n%s %s %d", entity_kind_name(entity->kind), entity->name, entity->removed);
     switch (entity->kind) {
+    case ENTITY_NODE:
+        fputs(((const Node *)entity)->kind->key, stream);
+        break;
     case ENTITY_CLUSTER:
         print_cluster(stream, (const Cluster *)entity);
         break;

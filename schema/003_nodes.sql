@@ -1,0 +1,1 @@
+-- Nodes, and resources that a site names itself.

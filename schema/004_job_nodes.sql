@@ -1,0 +1,1 @@
+-- What jobs ask of nodes, and where they run.
