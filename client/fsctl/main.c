@@ -75,6 +75,42 @@ static json_t *parse_setting(const char *text, Error *error)
     return json_pack("[{ss%ss}]", "key", text, (size_t)(equals - text), "value", equals + 1);
 }
 
+/* Cuts `item` at its equals sign. The daemon checks the name. */
+static json_t *parse_resource(ValueKind kind, char *item, Error *error)
+{
+    const char *name = strsep(&item, "=");
+    if (kind == VALUE_WEIGHTS) {
+        Fraction weight;
+        bool is_valid = item != NULL
+                            ? units_parse_fraction(item, &weight, error)
+                            : FAIL(error, ERROR_INVALID_ARGUMENT,
+                                   "'%s' has no weight; write NAME=W, such as gpu:a100=8", name);
+        return is_valid ? json_pack("{ssss}", "name", name, "weight", item) : NULL;
+    }
+    int64_t amount = 1;
+    NumberParser *parse =
+        resource_name_common(name) == RESOURCE_MEMORY ? units_parse_memory : units_parse_count;
+    if (item != NULL && !parse(item, &amount, error)) {
+        return NULL;
+    }
+    return json_pack("{sssI}", "name", name, "amount", (json_int_t)amount);
+}
+
+static json_t *parse_resources(ValueKind kind, const char *text, Error *error)
+{
+    json_t *resources = json_array();
+    char *copy = memory_copy_text(text);
+    for (char *rest = copy; rest != NULL && resources != NULL;) {
+        json_t *resource = parse_resource(kind, strsep(&rest, ","), error);
+        if (json_array_append_new(resources, resource) != 0) {
+            json_decref(resources);
+            resources = NULL;
+        }
+    }
+    free(copy);
+    return resources;
+}
+
 static json_t *parse_text(ValueKind kind, const char *text, Error *error)
 {
     const char *fault = text_fault(text, strlen(text));
@@ -90,6 +126,9 @@ static json_t *parse_text(ValueKind kind, const char *text, Error *error)
     }
     if (kind == VALUE_NAMES) {
         return parse_names(text);
+    }
+    if (kind == VALUE_AMOUNTS || kind == VALUE_WEIGHTS) {
+        return parse_resources(kind, text, error);
     }
     if (kind == VALUE_TEXTS) {
         return json_pack("[s]", text);

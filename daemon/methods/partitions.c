@@ -178,7 +178,9 @@ HANDLER(AddBooking)
         .reason = request->reason,
     };
     response->id = booking_add(call->engine, booking, call->error);
-    if (response->id != 0 && booking_is_at_risk(&booking, engine_now(call->engine))) {
+    const Bookings *bookings = &partition->bookings;
+    if (response->id != 0 &&
+        booking_is_at_risk(call->site, &bookings->items[bookings->count - 1])) {
         response->warning = "running jobs may hold some of its resources when it begins; they are "
                             "not stopped";
     }

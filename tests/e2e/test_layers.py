@@ -44,7 +44,7 @@ PUBLIC_HEADERS = [
         "commands",
         "engine.h settings.h restore.h partitions.h classes.h limits.h share_tree.h events.h "
         "allocations.h charges.h jeopardy.h past_run.h run_import.h value_rebuild.h tree_import.h "
-        "award_import.h import_screen.h",
+        "award_import.h import_screen.h nodes.h",
     ),
     *beneath(
         "analysis", "explanation.h slots.h blocks.h standings.h start_forecast.h closing_forecast.h"

@@ -15,6 +15,8 @@
            "If not the only one, or the one called default.")
 #define JOB_ID(path, role)                                                                         \
     OPTION("ID", VALUE_TEXT, path, role, "The resource manager's id for the job.")
+#define RESOURCE_OPTION(path, help) OPTION("--resource NAME=N", VALUE_AMOUNTS, path, OPTIONAL, help)
+#define FEATURE_OPTION(path, help) OPTION("--feature F", VALUE_NAMES, path, OPTIONAL, help)
 #define AMOUNT_OPTION                                                                              \
     OPTION("--core-hours N", VALUE_CORE_HOURS, "amount", REQUIRED,                                 \
            "The amount, such as 1500, 0.5, 500k or 12M.")

@@ -28,6 +28,8 @@ typedef enum {
     VALUE_PATH,    /* may be any bytes, so it is kept in Arguments.paths */
     VALUE_NAMES,   /* separated by commas; may be repeated */
     VALUE_TEXTS,   /* may be repeated */
+    VALUE_AMOUNTS, /* NAME=N,... as NamedAmounts, N being 1 if left out; may be repeated */
+    VALUE_WEIGHTS, /* NAME=FRACTION,... as NamedWeights; may be repeated */
     VALUE_SETTING, /* KEY=VALUE; may be repeated */
 } ValueKind;
 

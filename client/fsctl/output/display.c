@@ -158,11 +158,30 @@ void table_add_resources(Table *table, const ShortText cells[4])
     table_add_number(table, "NODES", COLUMN_IF_USED | COLUMN_OPTIONAL, cells[3]);
 }
 
+void display_named_amounts(Fairshare__V1__NamedAmount *const *named, size_t count, TextBuffer *text)
+{
+    text_append(text, "%s", "");
+    for (size_t i = 0; i < count; i++) {
+        text_append(text, "%s%s=%" PRId64, i > 0 ? "," : "", named[i]->name, named[i]->amount);
+    }
+}
+
+void table_add_named_amounts(Table *table, const char *title, unsigned flags,
+                             Fairshare__V1__NamedAmount *const *named, size_t count)
+{
+    TextBuffer text = {0};
+    display_named_amounts(named, count, &text);
+    table_add_cell(table, title, flags, text.items);
+    ARRAY_FREE(text);
+}
+
 void table_add_size(Table *table, const Fairshare__V1__Resources *size)
 {
     table_add_resources(table, (ShortText[]){display_count(size->cores), display_count(size->gpus),
                                              display_memory(size->memory_mib),
                                              display_count(size->nodes)});
+    table_add_named_amounts(table, "RESOURCES", COLUMN_IF_USED | COLUMN_OPTIONAL, size->named,
+                            size->n_named);
 }
 
 void print_field(const char *label, const char *text)

@@ -82,7 +82,17 @@ void table_add_names(Table *table, const char *title, unsigned flags, char *cons
 
 /* Adds four cells: cores, GPUs, memory and nodes. */
 void table_add_resources(Table *table, const ShortText cells[4]);
+
+/* Adds those four cells, and one for the named resources. */
 void table_add_size(Table *table, const Fairshare__V1__Resources *size);
+
+/* Appends "gpu:a100=2,fpga=1". Without any, `text` still gets its NUL. */
+void display_named_amounts(Fairshare__V1__NamedAmount *const *named, size_t count,
+                           TextBuffer *text);
+
+/* Adds one cell with that text. */
+void table_add_named_amounts(Table *table, const char *title, unsigned flags,
+                             Fairshare__V1__NamedAmount *const *named, size_t count);
 
 /* Prints one line of a "Label:  text" listing. Does nothing if the text is empty. */
 void print_field(const char *label, const char *text);

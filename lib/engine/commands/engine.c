@@ -131,6 +131,7 @@ static void release_partition(void *entity)
     queue_free(partition->queue);
     ARRAY_FREE(*partition->releases);
     ARRAY_FREE(partition->kinds);
+    resource_list_free(&partition->named_in_use);
     resource_requests_free(partition->requests);
     pooled_free(&partition->pooled);
 }

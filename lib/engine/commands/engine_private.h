@@ -29,6 +29,19 @@ ShareNode *share_node_create(Engine *engine, EntityKind kind, const char *name, 
 void domain_resolve_settings(Engine *engine, Domain *domain);
 void engine_resolve_settings(Engine *engine);
 
+/* Applies the named part of an edit to a capacity whose `size` has been edited. Each resource that
+ * is given or dropped loses all of its types. The caller frees `named` even on failure. This and
+ * the next two are in nodes.c. */
+bool capacity_edit_named(ResourceSet *capacity, const OptionalAmount size[RESOURCE_COUNT],
+                         const ResourceList *given, const ResourceList *dropped, Error *error);
+
+/* Fails if a resource of a node or a pool is also the whole cluster's. `cluster` may be NULL. */
+bool cluster_check_local(const Cluster *cluster, const ResourceList *local, Error *error);
+
+/* Takes the partition's nodes out of it, and removes those that are in no other. Fails if jobs run
+ * on one of those. Call live_jobs_follow_nodes next. */
+bool nodes_leave_partition(Site *site, const Partition *partition, Error *error);
+
 /* Enters the node among its parent's children. This and the rest are in share_tree.c. */
 void share_node_link(Engine *engine, ShareNode *node);
 

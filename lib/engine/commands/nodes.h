@@ -5,10 +5,14 @@
 
 #include "lib/engine/commands/engine.h"
 
+enum {
+    NODE_REASON_LENGTH_MAX = 256
+};
+
 typedef enum {
     NODES_ADD,    /* none of the nodes may exist */
     NODES_CHANGE, /* all must exist, and keep what is not given */
-    NODES_SET,    /* each is added or described afresh */
+    NODES_SET,    /* each is added or described afresh, but keeps its partitions and its state */
     NODES_REMOVE, /* no job may run on them */
 } NodeAction;
 
@@ -40,6 +44,10 @@ typedef struct {
     int64_t changed;
     int64_t unchanged;
     int64_t removed;
+    /* Of those that changed, the first whose jobs hold more than it has, and the first that is down
+     * while jobs run on it; or NULL. */
+    const Node *overfull;
+    const Node *down_in_use;
 } NodesChanged;
 
 bool nodes_apply(Engine *engine, const NodeCommand *command, NodesChanged *changed, Error *error);

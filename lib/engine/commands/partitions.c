@@ -26,6 +26,7 @@ static void cluster_remove_if_unused(Site *site, Cluster *cluster)
         }
     }
     cluster->entity.removed = true;
+    pooled_set_capacity(&cluster->pooled, &(ResourceList){0}, 0);
     changes_note_entity(&site->changes, &cluster->entity);
 }
 
@@ -123,17 +124,97 @@ static bool edit_availability(PartitionSpec *spec, const PartitionEdit *edit, Er
     return true;
 }
 
+static bool edits_pool(const PartitionEdit *edit)
+{
+    bool edits = edit->resources.count > 0;
+    for (Resource i = RESOURCE_CORES; i < RESOURCE_COUNT; i++) {
+        edits = edits || amount_or(edit->capacity[i], 0) != 0 || edit->available[i].given;
+    }
+    return edits;
+}
+
+/* `pooled` is a pool's named resources, which the caller frees even on failure. */
+static bool edit_capacity(PartitionSpec *spec, ResourceList *pooled, const PartitionEdit *edit,
+                          Error *error)
+{
+    if (spec->has_nodes) {
+        resource_list_free(pooled);
+        return !edits_pool(edit) ||
+               FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "a partition without cores of its own is a set of nodes, and has their "
+                    "capacity; add or change the nodes, or give cores for a pool");
+    }
+    ResourceSet capacity = {spec->capacity, *pooled};
+    bool is_valid = resources_edit(&capacity.size, edit->capacity, error) &&
+                    capacity_edit_named(&capacity, edit->capacity, &edit->resources,
+                                        &edit->dropped_resources, error);
+    spec->capacity = capacity.size;
+    *pooled = capacity.named;
+    return is_valid && edit_availability(spec, edit, error);
+}
+
+static bool edit_tier(PartitionSpec *spec, OptionalAmount tier, Error *error)
+{
+    int64_t value = amount_or(tier, spec->tier);
+    spec->tier = (int32_t)value;
+    return spec->tier == value ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "the tier is out of range; give one of 32 bits");
+}
+
 /* Changes `overrides` only on success. */
-static bool apply_partition_edit(PartitionSpec *spec, Overrides *overrides,
-                                 const PartitionEdit *edit, Error *error)
+static bool edit_terms(PartitionSpec *spec, Overrides *overrides, const PartitionEdit *edit,
+                       Error *error)
 {
     spec->max_time = amount_or(edit->max_time, spec->max_time);
-    return resources_edit(&spec->capacity, edit->capacity, error) &&
-           edit_availability(spec, edit, error) &&
+    return edit_tier(spec, edit->tier, error) &&
            billing_edit_weights(&spec->weights, edit->weights, error) &&
            billing_edit_combine(&spec->weights, edit->combine_weights, error) &&
            time_limit_check(spec->max_time, error) &&
            overrides_edit(overrides, SCOPE_PARTITION, edit->settings, edit->setting_count, error);
+}
+
+/* Takes over `pooled`, and returns whether Partition.pooled has changed. */
+static bool replace_pooled(Partition *partition, ResourceList pooled)
+{
+    const NodeKind *kind = partition->pooled.kind;
+    int64_t gpus = partition->spec.capacity.of[RESOURCE_GPUS];
+    bool changes = !resource_list_equal(&pooled, pooled_capacity(&partition->pooled)) ||
+                   (kind != NULL && kind->idle.of[RESOURCE_GPUS] != gpus);
+    if (changes) {
+        pooled_set_capacity(&partition->pooled, &pooled, gpus);
+    }
+    resource_list_free(&pooled);
+    return changes;
+}
+
+/* Refuses to `verb` a partition while a booking to come depends on its cluster's nodes or
+ * resources; or, with `for_amounts`, on its being a pool. */
+static bool check_no_bookings(const Site *site, const Partition *partition, bool for_amounts,
+                              const char *verb, Error *error)
+{
+    ARRAY_FOREACH(const Booking, booking, partition->bookings) {
+        if (booking->span.until > site->now &&
+            (for_amounts ? !booking->is_whole : booking->placement != NULL)) {
+            return FAIL(error, ERROR_FAILED_PRECONDITION,
+                        "cannot %s partition '%s': it has booking %" PRId64 "; remove that first",
+                        verb, partition->entity.name, booking->id);
+        }
+    }
+    return true;
+}
+
+/* A removed partition keeps its bookings, but for those that would not suit it as a partition of
+ * another sort, or of another cluster. */
+static void drop_bookings(Site *site, Partition *partition, bool for_amounts)
+{
+    for (size_t i = partition->bookings.count; i > 0; i--) {
+        const Booking *booking = &partition->bookings.items[i - 1];
+        if (booking->span.until > site->now &&
+            (for_amounts ? !booking->is_whole : booking->placement != NULL)) {
+            ARRAY_PUSH(site->changes.removed_bookings, booking->id);
+            bookings_remove(&partition->bookings, i - 1);
+        }
+    }
 }
 
 static void note_partition_change(Site *site, Partition *partition)
@@ -169,9 +250,15 @@ Partition *partition_add(Engine *engine, const char *name, PartitionLocation loc
     }
     Domain *domain =
         name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, location.domain, error);
-    PartitionSpec spec = {.weights = WEIGHTS_NONE};
+    PartitionSpec spec = {.has_nodes = !edit->capacity[RESOURCE_CORES].given,
+                          .weights = WEIGHTS_NONE};
     Overrides overrides = {0};
-    if (domain == NULL || !apply_partition_edit(&spec, &overrides, edit, error)) {
+    ResourceList pooled = {0};
+    if (domain == NULL || !edit_capacity(&spec, &pooled, edit, error) ||
+        !cluster_check_local(name_find(&engine->site.clusters.names, cluster_name), &pooled,
+                             error) ||
+        !edit_terms(&spec, &overrides, edit, error)) {
+        resource_list_free(&pooled);
         return NULL;
     }
 
@@ -185,7 +272,10 @@ Partition *partition_add(Engine *engine, const char *name, PartitionLocation loc
     partition->domain = domain;
     partition->spec = spec;
     partition->overrides = overrides;
+    replace_pooled(partition, pooled);
+    drop_bookings(&engine->site, partition, spec.has_nodes);
     note_partition_change(&engine->site, partition);
+    live_jobs_follow_nodes(&engine->site, partition->cluster, true);
     return partition;
 }
 
@@ -200,16 +290,52 @@ static bool changes_only_capacity(const PartitionEdit *edit)
     return !changes_weights && !edit->max_time.given && edit->setting_count == 0;
 }
 
+/* Makes a pool a set of nodes, or the reverse, if the edit's cores say so. */
+static bool edit_sort(const Site *site, const Partition *partition, PartitionSpec *spec,
+                      OptionalAmount cores, Error *error)
+{
+    if (!cores.given || (cores.value == 0) == spec->has_nodes) {
+        return true;
+    }
+    if (partition->kinds.count > 0) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "partition '%s' is a set of nodes, and has their cores; change the nodes, or "
+                    "remove them to make it a pool",
+                    partition->entity.name);
+    }
+    spec->has_nodes = cores.value == 0;
+    spec->capacity = (Resources){0};
+    spec->unavailable = (Resources){0};
+    JobCounts running = {.running = partition->jobs.running};
+    return entity_check_no_jobs(&partition->entity, running, "convert", error) &&
+           check_no_bookings(site, partition, true, "convert", error);
+}
+
+static bool has_gpu_types(const Partition *partition)
+{
+    return resource_list_has_related(pooled_capacity(&partition->pooled), GPU_NAME);
+}
+
 bool partition_change(Engine *engine, Partition *partition, const PartitionEdit *edit, Error *error)
 {
     PartitionSpec spec = partition->spec;
-    if (!apply_partition_edit(&spec, &partition->overrides, edit, error)) {
+    ResourceList pooled = resource_list_copy(pooled_capacity(&partition->pooled));
+    if (!edit_sort(&engine->site, partition, &spec, edit->capacity[RESOURCE_CORES], error) ||
+        !edit_capacity(&spec, &pooled, edit, error) ||
+        !cluster_check_local(partition->cluster, &pooled, error) ||
+        !edit_terms(&spec, &partition->overrides, edit, error)) {
+        resource_list_free(&pooled);
         return false;
     }
     Resources before = partition_available(partition);
+    bool had_gpu_types = has_gpu_types(partition);
+    bool is_converted = spec.has_nodes != partition_has_nodes(partition);
     partition->spec = spec;
     note_partition_change(&engine->site, partition);
-    if (changes_only_capacity(edit)) {
+    if (replace_pooled(partition, pooled) || is_converted) {
+        live_jobs_follow_nodes(&engine->site, partition->cluster, true);
+    }
+    if (changes_only_capacity(edit) && !is_converted && had_gpu_types == has_gpu_types(partition)) {
         Resources bound = partition_available(partition);
         resources_lower_to(&bound, &before);
         live_jobs_refresh_larger(&engine->site, partition, &bound);
@@ -217,6 +343,21 @@ bool partition_change(Engine *engine, Partition *partition, const PartitionEdit 
         live_jobs_refresh_partition(&engine->site, partition);
     }
     return true;
+}
+
+static bool check_can_join(const Site *site, const Partition *partition, const char *cluster_name,
+                           Error *error)
+{
+    if (partition->kinds.count > 0) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "cannot move partition '%s': its nodes belong to cluster '%s'; remove them "
+                    "first, and add them again afterwards",
+                    partition->entity.name, partition->cluster->entity.name);
+    }
+    return name_check("cluster", cluster_name, error) &&
+           check_no_bookings(site, partition, false, "move", error) &&
+           cluster_check_local(name_find(&site->clusters.names, cluster_name),
+                               pooled_capacity(&partition->pooled), error);
 }
 
 bool partition_move(Engine *engine, Partition *partition, PartitionLocation location, Error *error)
@@ -230,17 +371,20 @@ bool partition_move(Engine *engine, Partition *partition, PartitionLocation loca
     /* Pending jobs can move to another domain, but not to another cluster, since their ids belong
      * to it. */
     JobCounts in_the_way = partition->jobs;
-    if (strcmp(cluster_name, old_cluster->entity.name) == 0) {
+    bool keeps_cluster = strcmp(cluster_name, old_cluster->entity.name) == 0;
+    if (keeps_cluster) {
         in_the_way.pending = 0;
     }
     Domain *domain = name_require(&engine->site.domains.names, ENTITY_DOMAIN, domain_name, error);
-    if (domain == NULL || !name_check("cluster", cluster_name, error) ||
+    if (domain == NULL ||
+        !(keeps_cluster || check_can_join(&engine->site, partition, cluster_name, error)) ||
         !entity_check_no_jobs(&partition->entity, in_the_way, "move", error)) {
         return false;
     }
     partition->cluster = cluster_ensure(&engine->site, cluster_name);
     partition->domain = domain;
     note_partition_change(&engine->site, partition);
+    live_jobs_follow_nodes(&engine->site, partition->cluster, true);
     live_jobs_refresh_partition(&engine->site, partition);
     cluster_remove_if_unused(&engine->site, old_cluster);
     return true;
@@ -248,144 +392,14 @@ bool partition_move(Engine *engine, Partition *partition, PartitionLocation loca
 
 bool partition_remove(Engine *engine, Partition *partition, Error *error)
 {
-    if (!entity_check_no_jobs(&partition->entity, partition->jobs, "remove", error)) {
+    if (!entity_check_no_jobs(&partition->entity, partition->jobs, "remove", error) ||
+        !nodes_leave_partition(&engine->site, partition, error)) {
         return false;
     }
     partition->entity.removed = true;
+    drop_bookings(&engine->site, partition, false);
     note_partition_change(&engine->site, partition);
+    live_jobs_follow_nodes(&engine->site, partition->cluster, true);
     cluster_remove_if_unused(&engine->site, partition->cluster);
     return true;
-}
-
-/* Bookings */
-
-static bool check_span(Span span, int64_t now, Error *error)
-{
-    if (span.from < 0 || span.until > TIME_MAX) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT, "a time is out of range; give epoch seconds");
-    }
-    return span.until > amount_max(span.from, now) ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "the booking must end after %s",
-                units_format_time(amount_max(span.from, now)).text);
-}
-
-static bool check_size(const Booking *booking, Error *error)
-{
-    Resources size = booking_size(booking);
-    const Resources *capacity = &booking->partition->spec.capacity;
-    for (Resource i = RESOURCE_CORES; i < RESOURCE_COUNT; i++) {
-        if (size.of[i] < 0 || size.of[i] > capacity->of[i]) {
-            return FAIL(error, ERROR_INVALID_ARGUMENT, "%s cannot be booked: the partition has %s",
-                        resource_describe(i, size.of[i]).text,
-                        resource_describe(i, capacity->of[i]).text);
-        }
-    }
-    return memcmp(&size, &(Resources){0}, sizeof(size)) != 0 ||
-           FAIL(error, ERROR_INVALID_ARGUMENT,
-                "the booking has no resources; give some, or none for the whole partition");
-}
-
-/* Checks that the bookings for projects, including this one, are within the capacity at `time`. */
-static bool check_sum_at(const Booking *booking, int64_t time, Error *error)
-{
-    const Bookings *others = &booking->partition->bookings;
-    Resources sum = booking_size(booking);
-    ARRAY_FOREACH(const Booking, other, *others) {
-        if (other->project == NULL || time < other->span.from || time >= other->span.until) {
-            continue;
-        }
-        Resources size = booking_size(other);
-        resources_add(&sum, &size, 1);
-        Resource lacking = resources_lacking(&sum, &booking->partition->spec.capacity);
-        if (lacking != RESOURCE_COUNT) {
-            return FAIL(error, ERROR_FAILED_PRECONDITION,
-                        "with booking %" PRId64 ", %s would be set aside at %s, which is more than "
-                        "the partition has; book less, or at another time",
-                        other->id, resource_describe(lacking, sum.of[lacking]).text,
-                        units_format_time(time).text);
-        }
-    }
-    return true;
-}
-
-/* Refuses a copy of a downtime. If the operator later removed one of the two, the other would
- * stay. */
-static bool check_differs(const Booking *booking, const Booking *other, Error *error)
-{
-    bool is_same = booking->project == NULL && other->project == NULL && booking->is_whole &&
-                   other->is_whole && booking->span.from == other->span.from &&
-                   booking->span.until == other->span.until;
-    return !is_same || FAIL(error, ERROR_ALREADY_EXISTS,
-                            "that downtime is booked already, as booking %" PRId64, other->id);
-}
-
-/* Downtime may overlap anything. */
-static bool check_others(const Booking *booking, int64_t now, Error *error)
-{
-    const Bookings *others = &booking->partition->bookings;
-    int64_t first = amount_max(booking->span.from, now);
-    size_t live_count = 0;
-    for (size_t i = 0; i < others->count; i++) {
-        if (!check_differs(booking, &others->items[i], error)) {
-            return false;
-        }
-        int64_t time = amount_max(others->items[i].span.from, first);
-        if (booking->project != NULL &&
-            time < amount_min(booking->span.until, others->items[i].span.until) &&
-            !check_sum_at(booking, time, error)) {
-            return false;
-        }
-        live_count += others->items[i].span.until > now;
-    }
-    return live_count < BOOKINGS_MAX ||
-           FAIL(error, ERROR_RESOURCE_EXHAUSTED,
-                "a partition has at most %d bookings to come; remove some", BOOKINGS_MAX);
-}
-
-int64_t booking_add(Engine *engine, Booking booking, Error *error)
-{
-    if (!check_span(booking.span, engine->site.now, error) || !check_size(&booking, error) ||
-        !check_others(&booking, engine->site.now, error)) {
-        return 0;
-    }
-    Bookings *bookings = &booking.partition->bookings;
-    for (size_t i = bookings->count; i > 0; i--) {
-        if (bookings->items[i - 1].span.until <= engine->site.now) {
-            bookings_remove(bookings, i - 1);
-        }
-    }
-    booking.id = ++engine->site.last_booking_id;
-    bookings_add(bookings, booking);
-    ARRAY_PUSH(engine->site.changes.added_bookings, booking);
-    return booking.id;
-}
-
-bool booking_remove(Engine *engine, int64_t id, Error *error)
-{
-    REGISTRY_FOREACH(Partition, at, &engine->site.partitions) {
-        for (size_t i = 0; i < at->bookings.count; i++) {
-            if (at->bookings.items[i].id == id &&
-                at->bookings.items[i].span.until > engine->site.now) {
-                bookings_remove(&at->bookings, i);
-                ARRAY_PUSH(engine->site.changes.removed_bookings, id);
-                return true;
-            }
-        }
-    }
-    return FAIL(error, ERROR_NOT_FOUND,
-                "there is no booking %" PRId64 ", or it has ended; see the list of bookings", id);
-}
-
-bool booking_is_at_risk(const Booking *booking, int64_t now)
-{
-    Resources needed = booking_size(booking);
-    for (const Run *run = booking->partition->runs; run != NULL; run = run->next) {
-        bool is_booked_for =
-            booking->project && share_node_is_within(run->job->membership, booking->project);
-        if (!is_booked_for && job_assumed_end(run->job, now) > booking->span.from) {
-            resources_add(&needed, &run->job->shape.size, 1);
-        }
-    }
-    Resources capacity = partition_configured(booking->partition);
-    return !resources_fit(&needed, &capacity);
 }

@@ -45,7 +45,7 @@ void changes_clear(Changes *changes)
     changes->postings.count = 0;
     changes->entries.count = 0;
     changes->limits.count = 0;
-    changes->added_bookings.count = 0;
+    bookings_free(&changes->added_bookings);
     changes->removed_bookings.count = 0;
     closings_free(&changes->closings);
     while (changes->refunds.count > 0) {
@@ -95,7 +95,6 @@ void changes_free(Changes *changes)
     ARRAY_FREE(changes->postings);
     ARRAY_FREE(changes->entries);
     ARRAY_FREE(changes->limits);
-    ARRAY_FREE(changes->added_bookings);
     ARRAY_FREE(changes->removed_bookings);
     ARRAY_FREE(changes->retired_jobs);
 }

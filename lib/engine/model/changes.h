@@ -83,7 +83,7 @@ typedef struct {
     EntryList entries;
     Closings closings;
     LimitsList limits;
-    Bookings added_bookings; /* their text is borrowed from the command */
+    Bookings added_bookings;
     ARRAY(int64_t) removed_bookings;
     JobList retired_jobs;
     RunList runs; /* owns the settled runs that the lists above refer to */

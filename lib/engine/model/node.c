@@ -181,22 +181,25 @@ bool node_kind_is_in(const NodeKind *kind, const Partition *partition)
 
 /* One node */
 
-static void count_in_kind(const Node *node, int64_t change)
+void node_count_in_kind(Node *node, int64_t change)
 {
     if (node->kind != NULL && !node->entity.removed) {
         node->kind->node_count += change;
         node->kind->up_count += node->state == NODE_UP ? change : 0;
+        node->kind->busy_count += node->runs.count > 0 ? change : 0;
+        node->counts_as_overfull = change > 0 ? node_is_overfull(node) : node->counts_as_overfull;
+        node->kind->overfull_count += node->counts_as_overfull ? change : 0;
     }
 }
 
 /* A removed node keeps its last kind, by which its past runs can be billed again. */
 void node_set_kind(Node *node, NodeKind *kind, NodeState state)
 {
-    count_in_kind(node, -1);
+    node_count_in_kind(node, -1);
     node->entity.removed = kind == NULL;
     node->kind = kind != NULL ? kind : node->kind;
     node->state = kind != NULL ? state : NODE_DOWN;
-    count_in_kind(node, 1);
+    node_count_in_kind(node, 1);
 }
 
 ResourceSet node_in_use(const Node *node)

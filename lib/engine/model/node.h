@@ -46,6 +46,8 @@ typedef struct NodeKind {
     size_t number; /* its position in NodeKinds.all */
     int64_t node_count;
     int64_t up_count;
+    int64_t busy_count; /* of its nodes on which jobs run */
+    int64_t overfull_count;
 
     /* What plans count on such a node. `idle` is the common resources, with memory boundless if it
      * is not counted. `slots` is the named ones. If all GPUs are of one type, they need no slot:
@@ -83,6 +85,7 @@ typedef struct Node {
     ARRAY(NodeRun) runs; /* by end time */
     Resources in_use;    /* `nodes` counts the runs */
     bool is_changed;
+    bool counts_as_overfull; /* in its kind */
 } Node;
 
 typedef ARRAY(Node *) NodeList;
@@ -112,6 +115,10 @@ bool node_kind_is_in(const NodeKind *kind, const struct Partition *partition);
 
 /* Gives the node a kind and a state, and keeps the kinds' counts. A NULL kind removes the node. */
 void node_set_kind(Node *node, NodeKind *kind, NodeState state);
+
+/* Enters the node in its kind's counts, or with -1 takes it out. Do both around a change of its
+ * runs. */
+void node_count_in_kind(Node *node, int64_t change);
 
 /* What the node's jobs hold. The caller frees `named`. */
 ResourceSet node_in_use(const Node *node);

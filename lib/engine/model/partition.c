@@ -40,13 +40,57 @@ Resources partition_counted(const Partition *partition, Resources bound)
     return bound;
 }
 
+ResourceList partition_named_capacity(const Partition *partition, bool only_up)
+{
+    ResourceList sum = resource_list_copy(pooled_capacity(&partition->pooled));
+    for (size_t i = 0; i < partition->kinds.count; i++) {
+        const NodeKind *kind = partition->kinds.items[i];
+        resource_list_add_all(&sum, &kind->spec.capacity.named,
+                              only_up ? kind->up_count : kind->node_count);
+    }
+    return sum;
+}
+
+static bool has_overfull_nodes(const Partition *partition, Error *warning)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < partition->kinds.count; i++) {
+        count += partition->kinds.items[i]->overfull_count;
+    }
+    if (count > 0) {
+        error_set(warning, ERROR_NONE,
+                  "partition '%s' has %" PRId64 " node%s whose jobs hold more than is there; "
+                  "nothing that needs more is offered there until jobs end",
+                  partition->entity.name, count, count == 1 ? "" : "s");
+    }
+    return count > 0;
+}
+
+static bool has_overfull_named(const Partition *pool, Error *warning)
+{
+    ARRAY_FOREACH(const NamedAmount, item, *pooled_capacity(&pool->pooled)) {
+        int64_t in_use = resource_list_get(&pool->named_in_use, item->name);
+        if (in_use > item->amount) {
+            error_set(warning, ERROR_NONE,
+                      "partition '%s' has %" PRId64 " of '%s' in use but only %" PRId64
+                      " available; nothing that needs more is offered until jobs end",
+                      pool->entity.name, in_use, item->name, item->amount);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool partition_is_overfull(const Partition *partition, Error *warning)
 {
+    if (partition_has_nodes(partition)) {
+        return has_overfull_nodes(partition, warning);
+    }
     const Resources *in_use = &partition->in_use;
     Resources bound = partition_available(partition);
     Resource lacking = resources_lacking(in_use, &bound);
     if (lacking == RESOURCE_COUNT) {
-        return false;
+        return has_overfull_named(partition, warning);
     }
     error_set(warning, ERROR_NONE,
               "partition '%s' has %s in use but only %s available; nothing that needs more is "
@@ -70,7 +114,15 @@ bool partition_has_part(const Partition *partition, const char *part)
 
 Resources booking_size(const Booking *booking)
 {
-    return booking->is_whole ? booking->partition->spec.capacity : booking->size;
+    if (!booking->takes_whole_nodes) {
+        return booking->is_whole ? booking->partition->spec.capacity : booking->size;
+    }
+    Resources size = {0};
+    ARRAY_FOREACH(const PlacedNode, placed, booking->placement->nodes) {
+        resources_add(&size, &placed->node->kind->spec.capacity.size,
+                      !placed->node->entity.removed);
+    }
+    return size;
 }
 
 static bool is_foreign_within(const Booking *booking, const ShareNode *node, Span span)

@@ -97,8 +97,9 @@ typedef struct Partition {
     struct ResourceRequests *requests; /* see resource_request.h */
 
     JobCounts jobs;
-    Resources in_use; /* by its running and suspended jobs */
-    struct Run *runs; /* a list of those jobs' runs, the suspended ones first */
+    Resources in_use;          /* by its running and suspended jobs */
+    ResourceList named_in_use; /* the same, with what they hold of the cluster's resources */
+    struct Run *runs;          /* a list of those jobs' runs, the suspended ones first */
 
     struct Queue *queue; /* see queue/queue.h */
     /* When the time limits of its running jobs give their resources back; see queue/timeline.h. It
@@ -120,7 +121,12 @@ Resources partition_available(const Partition *partition);
  * negative. */
 Resources partition_counted(const Partition *partition, Resources bound);
 
-/* Whether more is in use than is available. If so, `warning` names the resource. */
+/* The named resources of a pool, or of a partition's nodes: of all, or of those that are up. The
+ * caller frees the list. */
+ResourceList partition_named_capacity(const Partition *partition, bool only_up);
+
+/* Whether more is in use than is available. If so, `warning` names the resource. On nodes, it is
+ * whether one of them is overfull; a node that is not up still has its capacity for its jobs. */
 bool partition_is_overfull(const Partition *partition, Error *warning);
 
 /* Checks a time limit, or the longest that a class or partition allows. 0 means none. */

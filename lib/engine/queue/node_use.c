@@ -59,6 +59,7 @@ void node_use_count(NodeUse *use, const Job *job, int64_t times)
                    job, .named = &placement->pooled};
     if (placement->pooled.count > 0) {
         count_on_node(&job->cluster->pooled, &run, times);
+        resource_list_add_all(&job->partition->named_in_use, &placement->pooled, times);
     }
     if (!partition_has_nodes(job->partition)) {
         run.size.of[RESOURCE_GPUS] = job->shape.size.of[RESOURCE_GPUS];
@@ -69,7 +70,10 @@ void node_use_count(NodeUse *use, const Job *job, int64_t times)
         run.size = set->size;
         run.size.of[RESOURCE_CORES] *= is_running;
         run.named = &set->named;
+        node_count_in_kind(placed->node, -1);
         count_on_node(placed->node, &run, times);
+        node_count_in_kind(placed->node, 1);
+        resource_list_add_all(&job->partition->named_in_use, &set->named, times);
         node_use_note_change(use, placed->node);
         if (is_running) {
             count_release(use, placed->node, &run, times);
