@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "daemon/store/ledger.h"
+#include "daemon/store/limits.h"
 #include "daemon/store/record.h"
 #include "daemon/store/usage.h"
 #include "lib/common/zone_file.h"
@@ -83,28 +84,6 @@ static const Column share_node_columns[] = {
     {0},
 };
 
-static const Column limits_columns[] = {
-    {"id", FIELD(Limits, id)},
-    {"project", FIELD_AS(Limits, scope.project, &optional_share_node_column)},
-    {"user", FIELD(Limits, scope.user)},
-    {"class", FIELD_AS(Limits, scope.job_class, &optional_class_column)},
-    {"each_user", FIELD(Limits, scope.each_user)},
-    {"running_jobs", FIELD(Limits, most[LIMIT_RUNNING_JOBS])},
-    {"submitted_jobs", FIELD(Limits, most[LIMIT_SUBMITTED_JOBS])},
-    {"cores", FIELD(Limits, most[LIMIT_CORES])},
-    {"gpus", FIELD(Limits, most[LIMIT_GPUS])},
-    {"job_cores", FIELD(Limits, most[LIMIT_JOB_CORES])},
-    {"job_gpus", FIELD(Limits, most[LIMIT_JOB_GPUS])},
-    {"job_memory_mib", FIELD(Limits, most[LIMIT_JOB_MEMORY])},
-    {"job_nodes", FIELD(Limits, most[LIMIT_JOB_NODES])},
-    {"job_time", FIELD(Limits, most[LIMIT_JOB_TIME])},
-    {"start_time", FIELD_AS(Limits, dates.from, &null_if_zero_column)},
-    {"end_time", FIELD_AS(Limits, dates.until, &null_if_never_column)},
-    {"suspended", FIELD(Limits, suspended)},
-    {"reason", FIELD(Limits, reason)},
-    {0},
-};
-
 static const Column booking_columns[] = {
     {"id", FIELD(Booking, id)},
     {"partition", FIELD(Booking, partition)},
@@ -123,7 +102,6 @@ static const Table domains_table = {"domains", {entity_columns}};
 static const Table partitions_table = {"partitions", {entity_columns, partition_columns}};
 static const Table classes_table = {"classes", {entity_columns, class_columns}};
 static const Table nodes_table = {"nodes", {entity_columns, share_node_columns}};
-static const Table limits_table = {"limits", {limits_columns}};
 static const Table bookings_table = {"bookings", {booking_columns}};
 
 /* --- Time zones. Their offsets are stored, so that every host has the same calendar --- */
@@ -276,9 +254,7 @@ void site_save(Database *database, const Engine *engine, const Changes *changes)
             usage_save_zone(database, (const Domain *)site->domains.all.items[i]);
         }
     }
-    for (size_t i = 0; i < changes->limits.count; i++) {
-        record_write(database, &limits_table, REPLACE_ROW, changes->limits.items[i]);
-    }
+    limits_save(database, changes);
     save_bookings(database, changes, engine_now(engine));
 }
 
@@ -401,11 +377,8 @@ void site_load(Database *database, Engine *engine)
 
 void limits_and_bookings_load(Database *database, Engine *engine)
 {
-    Query query = select_by_id(database, &limits_table);
-    for (Limits limits; query_next_record(&query, &limits, sizeof(limits), engine);) {
-        check_id(database, restore_limits(engine, &limits));
-    }
-    query = table_query(
+    limits_load(database, engine);
+    Query query = table_query(
         database, &bookings_table,
         "SELECT {loaded} FROM bookings WHERE removal_time IS NULL AND end_time > ? ORDER BY id",
         engine_now(engine));

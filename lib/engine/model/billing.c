@@ -60,7 +60,17 @@ static int64_t common_denominator(const Weights *weights)
             denominator = fraction_common_denominator(denominator, weights->of[i]);
         }
     }
+    ARRAY_FOREACH(const NamedWeight, item, weights->named) {
+        denominator = fraction_common_denominator(denominator, item->weight);
+    }
     return denominator;
+}
+
+static bool check_denominator(const Weights *weights, Error *error)
+{
+    return common_denominator(weights) <= FACTOR_MAX ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "the weights have no common denominator up to 1000000; write them as decimals");
 }
 
 bool billing_edit_weights(Weights *weights, const char *const edit[RESOURCE_COUNT], Error *error)
@@ -70,11 +80,92 @@ bool billing_edit_weights(Weights *weights, const char *const edit[RESOURCE_COUN
             return FAIL_IN(error, "the weight of %s", resource_name(i));
         }
     }
-    if (common_denominator(weights) > FACTOR_MAX) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "the weights have no common denominator up to 1000000; write them as decimals");
+    return check_denominator(weights, error);
+}
+
+static void set_named_weight(Weights *weights, const char *name, Fraction weight)
+{
+    size_t at = 0;
+    while (at < weights->named.count && strcmp(weights->named.items[at].name, name) < 0) {
+        at++;
     }
-    return true;
+    if (at < weights->named.count && strcmp(weights->named.items[at].name, name) == 0) {
+        free(weights->named.items[at].name);
+        ARRAY_REMOVE(weights->named, at);
+    }
+    if (weight.numerator != 0) {
+        ARRAY_INSERT(weights->named, at, ((NamedWeight){memory_copy_text(name), weight}));
+    }
+}
+
+bool billing_edit_named_weight(Weights *weights, const char *name, const char *weight, Error *error)
+{
+    Fraction parsed;
+    if (!resource_name_check_single(name, error)) {
+        return false;
+    }
+    if (!billing_parse_factor(weight, &parsed, error)) {
+        return FAIL_IN(error, "the weight of %s", name);
+    }
+    Resource common = resource_name_common(name);
+    if (common != RESOURCE_COUNT) {
+        weights->of[common] = parsed;
+    } else {
+        set_named_weight(weights, name, parsed);
+    }
+    if (weights->named.count > RESOURCE_LIST_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "give weights to at most %d resources",
+                    RESOURCE_LIST_MAX);
+    }
+    return check_denominator(weights, error);
+}
+
+void billing_format_named_weights(const Weights *weights, TextBuffer *text)
+{
+    text_append(text, "%s", "");
+    ARRAY_FOREACH(const NamedWeight, item, weights->named) {
+        text_append(text, "%s%s=%" PRId64, item != weights->named.items ? "," : "", item->name,
+                    item->weight.numerator);
+        if (item->weight.denominator != 1) {
+            text_append(text, "/%" PRId64, item->weight.denominator);
+        }
+    }
+}
+
+bool billing_parse_named_weights(Weights *weights, const char *text, Error *error)
+{
+    if (!text_is_given(text)) {
+        return true;
+    }
+    char *copy = memory_copy_text(text);
+    bool is_valid = true;
+    for (char *rest = copy; is_valid && rest != NULL;) {
+        char *weight = strsep(&rest, ",");
+        const char *name = strsep(&weight, "=");
+        is_valid = weight != NULL ? billing_edit_named_weight(weights, name, weight, error)
+                                  : FAIL(error, ERROR_INVALID_ARGUMENT,
+                                         "'%.80s' has no weight; write NAME=WEIGHT", name);
+    }
+    free(copy);
+    return is_valid;
+}
+
+Weights billing_copy_weights(const Weights *weights)
+{
+    Weights copy = {.largest_counts = weights->largest_counts};
+    memcpy(copy.of, weights->of, sizeof(copy.of));
+    ARRAY_FOREACH(const NamedWeight, item, weights->named) {
+        ARRAY_PUSH(copy.named, ((NamedWeight){memory_copy_text(item->name), item->weight}));
+    }
+    return copy;
+}
+
+void billing_free_weights(Weights *weights)
+{
+    ARRAY_FOREACH(NamedWeight, item, weights->named) {
+        free(item->name);
+    }
+    ARRAY_FREE(weights->named);
 }
 
 bool billing_edit_combine(Weights *weights, const char *word, Error *error)
@@ -96,28 +187,48 @@ const char *billing_combine_name(const Weights *weights)
     return weights->largest_counts ? "max" : "sum";
 }
 
-static bool billing_has_weights(const Weights *weights)
+bool billing_has_weights(const Weights *weights)
 {
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         if (weights->of[i].numerator != 0) {
             return true;
         }
     }
-    return false;
+    return weights->named.count > 0;
 }
 
-/* The weighted size, times `denominator` and MIB_PER_GIB. */
-static Wide weigh(const Weights *weights, int64_t denominator, const Resources *size)
+static Wide combine(const Weights *weights, Wide a, Wide b)
 {
-    Wide sum = 0;
-    Wide largest = 0;
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
-        int64_t weight = weights->of[i].numerator * (denominator / weights->of[i].denominator);
-        Wide term = (Wide)weight * (Wide)size->of[i] * (i == RESOURCE_MEMORY ? 1 : MIB_PER_GIB);
-        sum += term;
-        largest = term > largest ? term : largest;
+    if (weights->largest_counts) {
+        return a > b ? a : b;
     }
-    return weights->largest_counts ? largest : sum;
+    return a + b;
+}
+
+/* A term is below 2^113, so the sum of all cannot overflow. */
+static Wide term(Fraction weight, int64_t denominator, int64_t amount)
+{
+    return (Wide)(weight.numerator * (denominator / weight.denominator)) * (Wide)amount;
+}
+
+BillingRate billing_weigh(const Weights *weights, const Resources *size, const ResourceList *named)
+{
+    int64_t denominator = common_denominator(weights);
+    Wide sum = 0;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        Wide scale = i == RESOURCE_MEMORY ? 1 : MIB_PER_GIB;
+        sum = combine(weights, sum, term(weights->of[i], denominator, size->of[i]) * scale);
+    }
+    ARRAY_FOREACH(const NamedWeight, item, weights->named) {
+        int64_t amount = resource_list_total(named, item->name);
+        sum = combine(weights, sum, term(item->weight, denominator, amount) * MIB_PER_GIB);
+    }
+    return (BillingRate){sum, (Wide)denominator * MIB_PER_GIB};
+}
+
+BillingRate billing_combine(const Weights *weights, BillingRate a, BillingRate b)
+{
+    return (BillingRate){combine(weights, a.dividend, b.dividend), a.divisor};
 }
 
 static Width divide(Wide dividend, Wide divisor)
@@ -133,24 +244,25 @@ static Width divide(Wide dividend, Wide divisor)
     return (Width){millionths == 0 && dividend > 0 ? 1 : millionths};
 }
 
+Width billing_rate_width(BillingRate rate, Fraction factor)
+{
+    Wide dividend = 0;
+    if (__builtin_mul_overflow(rate.dividend, (Wide)factor.numerator, &dividend)) {
+        return width_of_whole(INT64_MAX);
+    }
+    return divide(dividend, rate.divisor * (uint64_t)factor.denominator);
+}
+
 Width billing_width(const Weights *weights, OptionalAmount stated_rate, Fraction factor,
                     const Resources *size)
 {
-    Wide rate = (Wide)size->of[RESOURCE_CORES];
-    Wide divisor = 1;
+    BillingRate rate = {(Wide)size->of[RESOURCE_CORES], 1};
     if (billing_has_weights(weights)) {
-        int64_t denominator = common_denominator(weights);
-        rate = weigh(weights, denominator, size);
-        divisor = (Wide)denominator * MIB_PER_GIB;
+        rate = billing_weigh(weights, size, &(ResourceList){0});
     } else if (stated_rate.given) {
-        rate = (Wide)stated_rate.value;
-        divisor = MILLIONTHS;
+        rate = (BillingRate){(Wide)stated_rate.value, MILLIONTHS};
     }
-    Wide dividend = 0;
-    if (__builtin_mul_overflow(rate, (Wide)factor.numerator, &dividend)) {
-        return width_of_whole(INT64_MAX);
-    }
-    return divide(dividend, divisor * (uint64_t)factor.denominator);
+    return billing_rate_width(rate, factor);
 }
 
 int64_t width_usage(Width width, int64_t seconds)

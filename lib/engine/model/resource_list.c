@@ -173,6 +173,11 @@ static bool check_may_have_type(const char *name, Error *error)
                 common == RESOURCE_GPUS ? "write gpu:TYPE" : "use a feature to tell nodes apart");
 }
 
+bool resource_name_check_single(const char *name, Error *error)
+{
+    return resource_name_check(name, false, error) && check_may_have_type(name, error);
+}
+
 bool resource_list_add_checked(ResourceList *list, const char *name, int64_t amount,
                                bool allows_alternatives, Error *error)
 {

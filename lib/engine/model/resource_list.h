@@ -35,6 +35,9 @@ typedef struct {
 /* Checks the form of a name. Only a job's request may have alternatives. */
 bool resource_name_check(const char *name, bool allows_alternatives, Error *error);
 
+/* Checks the name of one resource or type that can exist, as for a weight or a limit. */
+bool resource_name_check_single(const char *name, Error *error);
+
 /* The common resource that the name means, such as "cores", "gpu" or "memory"; or
  * RESOURCE_COUNT. */
 Resource resource_name_common(const char *name);
