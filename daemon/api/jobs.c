@@ -1,12 +1,41 @@
 #include "daemon/api/jobs.h"
 
+#include "daemon/api/fields.h"
 #include "daemon/api/messages.h"
 #include "lib/engine/fairshare/policy.h"
 #include "proto/codec/message.h"
 
 /* --- From the API --- */
 
-static bool read_submit(const Fairshare__V1__SubmitEvent *submit, JobEvent *event, Error *error)
+static bool read_constraints(Arena *arena, const Fairshare__V1__Constraints *constraints,
+                             JobEdit *edit, Error *error)
+{
+    if (constraints == NULL) {
+        return true;
+    }
+    edit->nodes = constraints->nodes;
+    edit->excluded_nodes = constraints->excluded_nodes;
+    edit->exclusive = OPTIONAL_FIELD(constraints, exclusive);
+    TextBuffer features = {0};
+    bool are_valid = true;
+    for (size_t i = 0; are_valid && i < constraints->n_features; i++) {
+        text_append(&features, "%s%s", i > 0 ? "," : "", constraints->features[i]);
+        are_valid = text_is_given(constraints->features[i]) ||
+                    FAIL(error, ERROR_INVALID_ARGUMENT, "a feature is empty; leave it out");
+    }
+    edit->features = features.count > 0 ? arena_copy_text(arena, features.items) : NULL;
+    ARRAY_FREE(features);
+    return are_valid;
+}
+
+static bool read_manager_wait(const Fairshare__V1__ManagerWait *wait, JobEdit *edit, Error *error)
+{
+    return wait == NULL ||
+           job_edit_set_manager_wait(edit, wait->reason, wait->expected_start_time, error);
+}
+
+static bool read_submit(Arena *arena, const Fairshare__V1__SubmitEvent *submit, JobEvent *event,
+                        Error *error)
 {
     Resources size = resources_of(submit->size);
     event->project = submit->project;
@@ -25,18 +54,25 @@ static bool read_submit(const Fairshare__V1__SubmitEvent *submit, JobEvent *even
     if (!event->submit_time.given) {
         event->submit_time = event->time;
     }
-    return job_edit_parse_billing_rate(&event->edit, submit->billing_rate, error) &&
+    NamedAmountsTarget target = {true, &event->edit.resources, NULL, event->edit.size};
+    return (submit->size == NULL ||
+            named_amounts_of(submit->size->named, submit->size->n_named, target, error)) &&
+           read_constraints(arena, submit->constraints, &event->edit, error) &&
+           read_manager_wait(submit->manager_wait, &event->edit, error) &&
+           job_edit_parse_billing_rate(&event->edit, submit->billing_rate, error) &&
            job_edit_parse(&event->edit, submit->value, submit->duration, error);
 }
 
 static bool read_start(const Fairshare__V1__StartEvent *start, JobEvent *event, Error *error)
 {
     event->is_backfilled = start->backfilled;
+    event->nodes = start->nodes;
     return billing_parse_stated_run(start->billing_rate, start->usage_factor, &event->billing,
                                     error);
 }
 
-static bool read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *event, Error *error)
+static bool read_change(Arena *arena, const Fairshare__V1__ChangeEvent *change, JobEvent *event,
+                        Error *error)
 {
     event->edit = (JobEdit){
         .partition = change->partition,
@@ -47,11 +83,19 @@ static bool read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *even
         .work_done = OPTIONAL_FIELD(change, work_done),
     };
     resources_edit_of(change->size, event->edit.size);
-    return job_edit_parse_billing_rate(&event->edit, change->billing_rate, error) &&
-           job_edit_parse(&event->edit, change->value, change->duration, error);
+    event->nodes = change->nodes;
+    JobEdit *edit = &event->edit;
+    NamedAmountsTarget target = {true, &edit->resources, &edit->dropped_resources, edit->size};
+    return (change->size == NULL ||
+            named_amounts_of(change->size->named, change->size->n_named, target, error)) &&
+           read_constraints(arena, change->constraints, edit, error) &&
+           read_manager_wait(change->manager_wait, edit, error) &&
+           job_edit_parse_billing_rate(edit, change->billing_rate, error) &&
+           job_edit_parse(edit, change->value, change->duration, error);
 }
 
-bool job_event_of(const Fairshare__V1__JobEvent *message, JobEvent *event, Error *error)
+bool job_event_of(Arena *arena, const Fairshare__V1__JobEvent *message, JobEvent *event,
+                  Error *error)
 {
     if (!text_check_message(&message->base, true, error)) {
         return false;
@@ -73,9 +117,65 @@ bool job_event_of(const Fairshare__V1__JobEvent *message, JobEvent *event, Error
         return read_start(message->start, event, error);
     }
     if (event->kind == EVENT_SUBMIT) {
-        return read_submit(message->submit, event, error);
+        return read_submit(arena, message->submit, event, error);
     }
-    return event->kind != EVENT_CHANGE || read_change(message->change, event, error);
+    return event->kind != EVENT_CHANGE || read_change(arena, message->change, event, error);
+}
+
+/* The caller frees `named` even on failure. */
+static bool read_taken(const Fairshare__V1__Resources *message, ResourceSet *taken, Error *error)
+{
+    if (message == NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "say what the job takes there, or give only a host list in `nodes`");
+    }
+    OptionalAmount size[RESOURCE_COUNT] = {amount_given(message->cores),
+                                           amount_given(message->gpus),
+                                           amount_given(message->memory_mib)};
+    NamedAmountsTarget target = {false, &taken->named, NULL, size};
+    bool is_valid = named_amounts_of(message->named, message->n_named, target, error) &&
+                    resources_edit(&taken->size, size, error);
+    taken->size.of[RESOURCE_NODES] = 1;
+    return is_valid;
+}
+
+static bool read_placed_node(const Fairshare__V1__PlacedNode *message, JobEvent *event,
+                             Placement *placement, Error *error)
+{
+    Node *node = NULL;
+    if (!event_find_node(event, message->node, &node, error)) {
+        return false;
+    }
+    if (node == NULL) {
+        event->has_unknown_nodes = true;
+        return true;
+    }
+    ResourceSet taken = {0};
+    bool is_valid = read_taken(message->size, &taken, error);
+    ARRAY_PUSH(placement->nodes, ((PlacedNode){node, placement_add_set(placement, taken)}));
+    return is_valid || FAIL_IN(error, "node '%s' of the placement", message->node);
+}
+
+bool job_event_read_placement(const Fairshare__V1__JobEvent *message, JobEvent *event, Error *error)
+{
+    if (event->kind != EVENT_START || message->start->n_placement == 0) {
+        return true;
+    }
+    Placement *placement = memory_new(1, sizeof(*placement));
+    event->placement = placement;
+    for (size_t i = 0; i < message->start->n_placement; i++) {
+        if (!read_placed_node(message->start->placement[i], event, placement, error)) {
+            return false;
+        }
+    }
+    placement_sort(placement);
+    return true;
+}
+
+void job_event_free(JobEvent *event)
+{
+    job_edit_free(&event->edit);
+    placement_free((Placement *)event->placement);
 }
 
 PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,
@@ -131,6 +231,64 @@ static Sentence describe_reason(const Decision *decision, const Visibility *visi
     return reason_describe(decision);
 }
 
+Fairshare__V1__Constraints *constraints_to_message(Arena *arena, const Requirements *requirements)
+{
+    if (requirements == NULL ||
+        !(requirements->exclusive || text_is_given(requirements->features) ||
+          text_is_given(requirements->nodes) || text_is_given(requirements->excluded_nodes))) {
+        return NULL;
+    }
+    Fairshare__V1__Constraints *message = ARENA_MESSAGE(arena, constraints);
+    char *features = arena_copy_text(arena, requirements->features);
+    while (text_is_given(features)) {
+        MESSAGE_APPEND(arena, message, features, strsep(&features, ","));
+    }
+    message->nodes = arena_copy_text(arena, requirements->nodes);
+    message->excluded_nodes = arena_copy_text(arena, requirements->excluded_nodes);
+    if (requirements->exclusive) {
+        message->optional_exclusive_case = FAIRSHARE__V1__CONSTRAINTS__OPTIONAL_EXCLUSIVE_EXCLUSIVE;
+        message->exclusive = true;
+    }
+    return message;
+}
+
+Fairshare__V1__ManagerWait *manager_wait_to_message(Arena *arena, const ManagerWait *wait)
+{
+    if (wait == NULL) {
+        return NULL;
+    }
+    Fairshare__V1__ManagerWait *message = ARENA_MESSAGE(arena, manager_wait);
+    message->reason = arena_copy_text(arena, wait->reason);
+    message->expected_start_time = wait->expected_start;
+    return message;
+}
+
+static Fairshare__V1__Resources *job_size_to_message(Arena *arena, const Job *job)
+{
+    return resource_set_to_message(arena, &job->shape.size,
+                                   &requirements_or_none(job->requirements)->resources);
+}
+
+/* The nodes that take the same share one message of it, since there may be very many. */
+static void add_placement(Arena *arena, const Placement *placement, Fairshare__V1__QueuedJob *job)
+{
+    job->pooled = resource_list_to_messages(arena, &placement->pooled, &job->n_pooled);
+    Fairshare__V1__Resources **sizes = arena_new(arena, placement->sets.count, sizeof(*sizes));
+    for (size_t i = 0; i < placement->sets.count; i++) {
+        const ResourceSet *set = &placement->sets.items[i];
+        sizes[i] = resource_set_to_message(arena, &set->size, &set->named);
+    }
+    job->n_placement = placement->nodes.count;
+    job->placement = arena_new(arena, job->n_placement, sizeof(*job->placement));
+    Fairshare__V1__PlacedNode *nodes = arena_new(arena, job->n_placement, sizeof(*nodes));
+    for (size_t i = 0; i < job->n_placement; i++) {
+        nodes[i] = (Fairshare__V1__PlacedNode)FAIRSHARE__V1__PLACED_NODE__INIT;
+        nodes[i].node = placement->nodes.items[i].node->entity.name;
+        nodes[i].size = sizes[placement->nodes.items[i].set];
+        job->placement[i] = &nodes[i];
+    }
+}
+
 Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
                                               const Visibility *visibility)
 {
@@ -153,7 +311,12 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->user = job->membership->entity.name;
     message->partition = job->partition->entity.name;
     message->job_class = job->job_class->entity.name;
-    message->size = resources_to_message(arena, &job->shape.size);
+    message->size = job_size_to_message(arena, job);
+    message->constraints = constraints_to_message(arena, job->requirements);
+    message->manager_wait = manager_wait_to_message(arena, job->manager_wait);
+    if (decision->placement != NULL) {
+        add_placement(arena, decision->placement, message);
+    }
     message->time_limit = job->shape.time_limit;
     message->priority = job->priority;
     message->exhausted = job->position.exhausted;
@@ -174,7 +337,7 @@ Fairshare__V1__StartedJob *started_job_to_message(Arena *arena, const Job *job, 
     message->state = (Fairshare__V1__JobState)job->state;
     message->project = job->membership->parent->entity.name;
     message->partition = job->partition->entity.name;
-    message->size = resources_to_message(arena, &job->shape.size);
+    message->size = job_size_to_message(arena, job);
     message->start_time = job->run->start_time;
     message->end_time = job_assumed_end(job, now);
     message->past_limit = run_seconds(job->run, now) >= job->shape.time_limit;

@@ -12,9 +12,18 @@
 #include "lib/engine/plan/plan.h"
 #include "proto/codec/arena.h"
 
-/* Fills in all of the event but its cluster and is_from_user. The caller frees the value and the
- * duration of the event's edit, even if this fails. */
-bool job_event_of(const Fairshare__V1__JobEvent *message, JobEvent *event, Error *error);
+/* job_event_of fills in all of a zeroed event but its cluster, is_from_user and its placement. Once
+ * it has a cluster, job_event_read_placement adds the last. Call job_event_free even if one of them
+ * fails. */
+bool job_event_of(Arena *arena, const Fairshare__V1__JobEvent *message, JobEvent *event,
+                  Error *error);
+bool job_event_read_placement(const Fairshare__V1__JobEvent *message, JobEvent *event,
+                              Error *error);
+void job_event_free(JobEvent *event);
+
+/* Each of these two is NULL if there is nothing to say. */
+Fairshare__V1__Constraints *constraints_to_message(Arena *arena, const Requirements *requirements);
+Fairshare__V1__ManagerWait *manager_wait_to_message(Arena *arena, const ManagerWait *wait);
 
 /* One run of the request, as a run of the named cluster. */
 PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,

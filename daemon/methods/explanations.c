@@ -199,8 +199,7 @@ static Job *submit_trial_job(const Call *call)
         choose_user_and_project(call, &event)) {
         job = trial_submit(call->engine, event, call->error);
     }
-    free(event.edit.value);
-    free(event.edit.duration);
+    job_event_free(&event);
     return job;
 }
 

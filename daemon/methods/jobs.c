@@ -20,13 +20,13 @@ enum {
 bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1__JobEvent *message,
                      JobEvent *event)
 {
-    if (!job_event_of(message, event, call->error)) {
+    if (!job_event_of(call->arena, message, event, call->error)) {
         return false;
     }
     event->cluster = call_event_cluster(call, cluster, message);
     event->is_from_user =
         event->cluster != NULL && !rights_manage(&call->rights, event->cluster->entity.name);
-    return event->cluster != NULL;
+    return event->cluster != NULL && job_event_read_placement(message, event, call->error);
 }
 
 /* An array task has two ids. Events may use one, while an import has stored it under the other. The
@@ -68,8 +68,7 @@ static Fairshare__V1__EventResult *report_event(const Call *call, Counters *coun
     EventResult result;
     bool is_applied =
         call_read_event(call, cluster, message, &event) && apply_event(call, &event, &result);
-    free(event.edit.value);
-    free(event.edit.duration);
+    job_event_free(&event);
 
     if (!is_applied) {
         counters->events_refused++;

@@ -13,7 +13,7 @@ enum {
 
 typedef struct {
     ProtobufCBinaryData response; /* GetPlan's and WatchPlan's responses have the same form */
-    uint64_t checksum;            /* of its jobs, actions and reserved times */
+    uint64_t checksum;            /* of its jobs, actions, reserved times and placements */
 } PackedPlan;
 
 typedef struct {
@@ -60,6 +60,28 @@ typedef struct {
     int64_t began_us;
 } PlanRequest;
 
+static uint64_t checksum_add_named(uint64_t checksum, const ResourceList *named)
+{
+    ARRAY_FOREACH(const NamedAmount, item, *named) {
+        checksum = checksum_add(checksum, item->name, strlen(item->name));
+        checksum = checksum_add_integer(checksum, item->amount);
+    }
+    return checksum;
+}
+
+static uint64_t checksum_add_placement(uint64_t checksum, const Placement *placement)
+{
+    ARRAY_FOREACH(const ResourceSet, set, placement->sets) {
+        checksum = checksum_add(checksum, &set->size, sizeof(set->size));
+        checksum = checksum_add_named(checksum, &set->named);
+    }
+    ARRAY_FOREACH(const PlacedNode, placed, placement->nodes) {
+        checksum = checksum_add_integer(checksum,
+                                        placed->node->entity.id + NODES_MAX * (int64_t)placed->set);
+    }
+    return checksum_add_named(checksum, &placement->pooled);
+}
+
 /* The start time of a job that is to start now moves with the clock, so it is left out. */
 static uint64_t checksum_add_decision(uint64_t checksum, const Decision *decision)
 {
@@ -68,7 +90,8 @@ static uint64_t checksum_add_decision(uint64_t checksum, const Decision *decisio
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         checksum = checksum_add_integer(checksum, facts[i]);
     }
-    return checksum;
+    return decision->placement != NULL ? checksum_add_placement(checksum, decision->placement)
+                                       : checksum;
 }
 
 /* The output is the checksum, and then the packed response. */

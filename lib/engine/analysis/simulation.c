@@ -204,7 +204,7 @@ static void start_job(Simulation *simulation, Job *job)
         simulation->starts[saved - known->items] = simulation->site->now;
         simulation->awaited--;
     }
-    lifecycle_start(simulation->site, job, simulation->site->now);
+    lifecycle_start(simulation->site, job, simulation->site->now, NULL);
     schedule_end(simulation, job, false);
     simulation->work += work_of_run(job);
 }

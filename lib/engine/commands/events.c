@@ -194,7 +194,7 @@ static bool dispatch(Engine *engine, JobHistory *history, const JobEvent *event,
                     event->cluster->entity.name, event->id,
                     event->submit_time.given ? " with that submission time" : "");
     }
-    return transition_apply(history, event, *job, result, error);
+    return transition_apply(engine, history, event, *job, result, error);
 }
 
 /* Records the job's raw id, so that a later report under either id finds the runs under both. */

@@ -41,9 +41,10 @@ typedef struct {
     bool is_backfilled; /* this field and the next are for a start */
     StatedBilling billing;
     /* For a start, and for a change of a running job: where it runs. Either a host list, or a
-     * placement whose named resources may be left out; or neither. Both are borrowed. */
+     * sorted placement whose named resources may be left out; or neither. Both are borrowed. */
     const char *nodes;
     const Placement *placement;
+    bool has_unknown_nodes; /* which event_find_node has left out of the placement */
 
     const char *project; /* this field and the next two are for a submission */
     const char *user;
@@ -56,6 +57,10 @@ typedef struct {
     bool changed;
     const char *warning; /* a constant text, if the event was applied but looks wrong; or NULL */
 } EventResult;
+
+/* Finds a node that the event names. If the event is dated, the node may have been removed since.
+ * An unknown node is an error, unless the event is already accepted: then `*node` is NULL. */
+bool event_find_node(const JobEvent *event, const char *name, Node **node, Error *error);
 
 /* Whether the event may concern more than its live job. */
 bool event_needs_history(const JobEvent *event);

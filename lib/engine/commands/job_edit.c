@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/engine/commands/requirements_edit.h"
 #include "lib/engine/queue/limit_check.h"
 
 /* A new size removes the job's rate unless the edit gives one, since that rate was for the old
@@ -9,6 +10,11 @@
 static bool edit_size(Job *draft, const JobEdit *edit, Error *error)
 {
     Resources before = draft->shape.size;
+    if (job_edit_drops_gpus(edit)) {
+        const ResourceList *named = &requirements_or_none(draft->requirements)->resources;
+        int64_t *gpus = &draft->shape.size.of[RESOURCE_GPUS];
+        *gpus = amount_max(*gpus - resource_list_total(named, GPU_NAME), 0);
+    }
     if (!resources_edit(&draft->shape.size, edit->size, error)) {
         return false;
     }
@@ -88,6 +94,14 @@ static bool edit_estimates(Job *draft, const JobEdit *edit, Error *error)
     return true;
 }
 
+/* A wait that is reported after the job's start is out of date. */
+static void edit_manager_wait(Job *draft, const JobEdit *edit)
+{
+    if (edit->sets_manager_wait && draft->state == JOB_PENDING) {
+        draft->manager_wait = edit->manager_wait;
+    }
+}
+
 static bool check_charge(const Job *draft, Error *error)
 {
     int64_t charge = job_is_started(draft) ? job_running_charge(draft) : job_charge(draft);
@@ -100,10 +114,12 @@ static bool check_charge(const Job *draft, Error *error)
 
 bool job_edit_apply(const Site *site, Job *draft, const JobEdit *edit, Error *error)
 {
+    edit_manager_wait(draft, edit);
     return edit_partition(site, draft, edit->partition, error) &&
            edit_class(site, draft, edit->job_class, error) && edit_size(draft, edit, error) &&
-           edit_ordering(draft, edit, error) && edit_time_limit(draft, edit->time_limit, error) &&
-           edit_estimates(draft, edit, error) && check_charge(draft, error);
+           requirements_edit_apply(site, draft, edit, error) && edit_ordering(draft, edit, error) &&
+           edit_time_limit(draft, edit->time_limit, error) && edit_estimates(draft, edit, error) &&
+           check_charge(draft, error);
 }
 
 void job_edit_copy(Job *job, const Job *edited)
@@ -111,17 +127,21 @@ void job_edit_copy(Job *job, const Job *edited)
     job->job_class = edited->job_class;
     job->partition = edited->partition;
     job->shape = edited->shape;
+    job->requirements = edited->requirements;
     job->has_own_limit = edited->has_own_limit;
     job->priority = edited->priority;
     job->not_before = edited->not_before;
     job->work_done = edited->work_done;
     job_set_billing_rate(job, job_billing_rate(edited));
 
-    /* `edited` may borrow these two from the job itself, so copy them before freeing. */
+    /* `edited` may borrow these three from the job itself, so copy them before freeing. */
     ValueCurve *value = value_curve_copy(edited->value);
     Distribution *duration = distribution_copy(edited->duration);
+    ManagerWait *manager_wait = manager_wait_copy(edited->manager_wait);
+    free(job->manager_wait);
     free(job->value);
     free(job->duration);
+    job->manager_wait = manager_wait;
     job->value = value;
     job->duration = duration;
 }
@@ -131,13 +151,22 @@ static bool is_same_text(const char *a, const char *b)
     return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
 }
 
+static bool is_same_wait(const ManagerWait *a, const ManagerWait *b)
+{
+    if (a == NULL || b == NULL) {
+        return a == b;
+    }
+    return a->expected_start == b->expected_start && strcmp(a->reason, b->reason) == 0;
+}
+
 bool job_edit_is_same(const Job *a, const Job *b)
 {
     return a->partition == b->partition && a->job_class == b->job_class &&
-           memcmp(&a->shape, &b->shape, sizeof(Shape)) == 0 &&
-           a->has_own_limit == b->has_own_limit && a->priority == b->priority &&
-           a->not_before == b->not_before && a->work_done == b->work_done &&
-           a->has_billing_rate == b->has_billing_rate && a->billing_rate == b->billing_rate &&
+           memcmp(&a->shape, &b->shape, sizeof(Shape)) == 0 && a->requirements == b->requirements &&
+           is_same_wait(a->manager_wait, b->manager_wait) && a->has_own_limit == b->has_own_limit &&
+           a->priority == b->priority && a->not_before == b->not_before &&
+           a->work_done == b->work_done && a->has_billing_rate == b->has_billing_rate &&
+           a->billing_rate == b->billing_rate &&
            is_same_text(value_curve_text(a->value), value_curve_text(b->value)) &&
            is_same_text(distribution_text(a->duration), distribution_text(b->duration));
 }

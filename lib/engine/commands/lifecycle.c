@@ -28,9 +28,18 @@ void lifecycle_admit(Site *site, Job *job)
     live_jobs_insert(site, job);
 }
 
-void lifecycle_start(Site *site, Job *job, int64_t time)
+void lifecycle_start(Site *site, Job *job, int64_t time, const Placement *placement)
 {
-    lifecycle_start_run(site, job, &(Run){.start_time = time, .width = job_width(job)});
+    Run described = {.start_time = time,
+                     .width = job_width_on(job, placement),
+                     .placement = (Placement *)placement};
+    lifecycle_start_run(site, job, &described);
+}
+
+static void lift_manager_wait(Job *job)
+{
+    free(job->manager_wait);
+    job->manager_wait = NULL;
 }
 
 static void take_start(Run *run, const Run *described)
@@ -46,6 +55,7 @@ void lifecycle_start_run(Site *site, Job *job, const Run *described)
     live_jobs_remove(site, job);
     save_wait(site, job, described->start_time);
     job->held = false;
+    lift_manager_wait(job);
     job->run = memory_new(1, sizeof(Run));
     job->run->job = job;
     job->run->number = job->run_number;
@@ -74,6 +84,14 @@ bool lifecycle_correct_start(Site *site, Job *job, const Run *described)
     lineage_charge(site, &run->lineage, job_running_charge(job) - paid, 0);
     insert_and_note(site, job);
     return moves;
+}
+
+void lifecycle_move(Site *site, Job *job, Placement *placement)
+{
+    live_jobs_remove(site, job);
+    placement_free(job->run->placement);
+    job->run->placement = placement;
+    insert_and_note(site, job);
 }
 
 bool lifecycle_pause(Site *site, Job *job, bool suspends, int64_t time, bool is_dated)
@@ -135,6 +153,7 @@ static JobState state_after(Outcome outcome)
 static void mark_ended(Site *site, Job *job, Outcome outcome, int64_t time)
 {
     job->state = state_after(outcome);
+    lift_manager_wait(job);
     job->lacks_start = false;
     job->end_is_assumed = false;
     job->end_time = time;
@@ -197,7 +216,8 @@ void lifecycle_change(Site *site, Job *job, const Job *edited, int64_t time)
     if (is_live) {
         live_jobs_remove(site, job);
     }
-    if (edited->not_before != job->not_before) {
+    if (edited->not_before != job->not_before ||
+        (edited->manager_wait == NULL) != (job->manager_wait == NULL)) {
         save_wait(site, job, time);
     }
     if (job->run != NULL) {

@@ -9,14 +9,20 @@
 /* Makes a job live, and takes it over. No value changes. */
 void lifecycle_admit(Site *site, Job *job);
 
-/* Starts the job as it is, at the present weights. */
-void lifecycle_start(Site *site, Job *job, int64_t time);
+/* Starts the job as it is, at the present weights. It gets a copy of the placement, which is NULL
+ * if the job needs none. */
+void lifecycle_start(Site *site, Job *job, int64_t time, const Placement *placement);
 
-/* Starts the job with the start time, width, stated billing and assumptions of `described`. */
+/* Starts the job with the start time, width, stated billing and assumptions of `described`, and
+ * with a copy of its placement. A start lifts a hold and a manager's wait. */
 void lifecycle_start_run(Site *site, Job *job, const Run *described);
 
-/* Corrects those same fields of the open run. Returns whether its start or its width changed. */
+/* Corrects those same fields of the open run, but not its placement. Returns whether its start or
+ * its width changed. */
 bool lifecycle_correct_start(Site *site, Job *job, const Run *described);
+
+/* Gives the open run another placement, and takes that over. The width stays. */
+void lifecycle_move(Site *site, Job *job, Placement *placement);
 
 /* As run_pause, for the open run. */
 bool lifecycle_pause(Site *site, Job *job, bool suspends, int64_t time, bool is_dated);

@@ -13,8 +13,9 @@
 #include "lib/engine/commands/billing_terms.h"
 #include "lib/engine/commands/corrections.h"
 #include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/run_nodes.h"
 #include "lib/engine/commands/same_run.h"
-#include "lib/engine/commands/transitions.h"
+#include "lib/engine/plan/placing.h"
 
 /* The run that has the event's number. A dated event ignores the numbers that an import gave. */
 static Run *find_numbered(const Transition *step)
@@ -159,9 +160,35 @@ static void extend_to_job_end(Run *draft)
     }
 }
 
+/* Moves a known run to the nodes that the start names, and bills it for those. Returns the run as
+ * it then is. */
+static Run *correct_nodes(Transition *step, Run *run)
+{
+    Placement *moved = run_nodes_if_moved(step, run);
+    if (moved == NULL) {
+        return run;
+    }
+    step->changed = true;
+    Run *draft = run_draft(run);
+    placement_free(draft->placement);
+    draft->placement = placement_copy(moved);
+    draft->width = billing_terms_width(run_terms(draft));
+    if (!run_is_open(run)) {
+        placement_free(moved);
+        job_history_revise(step->history, &run, draft);
+        return run;
+    }
+    lifecycle_correct_start(step->site, step->job, draft);
+    lifecycle_move(step->site, step->job, moved);
+    run_nodes_warn(step);
+    run_free(draft);
+    return run;
+}
+
 /* Gives a known run the event's start time, if that is earlier or the run's was assumed. */
 static void correct_start(Transition *step, Run *run)
 {
+    run = correct_nodes(step, run);
     Run *draft = run_draft(run);
     if (run_assumes(run, ASSUMED_START) || step->time < run->start_time) {
         draft->start_time = step->time;
@@ -181,7 +208,7 @@ static void correct_start(Transition *step, Run *run)
     run_free(draft);
 }
 
-/* The run that the start begins, without a lineage. */
+/* The run that the start begins, without a lineage, a placement or a width. */
 static Run describe_start(const Transition *step)
 {
     const JobEvent *event = step->event;
@@ -204,8 +231,32 @@ static Run describe_start(const Transition *step)
     run.job_class = terms.job_class;
     run.shape = (Shape){terms.size, step->job->shape.time_limit};
     run.stated = terms.stated;
-    run.width = billing_terms_width(terms);
     return run;
+}
+
+/* Gives a described run its placement, which it takes over, and the width that follows. */
+static void set_placement(const Transition *step, Run *run, Placement *placement)
+{
+    run->placement = placement;
+    BillingTerms terms = job_terms_for_run(&step->history->changes, run);
+    terms.stated = run->stated;
+    run->width = billing_terms_width(terms);
+}
+
+/* The job holds what it asks for now. If it was resized after this start, the run is still billed
+ * for the earlier size. */
+static void place_open_run(const Transition *step, Run *run)
+{
+    const Job *job = step->job;
+    Placement *held = run_nodes_for_start(step);
+    if (held != NULL && memcmp(&run->shape.size, &job->shape.size, sizeof(Resources)) != 0) {
+        Placeable earlier = {job->partition, run->shape.size, job->requirements, true};
+        set_placement(step, run, placing_again(&earlier, held));
+        placement_free(run->placement);
+        run->placement = held;
+    } else {
+        set_placement(step, run, held);
+    }
 }
 
 /* Whether an import saw this run while it was still going. */
@@ -255,7 +306,10 @@ static void start_open_run(Transition *step, Run *run)
             job_history_merge_away(history, other);
         }
     }
+    place_open_run(step, run);
     lifecycle_start_run(step->site, job, run);
+    placement_free(run->placement);
+    run_nodes_warn(step);
     job_history_cut_before(history, job->run);
 }
 
@@ -266,6 +320,7 @@ static void enter_ended_run(Transition *step, const Run *described, bool has_end
     JobHistory *history = step->history;
     Job *job = step->job;
     Run *run = run_copy(described);
+    set_placement(step, run, run_nodes_for_past_run(step, run));
     run->lineage = lineage_of(job->membership, run->partition->domain);
     run->outcome = OUTCOME_LOST;
     run->end_time = amount_min(step->site->now, run->start_time + run->shape.time_limit);
@@ -321,8 +376,9 @@ static Run *find_run_around(const Transition *step)
 
 /* Splits `around` at the start. The new run takes over the end. The first part counts as lost until
  * its own end is reported. */
-static void split_run(Transition *step, Run *around, const Run *described)
+static void split_run(Transition *step, Run *around, Run *described)
 {
+    set_placement(step, described, run_nodes_for_past_run(step, described));
     job_history_claim_number(step->history, step->job, described->number, NULL);
     Run *rest = run_copy(around);
     rest->number = described->number;
@@ -333,6 +389,7 @@ static void split_run(Transition *step, Run *around, const Run *described)
     run_copy_pauses(rest, around);
     run_set_terms(rest, run_terms(described));
     rest->width = described->width;
+    placement_free(described->placement);
     run_set_assumed(rest, ASSUMED_NO_LATER_RUN, true);
     Run *first = run_copy(around);
     first->end_time = rest->start_time;
@@ -426,7 +483,11 @@ static bool begin_run(Transition *step)
  * start of another run. */
 static bool apply_repeated_start(Transition *step, Run *run)
 {
-    if (!step->is_dated || run->is_refunded) {
+    if (run->is_refunded) {
+        return true;
+    }
+    if (!step->is_dated) {
+        correct_nodes(step, run);
         return true;
     }
     bool are_numbered = step->is_numbered && !run_assumes(run, ASSUMED_NO_EARLIER_RUN);

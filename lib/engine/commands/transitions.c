@@ -5,6 +5,8 @@
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/job_edit.h"
 #include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/requirements_edit.h"
+#include "lib/engine/commands/run_nodes.h"
 #include "lib/engine/commands/share_tree.h"
 
 /* Choosing the event's run */
@@ -180,10 +182,25 @@ static bool is_current(const Transition *step)
     return !job_has_ended(step->job) && step->run_number == step->job->run_number;
 }
 
+/* `before` is the job of which `draft` is a copy, or NULL for a new job. */
+static bool edit_and_check(const Site *site, const JobEvent *event, Job *draft, const Job *before,
+                           Error *error)
+{
+    return job_edit_apply(site, draft, &event->edit, error) &&
+           (event->is_already_accepted ||
+            requirements_edit_check_known(site, draft, before, error));
+}
+
 /* `draft` is a copy of the job. */
 static bool check_change(const Transition *step, Job *draft)
 {
-    if (!job_edit_apply(step->site, draft, &step->event->edit, step->error)) {
+    if (step->nodes.count > 0 && !job_is_started(draft)) {
+        return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                    "job '%s' has not started, so it runs on no nodes; report its start on them, "
+                    "or change the nodes that it may use",
+                    step->job->id);
+    }
+    if (!edit_and_check(step->site, step->event, draft, step->job, step->error)) {
         return false;
     }
     const ShareNode *project = draft->membership->parent;
@@ -222,6 +239,9 @@ static JobChange change_from_event(const Transition *step, const Job *draft)
         .rate = edit->billing_rate,
     };
     memcpy(change.size, edit->size, sizeof(change.size));
+    if (job_edit_drops_gpus(edit)) {
+        change.size[RESOURCE_GPUS] = amount_given(draft->shape.size.of[RESOURCE_GPUS]);
+    }
     if (!step->is_dated) {
         const Run *run = step->job->run;
         change.run_number += run != NULL;
@@ -233,12 +253,38 @@ static JobChange change_from_event(const Transition *step, const Job *draft)
     return change;
 }
 
+/* Whether the two jobs take the same on the same nodes. */
+static bool take_the_same(const Job *a, const Job *b)
+{
+    const Requirements *left = requirements_or_none(a->requirements);
+    const Requirements *right = requirements_or_none(b->requirements);
+    return memcmp(&a->shape.size, &b->shape.size, sizeof(Resources)) == 0 &&
+           left->exclusive == right->exclusive &&
+           resource_list_equal(&left->resources, &right->resources);
+}
+
+/* For a started job that has been changed. */
+static void follow_change(Transition *step, bool is_resized)
+{
+    Job *job = step->job;
+    Placement *placement =
+        is_resized ? run_nodes_for_change(step) : run_nodes_if_moved(step, job->run);
+    if (is_resized || placement != NULL) {
+        lifecycle_move(step->site, job, placement);
+        run_nodes_warn(step);
+        step->changed = true;
+    }
+}
+
 /* A change for an earlier run matters only for the bills. */
 static bool apply_change(Transition *step)
 {
     bool is_recorded = step->history->is_loaded && job_edit_affects_bill(&step->event->edit);
     if (!is_current(step) && !(is_recorded && step->is_dated)) {
         return true;
+    }
+    if (!is_current(step)) {
+        step->nodes.count = 0;
     }
     Job draft = *step->job;
     if (is_current(step) ? !check_change(step, &draft)
@@ -250,9 +296,13 @@ static bool apply_change(Transition *step)
         step->changed |=
             job_changes_record(step->history, step->job, change_from_event(step, &draft), &edited);
     }
+    bool is_resized = !take_the_same(&edited, step->job);
     if (!job_edit_is_same(&edited, step->job)) {
         lifecycle_change(step->site, step->job, &edited, step->time);
         step->changed = true;
+    }
+    if (job_is_started(step->job)) {
+        follow_change(step, is_resized);
     }
     return true;
 }
@@ -305,10 +355,11 @@ static bool dispatch(Transition *step)
     }
 }
 
-bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, EventResult *result,
-                      Error *error)
+bool transition_apply(Engine *engine, JobHistory *history, const JobEvent *event, Job *job,
+                      EventResult *result, Error *error)
 {
     Transition step = {
+        .engine = engine,
         .site = history->site,
         .event = event,
         .history = history,
@@ -318,8 +369,10 @@ bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, Even
         .error = error,
     };
     choose_run_number(&step);
-    bool accepted = dispatch(&step);
+    bool accepted = run_nodes_read(&step) && dispatch(&step);
+    ARRAY_FREE(step.nodes);
     result->changed |= step.changed;
+    result->warning = step.warning;
     return accepted;
 }
 
@@ -363,8 +416,8 @@ static bool take_over_imported(JobHistory *history, const JobEvent *event, Job *
 
 /* A repeated submission changes the job only if it names a later run, or the job was only
  * imported. */
-static bool apply_repeat(JobHistory *history, const JobEvent *event, Job *job, EventResult *result,
-                         Error *error)
+static bool apply_repeat(Engine *engine, JobHistory *history, const JobEvent *event, Job *job,
+                         EventResult *result, Error *error)
 {
     bool takes_over = job->is_imported && strcmp(event->user, job_user(job)) == 0;
     bool names_later_run = amount_or(event->run_number, 1) > job->run_number;
@@ -376,7 +429,7 @@ static bool apply_repeat(JobHistory *history, const JobEvent *event, Job *job, E
     if (takes_over && !take_over_imported(history, event, job, result, error)) {
         return false;
     }
-    if (!transition_apply(history, event, job, result, error)) {
+    if (!transition_apply(engine, history, event, job, result, error)) {
         return false;
     }
     if (!takes_over && !submission_matches(history->site, event, job)) {
@@ -431,6 +484,7 @@ static Job *create_job(Engine *engine, const JobEvent *event, const Job *draft)
     Job *job = job_create(event->id);
     /* The id may begin in the struct's tail padding. */
     memcpy(job, draft, offsetof(Job, id));
+    job->manager_wait = manager_wait_copy(draft->manager_wait);
     job->value = value_curve_copy(draft->value);
     job->duration = distribution_copy(draft->duration);
     job->membership = tree_ensure(engine, ENTITY_MEMBERSHIP, event->user, project);
@@ -458,7 +512,7 @@ bool submission_apply(Engine *engine, JobHistory *history, const JobEvent *event
                       EventResult *result, Error *error)
 {
     if (is_repeat(&engine->site, event, *job)) {
-        return apply_repeat(history, event, *job, result, error);
+        return apply_repeat(engine, history, event, *job, result, error);
     }
     int64_t submit_time = amount_or(event->submit_time, engine->site.now);
     Job draft = {
@@ -471,7 +525,7 @@ bool submission_apply(Engine *engine, JobHistory *history, const JobEvent *event
         .held = event->held,
     };
     Job *live = job_find(event->cluster, event->id);
-    if (!job_edit_apply(&engine->site, &draft, &event->edit, error) ||
+    if (!edit_and_check(&engine->site, event, &draft, NULL, error) ||
         !check_owner(engine, event, draft.job_class, error) ||
         !check_may_displace(event, live, submit_time, error)) {
         return false;

@@ -11,6 +11,7 @@
 
 /* One event while it is applied to its job. */
 typedef struct {
+    Engine *engine;
     Site *site;
     const JobEvent *event;
     JobHistory *history;
@@ -18,14 +19,16 @@ typedef struct {
     int64_t run_number; /* the run that the event is about */
     bool is_numbered;   /* the event gave that number */
     int64_t time;
-    bool is_dated; /* the event gave its own time; if not, `time` is now */
-    bool changed;  /* false for a repeat, or an event that came too late to matter */
+    bool is_dated;       /* the event gave its own time; if not, `time` is now */
+    bool changed;        /* false for a repeat, or an event that came too late to matter */
+    NodeList nodes;      /* that the event names; see run_nodes.h */
+    const char *warning; /* as in EventResult */
     Error *error;
 } Transition;
 
 /* `history` must be open, and contain the job. This only ever sets result->changed to true. */
-bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, EventResult *result,
-                      Error *error);
+bool transition_apply(Engine *engine, JobHistory *history, const JobEvent *event, Job *job,
+                      EventResult *result, Error *error);
 
 /* Checks that an ended job can become live again. */
 bool job_check_may_live_again(const Job *job, Error *error);

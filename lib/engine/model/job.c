@@ -1,5 +1,7 @@
 #include "lib/engine/model/job.h"
 
+#include <inttypes.h>
+
 static int compare_serials(const void *a, const void *b)
 {
     return amount_compare((*(Job *const *)a)->serial, (*(Job *const *)b)->serial);
@@ -8,6 +10,23 @@ static int compare_serials(const void *a, const void *b)
 void job_list_sort(JobList *jobs)
 {
     ARRAY_SORT(*jobs, compare_serials);
+}
+
+ManagerWait *manager_wait_create(const char *reason, int64_t expected_start)
+{
+    if (!text_is_given(reason)) {
+        return NULL;
+    }
+    size_t size = strlen(reason) + 1;
+    ManagerWait *wait = memory_new(1, sizeof(*wait) + size);
+    wait->expected_start = expected_start;
+    memcpy(wait->reason, reason, size);
+    return wait;
+}
+
+ManagerWait *manager_wait_copy(const ManagerWait *wait)
+{
+    return wait != NULL ? manager_wait_create(wait->reason, wait->expected_start) : NULL;
 }
 
 Job *job_create(const char *id)
@@ -113,10 +132,15 @@ bool job_is_blocked_by_bookings(const Job *job, int64_t now)
     return !resources_fit(&job->shape.size, &bound);
 }
 
+static bool is_kept_back(const Job *job)
+{
+    return job->held || job->manager_wait != NULL;
+}
+
 int64_t job_waited(const Job *job, int64_t time)
 {
     int64_t eligible_since = amount_max(job->waiting_since, job->not_before);
-    return job->waited + (job->held ? 0 : amount_max(time - eligible_since, 0));
+    return job->waited + (is_kept_back(job) ? 0 : amount_max(time - eligible_since, 0));
 }
 
 int64_t job_max_wait_time(const Job *job)
@@ -129,7 +153,7 @@ int64_t job_max_wait_time(const Job *job)
         return 0;
     }
     int64_t eligible_since = amount_max(job->waiting_since, job->not_before);
-    return job->held ? TIME_NEVER : eligible_since + max_wait - job->waited;
+    return is_kept_back(job) ? TIME_NEVER : eligible_since + max_wait - job->waited;
 }
 
 int64_t job_overdue_time(const Job *job)
@@ -159,6 +183,43 @@ bool job_edit_parse(JobEdit *edit, const char *value, const char *duration, Erro
         return FAIL_IN(error, "the duration");
     }
     return true;
+}
+
+bool job_edit_set_manager_wait(JobEdit *edit, const char *reason, int64_t expected_start,
+                               Error *error)
+{
+    if (strlen(reason) > MANAGER_REASON_LENGTH_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "what the job waits for may have %d bytes; shorten it",
+                    MANAGER_REASON_LENGTH_MAX);
+    }
+    if (expected_start < 0 || expected_start > TIME_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the expected start %" PRId64 " is out of range; give epoch seconds",
+                    expected_start);
+    }
+    if (expected_start != 0 && !text_is_given(reason)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "an expected start needs a cause; also say what the job waits for");
+    }
+    edit->sets_manager_wait = true;
+    edit->manager_wait = manager_wait_create(reason, expected_start);
+    return true;
+}
+
+bool job_edit_drops_gpus(const JobEdit *edit)
+{
+    return !edit->size[RESOURCE_GPUS].given &&
+           resource_list_has_related(&edit->dropped_resources, GPU_NAME);
+}
+
+void job_edit_free(JobEdit *edit)
+{
+    resource_list_free(&edit->resources);
+    resource_list_free(&edit->dropped_resources);
+    free(edit->manager_wait);
+    free(edit->value);
+    free(edit->duration);
 }
 
 bool job_edit_parse_billing_rate(JobEdit *edit, const char *text, Error *error)

@@ -14,6 +14,7 @@
 enum {
     CACHE_LINE_SIZE = 64,
     OVERRUN_SECONDS = 60, /* a job past its limit is assumed to end this long from now */
+    MANAGER_REASON_LENGTH_MAX = 256,
     PRIORITY_DEFAULT = 127,
     PRIORITY_MAX = 255,
 };
@@ -59,6 +60,10 @@ typedef struct {
     char reason[];
 } ManagerWait;
 
+/* The caller frees the result of each. An empty reason gives NULL, and so does a copy of NULL. */
+ManagerWait *manager_wait_create(const char *reason, int64_t expected_start);
+ManagerWait *manager_wait_copy(const ManagerWait *wait);
+
 typedef struct Job {
     /* The fields that plans read come first, so that they share one or two cache lines. */
     Shape shape;
@@ -71,7 +76,7 @@ typedef struct Job {
 
     const Requirements *requirements; /* the site's copy, or NULL */
     ValueCurve *value;                /* owned, or NULL; a draft copy of the job borrows it */
-    ManagerWait *manager_wait;        /* as `value` */
+    ManagerWait *manager_wait;        /* as `value`; only a pending job has one */
     Distribution *duration;           /* as `value` */
     int64_t work_done;
     int64_t billing_rate; /* in millionths; valid if has_billing_rate */
@@ -83,7 +88,7 @@ typedef struct Job {
 
     int64_t not_before;
     int64_t waited;        /* the seconds for which it was eligible before waiting_since */
-    int64_t waiting_since; /* when it last became pending, or had a hold or not_before changed */
+    int64_t waiting_since; /* when it last became pending, or had a hold or the like changed */
 
     int64_t report_time; /* when the resource manager last changed it, or named it in a sync */
     uint32_t sync_id;    /* the cluster's sync_id at report_time; the low bits, to save memory */
@@ -214,7 +219,8 @@ int64_t job_assumed_end(const Job *job, int64_t now);
  * if nothing else runs. plan/node_fit.h answers that for nodes and named resources. */
 bool job_is_blocked_by_bookings(const Job *job, int64_t now);
 
-/* Seconds that a pending job has been eligible and not held, up to `time`. */
+/* Seconds that a pending job has been eligible, up to `time`. A hold and a manager's wait do not
+ * count. */
 int64_t job_waited(const Job *job, int64_t time);
 
 /* The rule of order.max_wait: the time from which a pending job has waited that long, or
@@ -257,6 +263,16 @@ typedef struct {
 /* Sets the edit's value and duration from each text that is given. Even if that fails, the caller
  * frees both. */
 bool job_edit_parse(JobEdit *edit, const char *value, const char *duration, Error *error);
+
+/* Checks a manager's wait, and sets it in the edit. An empty reason ends the job's wait. */
+bool job_edit_set_manager_wait(JobEdit *edit, const char *reason, int64_t expected_start,
+                               Error *error);
+
+/* Whether the job's total of GPUs falls because the edit takes away their types. */
+bool job_edit_drops_gpus(const JobEdit *edit);
+
+/* For an edit that owns its lists of resources, its wait, its value and its duration. */
+void job_edit_free(JobEdit *edit);
 
 /* Sets the edit's billing rate, if the text is given. It may be "none". */
 bool job_edit_parse_billing_rate(JobEdit *edit, const char *text, Error *error);

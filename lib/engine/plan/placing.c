@@ -223,6 +223,20 @@ Placement *placing_on_nodes(const Site *site, const Placeable *job, const NodeLi
     return placement;
 }
 
+Placement *placing_again(const Placeable *job, const Placement *placement)
+{
+    NodeList nodes = {0};
+    ARRAY_FOREACH(const PlacedNode, placed, placement->nodes) {
+        ARRAY_PUSH(nodes, placed->node);
+    }
+    /* The site is needed only to choose nodes. */
+    Placement *again = nodes.count == 0 && partition_has_nodes(job->partition)
+                           ? placement_copy(placement)
+                           : placing_on_nodes(NULL, job, &nodes);
+    ARRAY_FREE(nodes);
+    return again;
+}
+
 /* What the job takes on a node for which only the common resources are stated. */
 static ResourceSet complete_set(const Occupancy *occupancy, const JobUnits *units, const Node *node,
                                 const Resources *size)

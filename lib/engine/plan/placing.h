@@ -31,6 +31,10 @@ static inline Placeable placeable_of_job(const Job *job)
  * With no nodes, this chooses among the eligible ones, and ignores reservations and bookings. */
 Placement *placing_on_nodes(const Site *site, const Placeable *job, const NodeList *nodes);
 
+/* As placing_on_nodes, for a job with a new size that keeps the nodes of `placement`. If that has
+ * none, the result has none either. */
+Placement *placing_again(const Placeable *job, const Placement *placement);
+
 /* For a placement whose nodes and amounts are stated: adds the job's pooled resources, and the
  * types and other named resources on the nodes for which none are stated. */
 void placing_complete(const Placeable *job, Placement *placement);
