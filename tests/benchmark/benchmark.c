@@ -48,4 +48,9 @@ bool measure_slurm(Bench *bench)
     table_skip(bench->table, "every figure", "since Slurm was not found at build time");
     return true;
 }
+
+bool measure_slurm_on_nodes(Bench *bench)
+{
+    return measure_slurm(bench);
+}
 #endif

@@ -2,7 +2,17 @@
  * fails only if a result is wrong, never for being slow. */
 #pragma once
 
+#include "tests/benchmark/nodes/manager.h"
 #include "tests/benchmark/site/rounds.h"
+
+/* What to measure on nodes. Zeroed, it is everything. */
+typedef struct {
+    const char *load_name;
+    const char *machine_name;
+    size_t round_count;
+    bool skips_daemon;
+    bool skips_scan;
+} NodeOptions;
 
 typedef struct {
     Table *table;
@@ -11,6 +21,7 @@ typedef struct {
     const char *replay_path; /* or NULL */
     const char *load_name;   /* of the only awkward load to run, or NULL */
     int time_limit;          /* in seconds, for one plan */
+    NodeOptions nodes;
     Error *error;
 
     BenchmarkSite usual;     /* see bench_usual_site */
@@ -47,7 +58,14 @@ bool measure_awkward_loads(Bench *bench);
 bool measure_llv(Bench *bench);
 bool measure_forecasts(Bench *bench);
 bool measure_replay(Bench *bench);
+bool measure_nodes(Bench *bench);
 bool measure_slurm(Bench *bench);
+bool measure_slurm_on_nodes(Bench *bench);
+
+/* The smaller machine of the part `nodes`, with its usual jobs. */
+NodeSiteSize node_site_small(const Workload *workload);
 
 /* NULL past the last. */
 const char *awkward_load_name(size_t index);
+const char *node_load_name(size_t index);
+const char *node_machine_name(size_t index);

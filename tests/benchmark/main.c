@@ -40,7 +40,9 @@ static const Part parts[] = {
     {"awkward", "a tick, an event and a plan, under an awkward load", measure_awkward_loads},
     {"llv", "`order.policy = llv`", measure_llv},
     {"forecasts", "start forecasts, in process", measure_forecasts},
+    {"nodes", "on nodes", measure_nodes},
     {"slurm", "Slurm", measure_slurm},
+    {"slurm-nodes", "Slurm on nodes", measure_slurm_on_nodes},
 };
 
 typedef struct {
@@ -50,8 +52,19 @@ typedef struct {
     const char *shapes_path;
     char replay_path[PATH_MAX];
     int64_t time_limit;
+    NodeOptions nodes;
     bool wants_help;
 } Options;
+
+typedef const char *NameAt(size_t index);
+
+static void print_names(const char *heading, NameAt *name_at)
+{
+    printf("\n%s:", heading);
+    for (size_t i = 0; name_at(i) != NULL; i++) {
+        printf(" %s", name_at(i));
+    }
+}
 
 static void print_help(void)
 {
@@ -62,26 +75,41 @@ static void print_help(void)
          "  --shapes TRACE        draw the jobs' sizes and lengths from this trace\n"
          "  --replay TRACE        the trace to replay\n"
          "  --time-limit SECONDS  give up on a plan after this long (default 10)\n"
+         "For the part `nodes`:\n"
+         "  --row NAME            only this row\n"
+         "  --machine NAME        only this machine\n"
+         "  --rounds N            so many plans in a row, if the time limit allows\n"
+         "  --no-daemon           leave the daemon out\n"
+         "  --no-scan             leave the plain scan out\n"
          "Files go under $TMPDIR, so point that at the disk to measure.");
     printf("Parts:");
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         printf(" %s", parts[i].name);
     }
-    printf("\nLoads:");
-    for (size_t i = 0; awkward_load_name(i) != NULL; i++) {
-        printf(" %s", awkward_load_name(i));
-    }
+    print_names("Loads", awkward_load_name);
+    print_names("Rows", node_load_name);
+    print_names("Machines", node_machine_name);
     printf("\n");
 }
 
-static bool check_load(const char *name, Error *error)
+static bool choose_name(const char *noun, NameAt *name_at, const char *name, const char **chosen,
+                        Error *error)
 {
-    for (size_t i = 0; awkward_load_name(i) != NULL; i++) {
-        if (strcmp(awkward_load_name(i), name) == 0) {
+    *chosen = name;
+    for (size_t i = 0; name_at(i) != NULL; i++) {
+        if (strcmp(name_at(i), name) == 0) {
             return true;
         }
     }
-    return FAIL(error, ERROR_INVALID_ARGUMENT, "there is no load '%s'; see --help", name);
+    return FAIL(error, ERROR_INVALID_ARGUMENT, "there is no %s '%s'; see --help", noun, name);
+}
+
+static bool parse_rounds(const char *text, NodeOptions *nodes, Error *error)
+{
+    int64_t count = 0;
+    bool is_count = units_parse_count(text, &count, error) && count > 0;
+    nodes->round_count = (size_t)count;
+    return is_count || FAIL(error, ERROR_INVALID_ARGUMENT, "--rounds takes a count from 1");
 }
 
 static bool parse_sizes(char *list, Table *table, Error *error)
@@ -129,8 +157,20 @@ static bool parse_option(int letter, char *value, Options *options, Error *error
     case 'p':
         return parse_parts(value, options, error);
     case 'l':
-        options->load_name = value;
-        return check_load(value, error);
+        return choose_name("load", awkward_load_name, value, &options->load_name, error);
+    case 'w':
+        return choose_name("row", node_load_name, value, &options->nodes.load_name, error);
+    case 'm':
+        return choose_name("machine", node_machine_name, value, &options->nodes.machine_name,
+                           error);
+    case 'n':
+        return parse_rounds(value, &options->nodes, error);
+    case 'D':
+        options->nodes.skips_daemon = true;
+        return true;
+    case 'S':
+        options->nodes.skips_scan = true;
+        return true;
     case 'j':
         options->shapes_path = value;
         return true;
@@ -153,10 +193,19 @@ static bool parse_option(int letter, char *value, Options *options, Error *error
 static bool parse_options(int argc, char **argv, Options *options, Error *error)
 {
     static const struct option known[] = {
-        {"sizes", required_argument, NULL, 's'},  {"parts", required_argument, NULL, 'p'},
-        {"load", required_argument, NULL, 'l'},   {"shapes", required_argument, NULL, 'j'},
-        {"replay", required_argument, NULL, 'r'}, {"time-limit", required_argument, NULL, 't'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"sizes", required_argument, NULL, 's'},
+        {"parts", required_argument, NULL, 'p'},
+        {"load", required_argument, NULL, 'l'},
+        {"shapes", required_argument, NULL, 'j'},
+        {"replay", required_argument, NULL, 'r'},
+        {"time-limit", required_argument, NULL, 't'},
+        {"row", required_argument, NULL, 'w'},
+        {"machine", required_argument, NULL, 'm'},
+        {"rounds", required_argument, NULL, 'n'},
+        {"no-daemon", no_argument, NULL, 'D'},
+        {"no-scan", no_argument, NULL, 'S'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     *options = (Options){
         .table = {.sizes = {10000, 100000, 1000000}, .size_count = 3},
@@ -185,6 +234,7 @@ static bool measure_size(Options *options, const Trace *shapes, Error *error)
         .replay_path = options->replay_path[0] != '\0' ? options->replay_path : NULL,
         .load_name = options->load_name,
         .time_limit = (int)options->time_limit,
+        .nodes = options->nodes,
         .error = error,
     };
     bool is_right = true;

@@ -11,6 +11,7 @@ static const char *const baseline_names[] = {
     [BASELINE_SUM_OF_RUNS] = "plain SQL",   [BASELINE_SLURM_SUBMITS] = "Slurm",
     [BASELINE_SLURM_BACKFILL] = "Slurm",    [BASELINE_SLURM_QUEUE] = "Slurm",
     [BASELINE_SLURM_MEMORY] = "Slurm",      [BASELINE_SLURM_RESTART] = "Slurm",
+    [BASELINE_NODE_SCAN] = "plain scan",    [BASELINE_SLURM_ON_NODES] = "Slurm",
 };
 
 typedef struct {
@@ -26,13 +27,16 @@ static bool is_exact(const Figure *figure)
     return figure->is_set && !figure->is_over && figure->value > 0;
 }
 
-/* NULL if it was not measured at that size. */
-static const Figure *find_baseline(const Table *table, Baseline baseline, size_t column)
+/* Takes the first that follows the row, or else the first of all. NULL if it was not measured at
+ * that size. */
+static const Figure *find_baseline(const Table *table, const Row *row, Baseline baseline,
+                                   size_t column)
 {
+    size_t position = (size_t)(row - table->rows.items);
     for (size_t i = 0; baseline != BASELINE_NONE && i < table->rows.count; i++) {
-        const Row *row = &table->rows.items[i];
-        if (row->measure.serves_as == baseline && is_exact(&row->figures[column])) {
-            return &row->figures[column];
+        const Row *other = &table->rows.items[(position + i) % table->rows.count];
+        if (other->measure.serves_as == baseline) {
+            return is_exact(&other->figures[column]) ? &other->figures[column] : NULL;
         }
     }
     return NULL;
@@ -77,7 +81,7 @@ static const char *verdict(const Table *table, const Row *row)
     }
     double target = measure->target;
     if (measure->target_is_multiple) {
-        const Figure *baseline = find_baseline(table, measure->baselines[0], column);
+        const Figure *baseline = find_baseline(table, row, measure->baselines[0], column);
         if (baseline == NULL) {
             return "no baseline";
         }
@@ -96,7 +100,7 @@ static const char *verdict(const Table *table, const Row *row)
 static bool print_ratio(const Table *table, const Row *row, Baseline kind, const char *separator)
 {
     for (size_t column = table->size_count; column-- > 0;) {
-        const Figure *baseline = find_baseline(table, kind, column);
+        const Figure *baseline = find_baseline(table, row, kind, column);
         if (baseline == NULL || !is_exact(&row->figures[column])) {
             continue;
         }
