@@ -307,12 +307,13 @@ bool node_fit_has_project_bookings(const NodeFit *fit)
     return fit->plan.view_projects.count > 1;
 }
 
-bool node_fit_has_booking_for(const NodeFit *fit, const ShareNode *membership)
+bool node_fit_has_booking_for(const NodeFit *fit, const Partition *partition,
+                              const ShareNode *membership)
 {
     for (size_t i = 0; membership != NULL && i < fit->plan.booking_count; i++) {
         const PlannedUse *use = &fit->plan.uses.items[i];
         if (use->span.from == fit->plan.now && use->owner != NULL &&
-            share_node_is_within(membership, use->owner)) {
+            use->booking->partition == partition && share_node_is_within(membership, use->owner)) {
             return true;
         }
     }

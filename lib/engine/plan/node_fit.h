@@ -80,6 +80,7 @@ const Job *node_fit_delayed_job(NodeFit *fit, const Demand *demand, int64_t *res
 void node_fit_free_on(NodeFit *fit, const Node *node, const ShareNode *membership,
                       int64_t time_limit, NodeFree *free);
 
-/* Whether a booking that the membership's jobs may use holds now. */
-bool node_fit_has_booking_for(const NodeFit *fit, const ShareNode *membership);
+/* Whether a booking of the partition that the membership's jobs may use holds now. */
+bool node_fit_has_booking_for(const NodeFit *fit, const Partition *partition,
+                              const ShareNode *membership);
 bool node_fit_has_project_bookings(const NodeFit *fit);

@@ -70,6 +70,7 @@ void plan_begin(Planner *planner, const Site *site, const Partition *partition, 
     planner->now = site->now;
     planner->passed_over = false;
     planner->yields_all = false;
+    planner->over_limit.count = 0;
     planned_totals_begin(&planner->planned, site);
     prepare_memory(planner, site, partition);
     for (const Partition *at = partition->first_planned; at != NULL; at = at->next_planned) {
@@ -90,7 +91,7 @@ void plan_begin_together(Planner *planner, const Site *site, const Partition *pa
     planner->yields_all = true;
 }
 
-/* Whose turn it is */
+/* What may still start */
 
 /* A job that starts after another has been passed over is a backfill. */
 static bool backfill_is_forbidden(const PartitionPlan *part)
@@ -106,8 +107,9 @@ static bool backfill_is_forbidden_for(const Planner *planner, const PartitionPla
     if (!backfill_is_forbidden(part)) {
         return false;
     }
-    return part->filter.profile != NULL ? !profile_has_booking_for(&part->profile, membership)
-                                        : !node_fit_has_booking_for(planner->node_fit, membership);
+    return part->filter.profile != NULL
+               ? !profile_has_booking_for(&part->profile, membership)
+               : !node_fit_has_booking_for(planner->node_fit, part->walk.partition, membership);
 }
 
 static const Fit *fit_in(const Planner *planner, PartitionPlan *part, const ShareNode *membership)
@@ -152,39 +154,6 @@ static void prepare_order(const Planner *planner, PartitionPlan *part)
         settings_backfill_by_length(&part->walk.partition->settings)) {
         order_by_length(part->order, &part->walk);
     }
-}
-
-/* For the best jobs of partitions that no policy compares. */
-static bool goes_first(const Job *a, const Job *b)
-{
-    if (a->partition->spec.tier != b->partition->spec.tier) {
-        return a->partition->spec.tier > b->partition->spec.tier;
-    }
-    if (a->expedited != b->expedited) {
-        return a->expedited;
-    }
-    if (a->job_class->spec.tier != b->job_class->spec.tier) {
-        return a->job_class->spec.tier > b->job_class->spec.tier;
-    }
-    return a->submit_time != b->submit_time ? a->submit_time < b->submit_time
-                                            : a->serial < b->serial;
-}
-
-/* The best job of any partition, or NULL if no decision that was asked for can follow. */
-static const Candidate *best_of_all(Planner *planner)
-{
-    for (size_t i = 0; i < planner->part_count; i++) {
-        prepare_order(planner, &planner->parts.items[i]);
-    }
-    if (planner->own->filter.is_closed && (!planner->yields_all || planner->part_count == 1)) {
-        return NULL;
-    }
-    const Candidate *best = NULL;
-    for (size_t i = 0; i < planner->order_count; i++) {
-        const Candidate *head = order_best(&planner->orders.items[i]);
-        best = best == NULL || (head != NULL && goes_first(head->job, best->job)) ? head : best;
-    }
-    return best;
 }
 
 static PartitionPlan *part_of(const Candidate *candidate)
@@ -270,9 +239,10 @@ static int64_t earliest_start(const Planner *planner, PartitionPlan *part, const
 }
 
 /* Takes over the placement, which may be NULL. */
-static void take(const Planner *planner, PartitionPlan *part, Decision *decision, int64_t start,
+static void take(Planner *planner, PartitionPlan *part, Decision *decision, int64_t start,
                  Placement *placement)
 {
+    planner->over_limit.count = 0;
     decision->start_time = start;
     decision->placement = placement;
     if (part->filter.profile != NULL) {
@@ -283,26 +253,81 @@ static void take(const Planner *planner, PartitionPlan *part, Decision *decision
     }
 }
 
-static Placement *place(const Planner *planner, const Demand *demand, int64_t start)
+static void block_by_limit(Decision *decision, LimitCheck check)
 {
-    return demand->request != NULL ? node_fit_place(planner->node_fit, demand, start) : NULL;
+    decision->action = ACTION_BLOCKED;
+    decision->reason = check.reason;
+    decision->limit_check = check;
+    decision->lacking = NULL;
+    decision->booking = NULL;
+}
+
+/* What a job holds may be more than it asks for, or of types that it did not name. So its limits
+ * are checked again once it is placed. If they refuse it, this blocks it and returns false. */
+static bool take_within_limits(Planner *planner, PartitionPlan *part, const Demand *demand,
+                               Decision *decision, int64_t start)
+{
+    const Job *job = decision->job;
+    Placement *placement = NULL;
+    LimitCheck check = {0};
+    if (demand->request != NULL) {
+        placement = node_fit_place(planner->node_fit, demand, start);
+        check = limit_check_start(job, placement, &planner->planned);
+    }
+    if (check.reason != REASON_NONE) {
+        block_by_limit(decision, check);
+        placement_free(placement);
+        return false;
+    }
+    take(planner, part, decision, start, placement);
+    return true;
+}
+
+/* Finding the earliest time is costly, and a job array would repeat it for each of its jobs. */
+static const LimitCheck *find_over_limit(const Planner *planner, const Job *job)
+{
+    for (size_t i = planner->over_limit.count; i > 0; i--) {
+        const Decision *earlier = &planner->over_limit.items[i - 1];
+        const Job *other = earlier->job;
+        if (job_request(other) == job_request(job) && other->membership == job->membership &&
+            other->job_class == job->job_class &&
+            other->shape.time_limit == job->shape.time_limit) {
+            return &earlier->limit_check;
+        }
+    }
+    return NULL;
+}
+
+static void reserve(Planner *planner, PartitionPlan *part, const Demand *demand, Decision *decision)
+{
+    const LimitCheck *known = find_over_limit(planner, decision->job);
+    if (known != NULL) {
+        block_by_limit(decision, *known);
+        return;
+    }
+    int64_t start = earliest_start(planner, part, demand, decision->job);
+    if (!take_within_limits(planner, part, demand, decision, start)) {
+        ARRAY_PUSH(planner->over_limit, *decision);
+        return;
+    }
+    decision->action = ACTION_RESERVED;
+    part->last_reserved_time = start;
+    part->reservations_left--;
 }
 
 static void pass_over(Planner *planner, PartitionPlan *part, const Demand *demand,
                       Decision *decision)
 {
-    bool is_reserved = part->reservations_left > 0;
-    if (is_reserved || part->kind != PLAN_OFFERS) {
+    if (part->reservations_left > 0 || part->kind != PLAN_OFFERS) {
         explain_wait(planner, part, demand, decision);
     }
-    planner->passed_over = true;
-    part->passed_over = true;
-    decision->action = is_reserved ? ACTION_RESERVED : ACTION_WAITING;
-    if (is_reserved) {
-        int64_t start = earliest_start(planner, part, demand, decision->job);
-        take(planner, part, decision, start, place(planner, demand, start));
-        part->last_reserved_time = start;
-        part->reservations_left--;
+    decision->action = ACTION_WAITING;
+    if (part->reservations_left > 0) {
+        reserve(planner, part, demand, decision);
+    }
+    if (decision->action != ACTION_BLOCKED) {
+        planner->passed_over = true;
+        part->passed_over = true;
     }
 }
 
@@ -331,27 +356,6 @@ static bool is_blocked(const Planner *planner, PartitionPlan *part, const Demand
     return decision->reason != REASON_NONE;
 }
 
-/* What a job holds may be more than it asks for, or of types that it did not name. So its limits
- * are checked again once it is placed. */
-static void start_within_limits(Planner *planner, PartitionPlan *part, const Demand *demand,
-                                Decision *decision)
-{
-    const Job *job = decision->job;
-    Placement *placement = place(planner, demand, planner->now);
-    if (placement != NULL) {
-        decision->limit_check = limit_check_start(job, placement, &planner->planned);
-        decision->reason = decision->limit_check.reason;
-    }
-    if (decision->reason != REASON_NONE) {
-        decision->action = ACTION_BLOCKED;
-        placement_free(placement);
-        return;
-    }
-    decision->action = planner->passed_over ? ACTION_BACKFILL : ACTION_START;
-    take(planner, part, decision, planner->now, placement);
-    planned_totals_add_start(&planner->planned, job, placement);
-}
-
 /* Returns what the job is charged. */
 static int64_t decide(Planner *planner, PartitionPlan *part, Decision *decision)
 {
@@ -365,12 +369,69 @@ static int64_t decide(Planner *planner, PartitionPlan *part, Decision *decision)
         return job_charge(job);
     }
     /* The rule for starts and backfills alike: the job must not delay a reservation. */
-    if (fits_now(planner, part, &demand, job)) {
-        start_within_limits(planner, part, &demand, decision);
-    } else {
+    if (!fits_now(planner, part, &demand, job)) {
         pass_over(planner, part, &demand, decision);
+        return 0;
     }
-    return action_starts(decision->action) ? job_charge_on(job, decision->placement) : 0;
+    if (!take_within_limits(planner, part, &demand, decision, planner->now)) {
+        return 0;
+    }
+    decision->action = planner->passed_over ? ACTION_BACKFILL : ACTION_START;
+    planned_totals_add_start(&planner->planned, job, decision->placement);
+    return job_charge_on(job, decision->placement);
+}
+
+/* Whose turn it is */
+
+/* For the best jobs of partitions that no policy compares. */
+static bool goes_first(const Job *a, const Job *b)
+{
+    if (a->partition->spec.tier != b->partition->spec.tier) {
+        return a->partition->spec.tier > b->partition->spec.tier;
+    }
+    if (a->expedited != b->expedited) {
+        return a->expedited;
+    }
+    if (!a->expedited && a->position.exhausted != b->position.exhausted) {
+        return b->position.exhausted;
+    }
+    if (!a->expedited && a->job_class->spec.tier != b->job_class->spec.tier) {
+        return a->job_class->spec.tier > b->job_class->spec.tier;
+    }
+    return a->submit_time != b->submit_time ? a->submit_time < b->submit_time
+                                            : a->serial < b->serial;
+}
+
+/* Whether the job's turn would change nothing in the plan, whenever it came. */
+static bool changes_nothing(const Planner *planner, const Candidate *candidate)
+{
+    PartitionPlan *part = part_of(candidate);
+    Demand demand = demand_of_job(candidate->job);
+    return is_blocked(planner, part, &demand, &(Decision){.job = candidate->job}) ||
+           (part->passed_over && part->reservations_left == 0 &&
+            !fits_now(planner, part, &demand, candidate->job));
+}
+
+/* The best job of any partition, or NULL if no decision that was asked for can follow. */
+static const Candidate *best_of_all(Planner *planner)
+{
+    for (size_t i = 0; i < planner->part_count; i++) {
+        prepare_order(planner, &planner->parts.items[i]);
+    }
+    if (planner->own->filter.is_closed && (!planner->yields_all || planner->part_count == 1)) {
+        return NULL;
+    }
+    const Candidate *best = NULL;
+    for (size_t i = 0; i < planner->order_count; i++) {
+        const Candidate *head = order_best(&planner->orders.items[i]);
+        /* A plan of offers skips most such jobs. If they competed with the other heads, it would
+         * differ from the plan of the whole queue. */
+        if (head != NULL && planner->order_count > 1 && changes_nothing(planner, head)) {
+            return head;
+        }
+        best = best == NULL || (head != NULL && goes_first(head->job, best->job)) ? head : best;
+    }
+    return best;
 }
 
 static void take_turn(Planner *planner, const Candidate *best, Decision *decision)
@@ -436,6 +497,7 @@ void planner_free(Planner *planner)
     ARRAY_FREE(planner->parts);
     ARRAY_FREE(planner->orders);
     ARRAY_FREE(planner->planned);
+    ARRAY_FREE(planner->over_limit);
 }
 
 /* How long a plan takes */

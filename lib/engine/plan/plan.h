@@ -9,6 +9,8 @@
  * Partitions that share nodes or pooled resources are planned together, each with its own count of
  * reservations. The next job is the best of the highest tier: the partition's, then the class's.
  * Partitions with one domain and one policy are compared by that policy, and others by submission.
+ * A job that is blocked, or can only wait, does not hold back the jobs behind it in that
+ * comparison.
  *
  * Call engine_refresh, then plan_begin, then plan_next until it returns false or you have
  * enough. */

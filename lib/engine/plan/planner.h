@@ -25,6 +25,9 @@ struct Planner {
     PartitionPlan *own; /* of the partition that was asked for */
     bool yields_all;    /* plan_next also gives the other partitions' decisions */
     PlannedTotals planned;
+    /* Since the plan last took anything: the jobs whose reservations would have exceeded a limit.
+     */
+    ARRAY(Decision) over_limit;
     NodeFit *node_fit; /* NULL if no job has a request */
     int64_t now;
     bool passed_over; /* in any partition */

@@ -49,7 +49,7 @@ static QueuePosition choose_position(const Job *job, int64_t now)
         resource_request_of(job->partition, &job->shape.size, job->requirements);
     QueuePosition position = {
         .request = request != NULL ? request->number : 0,
-        .precedence = honours_priority ? job->priority : 0,
+        .precedence = honours_priority ? job->priority : PRIORITY_DEFAULT,
         .blocked = job_blocking_reason(job, now) != REASON_NONE,
         .exhausted = exhaustion_applies(job->membership, job->partition->domain),
         .by_length = settings_index_lengths(settings),

@@ -44,7 +44,7 @@ static bool naive_planner_starts(Case *test, const Job *job)
     for (size_t i = 0; i < plan.count; i++) {
         starts = starts || (plan.items[i].job == job && action_starts(plan.items[i].action));
     }
-    ARRAY_FREE(plan);
+    naive_plan_free(&plan);
     return starts;
 }
 

@@ -1,28 +1,20 @@
-/* Limits and bookings worked out from their definitions, by looking at every job each time. */
+/* Limits worked out from their definitions, by looking at every job each time. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
 
-/* Resources that a job holds, or is planned to. */
+/* A job that runs, or that the plan starts. */
 typedef struct {
-    int64_t from;
-    int64_t until;
-    Resources size;
-    const ShareNode *membership;
-} Interval;
+    const Job *job;
+    const Placement *placement; /* borrowed; may be NULL */
+} StartedJob;
 
-typedef ARRAY(Interval) Intervals;
-typedef ARRAY(const Job *) StartedJobs;
+typedef ARRAY(StartedJob) StartedJobs;
 
 /* The least limit on the job's time, or TIME_NEVER. */
 int64_t naive_longest_time(const Engine *engine, const Job *job);
 
-/* A bit for each reason that limits give against starting it, beside this plan's `starts`. */
-unsigned naive_limit_reasons(const Engine *engine, const Job *job, int64_t time_limit,
+/* A bit for each reason that limits give against that start, beside this plan's `starts`. Without a
+ * placement, the job counts for what it asks. */
+unsigned naive_limit_reasons(const Engine *engine, StartedJob start, int64_t time_limit,
                              const StartedJobs *starts);
-
-/* How much of the resource bookings keep from the job at that time. */
-int64_t naive_withheld(const Engine *engine, const Job *job, const Intervals *taken, int resource,
-                       int64_t time);
-
-bool naive_has_booking_now(const Engine *engine, const Job *job);

@@ -8,7 +8,7 @@
 
 static void read_children(NaiveOrder *order, int64_t parent, const ShareNodeList *children)
 {
-    const Domain *domain = order->partition->domain;
+    const Domain *domain = order->domain;
     Instant instant = decay_instant(domain->settings.half_life, engine_now(order->engine));
     for (size_t i = 0; i < children->count; i++) {
         const ShareNode *child = children->items[i];
@@ -28,11 +28,16 @@ static void read_children(NaiveOrder *order, int64_t parent, const ShareNodeList
 
 NaiveOrder naive_order_begin(const Engine *engine, const Partition *partition)
 {
-    NaiveOrder order = {
-        partition, engine,
-        memory_new(engine_site(engine)->share_nodes.all.count + 1, sizeof(NaiveNode))};
+    NaiveOrder order = {engine, partition->domain, .policy = partition->settings.policy};
+    order.nodes = memory_new(engine_site(engine)->share_nodes.all.count + 1, sizeof(NaiveNode));
     read_children(&order, 0, &engine_site(engine)->top_projects);
     return order;
+}
+
+void naive_order_free(NaiveOrder *order)
+{
+    ARRAY_FREE(order->queue);
+    free(order->nodes);
 }
 
 /* For durations that are histograms with whole weights. */
@@ -67,16 +72,19 @@ static int64_t length_of(const NaiveJob *candidate)
     return seconds;
 }
 
-/* Sets the net values of one membership's jobs, or of all jobs if `membership` is NULL. */
-static void appraise(const NaiveOrder *order, NaiveQueue *queue, const ShareNode *membership)
+/* Sets the net values of one membership's jobs in the partition, or of all if `membership` is NULL.
+ */
+static void appraise(NaiveOrder *order, const Partition *partition, const ShareNode *membership)
 {
+    NaiveQueue *queue = &order->queue;
     const Job **jobs = memory_new(queue->count + 1, sizeof(*jobs));
     size_t *positions = memory_new(queue->count + 1, sizeof(*positions));
     Appraisal *appraisals = memory_new(queue->count + 1, sizeof(*appraisals));
     size_t count = 0;
     for (size_t i = 0; i < queue->count; i++) {
         const Job *job = queue->items[i].job;
-        if (!queue->items[i].blocked && (membership == NULL || job->membership == membership)) {
+        if (!queue->items[i].blocked && job->partition == partition &&
+            (membership == NULL || job->membership == membership)) {
             positions[count] = i;
             jobs[count++] = job;
         }
@@ -97,8 +105,9 @@ static bool is_earlier(SubmissionKey a, SubmissionKey b)
 
 static bool may_swap(const NaiveJob *a, const NaiveJob *b)
 {
-    return a->job->membership == b->job->membership && !a->blocked && !b->blocked && !a->overdue &&
-           !b->overdue && !a->job->expedited && !b->job->expedited &&
+    return a->job->membership == b->job->membership && a->job->partition == b->job->partition &&
+           a->job->partition->settings.within_user != NULL && !a->blocked && !b->blocked &&
+           !a->overdue && !b->overdue && !a->job->expedited && !b->job->expedited &&
            a->job->job_class->spec.tier == b->job->job_class->spec.tier;
 }
 
@@ -132,23 +141,26 @@ static void swap_submission_keys(NaiveQueue *queue)
     }
 }
 
-void naive_prepare(const NaiveOrder *order, NaiveQueue *queue)
+void naive_prepare(NaiveOrder *order)
 {
-    const Settings *settings = &order->partition->settings;
+    NaiveQueue *queue = &order->queue;
     for (size_t i = 0; i < queue->count; i++) {
         NaiveJob *candidate = &queue->items[i];
         candidate->length = candidate->job->expedited ? 0 : length_of(candidate);
         candidate->submission = own_submission(candidate);
         candidate->net_value = INFINITY;
     }
-    if (settings->policy == &llv_policy) {
-        appraise(order, queue, NULL);
-    } else if (settings->within_user != NULL && queue->count > 0) {
-        for (size_t i = 0; i < queue->count; i++) {
-            if (!queue->items[i].blocked && isinf(queue->items[i].net_value)) {
-                appraise(order, queue, queue->items[i].job->membership);
-            }
+    bool is_llv = order->policy == &llv_policy;
+    bool may_swap_any = false;
+    for (size_t i = 0; i < queue->count; i++) {
+        const Job *job = queue->items[i].job;
+        if ((is_llv || job->partition->settings.within_user != NULL) && !queue->items[i].blocked &&
+            isinf(queue->items[i].net_value)) {
+            appraise(order, job->partition, is_llv ? NULL : job->membership);
+            may_swap_any = !is_llv;
         }
+    }
+    if (may_swap_any) {
         swap_submission_keys(queue);
     }
 }
@@ -162,11 +174,9 @@ static int64_t parent_at(const NaiveJob *candidate, size_t level)
 static double rank_value_at(const NaiveOrder *order, const NaiveJob *candidate, size_t level,
                             bool among_siblings)
 {
-    const Policy *policy = order->partition->settings.policy;
+    const Policy *policy = order->policy;
     if (level >= candidate->depth) {
-        return policy == &recovery_policy
-                   ? (double)order->partition->domain->settings.recovery_maximum
-                   : 0;
+        return policy == &recovery_policy ? (double)order->domain->settings.recovery_maximum : 0;
     }
     const NaiveNode *node = &order->nodes[candidate->path[level]];
     if (policy == &recovery_policy) {
@@ -190,18 +200,22 @@ static double rank_value_at(const NaiveOrder *order, const NaiveJob *candidate, 
 
 static bool goes_last_at(const NaiveOrder *order, const NaiveJob *candidate, size_t level)
 {
-    return order->partition->settings.policy == &recovery_policy && level < candidate->depth &&
+    return order->policy == &recovery_policy && level < candidate->depth &&
            order->nodes[candidate->path[level]].goes_last;
+}
+
+static int priority_of(const Job *job)
+{
+    return job->partition->settings.within_user == NULL ? job->priority : PRIORITY_DEFAULT;
 }
 
 /* Positive if `a` goes first, and 0 for a tie. */
 static int compare_by_policy(const NaiveOrder *order, const NaiveJob *a, const NaiveJob *b)
 {
-    const Settings *settings = &order->partition->settings;
-    if (settings->policy == &fifo_policy) {
+    if (order->policy == &fifo_policy) {
         return 0;
     }
-    if (settings->policy == &llv_policy) {
+    if (order->policy == &llv_policy) {
         return (a->net_value < b->net_value) - (a->net_value > b->net_value);
     }
     bool is_same_path = a->job->membership == b->job->membership;
@@ -217,26 +231,38 @@ static int compare_by_policy(const NaiveOrder *order, const NaiveJob *a, const N
             return of_a > of_b ? 1 : -1;
         }
     }
-    return settings->within_user == NULL ? a->job->priority - b->job->priority : 0;
+    return priority_of(a->job) - priority_of(b->job);
 }
 
-static bool goes_before(const NaiveOrder *order, const NaiveJob *a, const NaiveJob *b,
-                        bool by_length)
+/* What comes before any policy. Positive if `a` goes first, and 0 for a tie. */
+static int compare_over_policy(const NaiveJob *a, const NaiveJob *b, bool counts_length)
 {
-    if (by_length && a->length != b->length) {
-        return a->length < b->length;
+    int64_t keys[2][5];
+    for (int i = 0; i < 2; i++) {
+        const NaiveJob *candidate = i == 0 ? a : b;
+        const Job *job = candidate->job;
+        keys[i][0] = job->partition->spec.tier;
+        keys[i][1] = counts_length && candidate->by_length ? -candidate->length : 0;
+        keys[i][2] = job->expedited;
+        keys[i][3] = job->expedited || !candidate->exhausted;
+        keys[i][4] = job->expedited ? 0 : job->job_class->spec.tier;
     }
-    if (a->job->expedited != b->job->expedited) {
-        return a->job->expedited;
+    for (size_t i = 0; i < COUNT_OF(keys[0]); i++) {
+        if (keys[0][i] != keys[1][i]) {
+            return keys[0][i] > keys[1][i] ? 1 : -1;
+        }
+    }
+    return 0;
+}
+
+static bool goes_before(const NaiveOrder *order, const NaiveJob *a, const NaiveJob *b)
+{
+    int over_policy = compare_over_policy(a, b, true);
+    if (over_policy != 0) {
+        return over_policy > 0;
     }
     if (a->job->expedited) {
         return is_earlier(own_submission(a), own_submission(b));
-    }
-    if (a->exhausted != b->exhausted) {
-        return b->exhausted;
-    }
-    if (a->job->job_class->spec.tier != b->job->job_class->spec.tier) {
-        return a->job->job_class->spec.tier > b->job->job_class->spec.tier;
     }
     if (a->overdue != b->overdue) {
         return a->overdue;
@@ -245,40 +271,45 @@ static bool goes_before(const NaiveOrder *order, const NaiveJob *a, const NaiveJ
     return by_policy != 0 ? by_policy > 0 : is_earlier(a->submission, b->submission);
 }
 
-static void keep_if_best(NaiveOrder *order, int64_t id, NaiveJob *candidate, bool by_length)
+bool naive_head_goes_before(const NaiveJob *a, const NaiveJob *b)
+{
+    int over_policy = compare_over_policy(a, b, false);
+    return over_policy != 0 ? over_policy > 0 : is_earlier(own_submission(a), own_submission(b));
+}
+
+static void keep_if_best(NaiveOrder *order, int64_t id, NaiveJob *candidate)
 {
     NaiveJob **best = &order->nodes[id].best;
-    if (candidate != NULL && (*best == NULL || goes_before(order, candidate, *best, by_length))) {
+    if (candidate != NULL && (*best == NULL || goes_before(order, candidate, *best))) {
         *best = candidate;
     }
 }
 
-static void find_best_beneath(NaiveOrder *order, int64_t parent, const ShareNodeList *children,
-                              bool by_length)
+static void find_best_beneath(NaiveOrder *order, int64_t parent, const ShareNodeList *children)
 {
     for (size_t i = 0; i < children->count; i++) {
         int64_t id = children->items[i]->entity.id;
-        find_best_beneath(order, id, &children->items[i]->children, by_length);
-        keep_if_best(order, parent, order->nodes[id].best, by_length);
+        find_best_beneath(order, id, &children->items[i]->children);
+        keep_if_best(order, parent, order->nodes[id].best);
         order->nodes[id].best = NULL;
     }
 }
 
 /* Siblings are compared first, because usage can separate two whose factors round to the same. */
-NaiveJob *naive_best(NaiveOrder *order, const NaiveQueue *queue, bool by_length)
+NaiveJob *naive_best(NaiveOrder *order)
 {
+    const NaiveQueue *queue = &order->queue;
     for (size_t i = 0; i < queue->count; i++) {
-        keep_if_best(order, queue->items[i].job->membership->entity.id, &queue->items[i],
-                     by_length);
+        keep_if_best(order, queue->items[i].job->membership->entity.id, &queue->items[i]);
     }
     order->nodes[0].best = NULL;
-    find_best_beneath(order, 0, &engine_site(order->engine)->top_projects, by_length);
+    find_best_beneath(order, 0, &engine_site(order->engine)->top_projects);
     return order->nodes[0].best;
 }
 
-void naive_charge(NaiveOrder *order, const NaiveJob *candidate)
+void naive_charge(NaiveOrder *order, const NaiveJob *candidate, const Placement *placement)
 {
-    int64_t charge = width_usage(job_width(candidate->job), candidate->limit);
+    int64_t charge = width_usage(job_width_on(candidate->job, placement), candidate->limit);
     for (size_t level = 0; level < candidate->depth; level++) {
         order->nodes[candidate->path[level]].value -= charge;
         order->nodes[candidate->path[level]].usage += charge;

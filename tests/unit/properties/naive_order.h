@@ -18,6 +18,7 @@ typedef struct {
     bool blocked;
     bool exhausted;
     bool overdue;
+    bool by_length; /* its partition has made its reservations, and backfills by length */
     size_t depth;
     int64_t *path; /* node ids, from the top project down */
 
@@ -38,17 +39,23 @@ typedef struct {
 } NaiveNode;
 
 typedef struct {
-    const Partition *partition;
     const Engine *engine;
-    NaiveNode *nodes; /* by node id, with the root at 0; the caller frees them */
+    const Domain *domain;
+    const Policy *policy;
+    NaiveQueue queue; /* the pending jobs of the partitions that have this domain and policy */
+    NaiveNode *nodes; /* by node id, with the root at 0 */
 } NaiveOrder;
 
 NaiveOrder naive_order_begin(const Engine *engine, const Partition *partition);
+void naive_order_free(NaiveOrder *order);
 
 /* For the whole queue, before any job is taken. */
-void naive_prepare(const NaiveOrder *order, NaiveQueue *queue);
+void naive_prepare(NaiveOrder *order);
 
-/* The job that goes first. The queue must not be empty. */
-NaiveJob *naive_best(NaiveOrder *order, const NaiveQueue *queue, bool by_length);
+/* The job that goes first, or NULL if the queue is empty. */
+NaiveJob *naive_best(NaiveOrder *order);
 
-void naive_charge(NaiveOrder *order, const NaiveJob *candidate);
+/* Compares the best jobs of two orders. */
+bool naive_head_goes_before(const NaiveJob *a, const NaiveJob *b);
+
+void naive_charge(NaiveOrder *order, const NaiveJob *candidate, const Placement *placement);

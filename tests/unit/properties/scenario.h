@@ -14,17 +14,46 @@ typedef struct {
     ShareNodeList projects;
     ShareNodeList memberships;
     ARRAY(Stopwatch) stopwatches; /* by the jobs' serial numbers */
+
+    /* The rest is for a site with nodes. */
+    int64_t node_count; /* about how many; 0 for a site of plain pools */
+    int64_t last_node_number;
+    int kind_count;
+    bool has_named; /* GPU types and the like */
+    bool has_licenses;
+    uint64_t repeat_seed;
+    ShortText listed_nodes; /* this field and the next hold the texts of the latest request */
+    ShortText excluded_nodes;
 } Scenario;
 
+/* A site of plain pools. */
 Scenario scenario_create(int seed, bool is_deep);
+
+/* The site's own partition has nodes, named n1, n2 and so on. Up to two more partitions share some
+ * of them, or are pools with named resources. */
+Scenario scenario_create_on_nodes(int seed, int64_t node_count);
 void scenario_free(Scenario *scenario);
 
 /* From 1 to `most` steps. */
 int64_t scenario_duration(Scenario *scenario, int64_t most);
 const char *scenario_class_name(Scenario *scenario);
+Partition *scenario_partition(Scenario *scenario);
 const char *scenario_partition_name(Scenario *scenario);
 
-/* An operator changes a setting, a partition, a class or the tree. */
+/* A host list of up to `most` nodes, which may have been removed. */
+ShortText scenario_node_names(Scenario *scenario, int64_t most);
+
+/* Sets the size and the requirements of a job on nodes. The caller frees `edit->resources`. The
+ * texts last until the next call. */
+void scenario_pick_request(Scenario *scenario, JobEdit *edit);
+
+/* The part of scenario_create_on_nodes that adds the partitions and the nodes. */
+void scenario_add_machine(Scenario *scenario);
+
+/* An operator adds, changes, drains or removes nodes, or changes a partition or the licences. */
+void scenario_change_machine(Scenario *scenario);
+
+/* An operator changes a setting, a partition, nodes, a class or the tree. */
 void scenario_change_site(Scenario *scenario);
 
 /* An operator sets limits, changes bookings or expedites jobs. */

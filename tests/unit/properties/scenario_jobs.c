@@ -14,12 +14,26 @@ static void pick_size(Scenario *scenario, JobEdit *edit)
     }
 }
 
+static ManagerWait *manager_wait_of(const char *reason)
+{
+    ManagerWait *wait = memory_new(1, sizeof(*wait) + strlen(reason) + 1);
+    memcpy(wait->reason, reason, strlen(reason));
+    return wait;
+}
+
+/* apply_with_expectations frees what the result owns. */
 static JobEdit pick_job(Scenario *scenario)
 {
     Random *random = &scenario->random;
     JobEdit edit = {.job_class = scenario_class_name(scenario)};
     edit.partition = scenario_partition_name(scenario);
-    pick_size(scenario, &edit);
+    if (scenario->node_count > 0) {
+        scenario_pick_request(scenario, &edit);
+        edit.sets_manager_wait = true;
+        edit.manager_wait = random_one_in(random, 20) ? manager_wait_of("Dependency") : NULL;
+    } else {
+        pick_size(scenario, &edit);
+    }
     edit.time_limit = amount_given(random_one_in(random, 15) ? 0 : scenario_duration(scenario, 20));
     if (random_one_in(random, 3)) {
         edit.priority = amount_given(random_between(random, 0, 3) * PRIORITY_MAX / 3);
@@ -51,9 +65,14 @@ static void apply_with_expectations(Scenario *scenario, JobEvent event)
     };
     const char *value = random_one_in(random, 2) ? RANDOM_ITEM(random, values).text : NULL;
     const char *duration = random_one_in(random, 3) ? RANDOM_ITEM(random, durations).text : NULL;
-    if (!try_valued(scenario->site, event, value, duration)) {
+    /* Jobs on nodes may ask for what does not exist, and a change may contradict what stays. */
+    event.is_already_accepted = scenario->node_count > 0;
+    bool may_be_refused = scenario->node_count > 0 && event.kind == EVENT_CHANGE;
+    if (!try_valued(scenario->site, event, value, duration) && !may_be_refused) {
         ck_abort_msg("an event was refused: %s", scenario->site->error.message);
     }
+    resource_list_free(&event.edit.resources);
+    free(event.edit.manager_wait);
 }
 
 void scenario_submit(Scenario *scenario)
@@ -74,9 +93,10 @@ void scenario_submit(Scenario *scenario)
         .held = random_one_in(random, 15),
     };
     event.edit = pick_job(scenario);
+    bool has_manager_wait = event.edit.manager_wait != NULL;
     apply_with_expectations(scenario, event);
 
-    bool has_waited = !event.held && !event.edit.not_before.given;
+    bool has_waited = !event.held && !has_manager_wait && !event.edit.not_before.given;
     ARRAY_PUSH(scenario->stopwatches, (Stopwatch){.waited = has_waited ? delay : 0});
 }
 
@@ -107,6 +127,12 @@ static void report_for(Scenario *scenario, const Job *job)
     } else {
         event.kind = RANDOM_ITEM(random, when_pending);
     }
+    ShortText nodes;
+    if (event.kind == EVENT_START && partition_has_nodes(job->partition) &&
+        random_one_in(random, 2)) {
+        nodes = scenario_node_names(scenario, 3);
+        event.nodes = nodes.text;
+    }
     if (event.kind == EVENT_REQUEUE) {
         scenario->stopwatches.items[job->serial].ran = 0;
     }
@@ -128,8 +154,7 @@ void scenario_start_offers(Scenario *scenario)
     ARRAY(const Job *) offers = {0};
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(engine_planner(site->engine), engine_site(site->engine), site->partition,
-               PLAN_OFFERS);
+    plan_begin_together(engine_planner(site->engine), engine_site(site->engine), site->partition);
     while (plan_next(engine_planner(site->engine), &decision)) {
         if (decision.action != ACTION_RESERVED && random_one_in(&scenario->random, 2)) {
             ARRAY_PUSH(offers, decision.job);
@@ -150,7 +175,8 @@ void scenario_advance(Scenario *scenario)
         Stopwatch *stopwatch = &scenario->stopwatches.items[job->serial];
         if (job->state == JOB_RUNNING) {
             stopwatch->ran += until - from;
-        } else if (job->state == JOB_PENDING && !job->held && job->not_before < until) {
+        } else if (job->state == JOB_PENDING && !job->held && job->manager_wait == NULL &&
+                   job->not_before < until) {
             stopwatch->waited += until - amount_max(from, job->not_before);
         }
     }

@@ -42,17 +42,45 @@ static void try_limits(Scenario *scenario)
     limits_change(site->engine, scope, &edit, &site->error);
 }
 
+/* Books whole nodes by name or by count, or the amounts that a job might ask. */
+static void try_booking_on_machine(Scenario *scenario, Booking booking)
+{
+    Random *random = &scenario->random;
+    TestSite *site = scenario->site;
+    JobEdit request = {0};
+    scenario_pick_request(scenario, &request);
+    ShortText names = scenario_node_names(scenario, 1 + scenario->node_count / 3);
+    Requirements requirements = {0};
+    int64_t roll = partition_has_nodes(booking.partition) ? random_between(random, 0, 4) : 4;
+    if (roll == 0 || roll == 2) {
+        requirements.nodes = names.text;
+    }
+    if (roll == 1) {
+        booking.size.of[RESOURCE_NODES] = random_between(random, 1, 3);
+    } else if (roll > 1) {
+        requirements.resources = request.resources;
+        for (int i = 0; i < RESOURCE_COUNT; i++) {
+            booking.size.of[i] = request.size[i].value;
+        }
+    }
+    booking_add_with(site->engine, booking, &requirements, &site->error);
+    resource_list_free(&request.resources);
+}
+
 static void try_booking(Scenario *scenario)
 {
     Random *random = &scenario->random;
     Engine *engine = scenario->site->engine;
     Booking booking = {.author = "", .reason = "", .project = pick_project_or_none(scenario)};
-    booking.partition =
-        name_find(&engine_site(engine)->partitions.names, scenario_partition_name(scenario));
+    booking.partition = scenario_partition(scenario);
     booking.is_whole = random_one_in(random, 5);
     booking.span.from =
         engine_now(engine) + scenario_duration(scenario, 40) - 10 * scenario->time_step;
     booking.span.until = booking.span.from + scenario_duration(scenario, 80);
+    if (scenario->node_count > 0 && !booking.is_whole) {
+        try_booking_on_machine(scenario, booking);
+        return;
+    }
     for (int i = 0; i < scenario->resource_count; i++) {
         booking.size.of[i] = random_between(random, 0, booking.partition->spec.capacity.of[i] / 2);
     }

@@ -23,9 +23,14 @@ const char *scenario_class_name(Scenario *scenario)
     return pick_entity(scenario, &engine_site(scenario->site->engine)->classes)->name;
 }
 
+Partition *scenario_partition(Scenario *scenario)
+{
+    return (Partition *)pick_entity(scenario, &engine_site(scenario->site->engine)->partitions);
+}
+
 const char *scenario_partition_name(Scenario *scenario)
 {
-    return pick_entity(scenario, &engine_site(scenario->site->engine)->partitions)->name;
+    return scenario_partition(scenario)->entity.name;
 }
 
 static ShareNode *pick_node(Scenario *scenario, const ShareNodeList *nodes)
@@ -79,12 +84,15 @@ static void reshape(Scenario *scenario, Partition *partition)
 static void apply_setting(Scenario *scenario, const char *key, const char *value)
 {
     TestSite *site = scenario->site;
-    if (!random_one_in(&scenario->random, 4)) {
+    if (!random_one_in(&scenario->random, scenario->node_count > 0 ? 2 : 4)) {
         set_setting(site, key, value);
         return;
     }
     SettingEdit setting = {key, random_one_in(&scenario->random, 3) ? "" : value};
-    change_partition(site, (PartitionEdit){.settings = &setting, .setting_count = 1});
+    PartitionEdit edit = {.settings = &setting, .setting_count = 1};
+    Partition *partition =
+        scenario->node_count > 0 ? scenario_partition(scenario) : site->partition;
+    ASSERT_DONE(site, partition_change(site->engine, partition, &edit, &site->error));
 }
 
 static void change_policy(Scenario *scenario)
@@ -108,7 +116,7 @@ static void change_settings(Scenario *scenario)
     static const char *const when_exhausted[] = {"last", "last", "block", "ignore"};
     Random *random = &scenario->random;
     /* Reserving a deep queue would take the naive planner minutes. */
-    size_t choices = COUNT_OF(reservations) - scenario->is_deep;
+    size_t choices = COUNT_OF(reservations) - (scenario->is_deep || scenario->node_count >= 100);
     ShortText max_wait = units_format_duration(scenario_duration(scenario, 30));
     /* Users who recover slower than their projects make paths that tie until the last level. */
     set_setting(scenario->site, "recovery.user_rate", random_one_in(random, 3) ? "1/9" : "off");
@@ -168,20 +176,25 @@ static void try_grant(Scenario *scenario)
     }
 }
 
-Scenario scenario_create(int seed, bool is_deep)
+static Scenario create(int seed, bool is_deep, int64_t node_count)
 {
     static const int64_t time_steps[] = {1, 7, 20, 60};
     Scenario scenario = {.site = site_create_empty(1), .random = {(uint64_t)seed}};
     Random *random = &scenario.random;
     scenario.is_deep = is_deep;
+    scenario.node_count = node_count;
     scenario.resource_count = (int)random_between(random, 1, RESOURCE_COUNT);
     scenario.time_step = RANDOM_ITEM(random, time_steps);
     ARRAY_PUSH(scenario.stopwatches, (Stopwatch){0});
 
     advance_to(scenario.site, START_TIME);
-    reshape(&scenario, scenario.site->partition);
-    if (random_one_in(random, 3)) {
-        add_second_partition(&scenario);
+    if (node_count > 0) {
+        scenario_add_machine(&scenario);
+    } else {
+        reshape(&scenario, scenario.site->partition);
+        if (random_one_in(random, 3)) {
+            add_second_partition(&scenario);
+        }
     }
     for (int classes = (int)random_between(random, 0, 3); classes > 0; classes--) {
         add_class(scenario.site, units_format("c%d", classes).text, pick_class(&scenario));
@@ -192,6 +205,16 @@ Scenario scenario_create(int seed, bool is_deep)
     }
     change_settings(&scenario);
     return scenario;
+}
+
+Scenario scenario_create(int seed, bool is_deep)
+{
+    return create(seed, is_deep, 0);
+}
+
+Scenario scenario_create_on_nodes(int seed, int64_t node_count)
+{
+    return create(seed, false, node_count);
 }
 
 void scenario_free(Scenario *scenario)
@@ -251,7 +274,11 @@ void scenario_change_site(Scenario *scenario)
 {
     switch (random_between(&scenario->random, 0, 8)) {
     case 0:
-        reshape(scenario, scenario->site->partition);
+        if (scenario->node_count > 0) {
+            scenario_change_machine(scenario);
+        } else {
+            reshape(scenario, scenario->site->partition);
+        }
         break;
     case 1:
         change_class(scenario);

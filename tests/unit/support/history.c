@@ -1,11 +1,13 @@
 #include "tests/unit/support/history.h"
 
-static Job *copy_job(const Job *job)
+static Job *copy_job(const Job *job, RequirementsTable *requirements)
 {
     Job *copy = job_create(job->id);
     memcpy(copy, job, offsetof(Job, id));
     copy->value = value_curve_copy(job->value);
     copy->duration = distribution_copy(job->duration);
+    copy->requirements = requirements_share(requirements, requirements_or_none(job->requirements));
+    copy->manager_wait = NULL;
     copy->unsaved = false;
     copy->retired = false;
     copy->run = NULL;
@@ -48,26 +50,28 @@ static const Run *find_last_run(const Changes *changes, const Job *job, const Ru
     return last;
 }
 
-static void record_job(JobList *history, const Changes *changes, const Job *job)
+static void record_job(JobList *history, RequirementsTable *requirements, const Changes *changes,
+                       const Job *job)
 {
     Run *before = forget(history, job);
     if (job_has_ended(job)) {
         const Run *last = find_last_run(changes, job, before);
-        Job *copy = copy_job(job);
+        Job *copy = copy_job(job, requirements);
         copy->run = last != NULL ? copy_run(last, copy) : NULL;
         ARRAY_PUSH(*history, copy);
     }
     run_free(before);
 }
 
-void history_record(JobList *history, const Changes *changes)
+void history_record(JobList *history, RequirementsTable *requirements, const Changes *changes)
 {
     for (size_t i = 0; i < changes->retired_jobs.count; i++) {
-        record_job(history, changes, changes->retired_jobs.items[i]);
+        record_job(history, requirements, changes, changes->retired_jobs.items[i]);
     }
 }
 
-JobHistory history_look_up(const JobList *history, const JobEvent *event)
+JobHistory history_look_up(const JobList *history, RequirementsTable *requirements,
+                           const JobEvent *event)
 {
     JobHistory found = {0};
     Job *live = job_find(event->cluster, event->id);
@@ -77,7 +81,7 @@ JobHistory history_look_up(const JobList *history, const JobEvent *event)
     for (size_t i = 0; i < history->count; i++) {
         const Job *job = history->items[i];
         if (job->cluster == event->cluster && strcmp(job->id, event->id) == 0) {
-            Job *copy = copy_job(job);
+            Job *copy = copy_job(job, requirements);
             ARRAY_PUSH(found.jobs, copy);
             if (job->run != NULL) {
                 ARRAY_PUSH(found.runs, copy_run(job->run, copy));

@@ -22,7 +22,10 @@ bool try_event(TestSite *site, JobEvent event)
     site_commit(site);
     event.cluster = site->partition->cluster;
     bool needs_history = event_needs_history(&event);
-    JobHistory history = needs_history ? history_look_up(&site->history, &event) : (JobHistory){0};
+    JobHistory history =
+        needs_history
+            ? history_look_up(&site->history, engine_site(site->engine)->requirements, &event)
+            : (JobHistory){0};
     bool accepted = event_apply(site->engine, &event, needs_history ? &history : NULL,
                                 &site->result, &site->error);
     job_history_free(&history);

@@ -33,6 +33,7 @@ TestSite *site_create(int64_t cores)
 void site_free(TestSite *site)
 {
     history_free(&site->history);
+    requirements_sweep(&site->past_requirements);
     engine_free(site->engine);
     free(site->text);
     free(site);
@@ -42,8 +43,8 @@ void site_commit(TestSite *site)
 {
     Changes *changes = &site->engine->site.changes;
     site->settled_runs += changes->settlements.count;
-    history_record(&site->history, changes);
-    changes_clear(changes);
+    history_record(&site->history, &site->past_requirements, changes);
+    engine_clear_changes(site->engine);
 }
 
 void advance_to(TestSite *site, int64_t time)
@@ -93,7 +94,7 @@ JobClass *add_class(TestSite *site, const char *name, JobClassEdit edit)
 
 Partition *add_partition(TestSite *site, const char *name, PartitionLocation place, int64_t cores)
 {
-    PartitionEdit edit = {.capacity[RESOURCE_CORES] = amount_given(cores)};
+    PartitionEdit edit = {.capacity[RESOURCE_CORES] = {cores > 0, cores}};
     Partition *partition = partition_add(site->engine, name, place, &edit, &site->error);
     ASSERT_DONE(site, partition != NULL);
     return partition;

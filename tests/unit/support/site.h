@@ -1,6 +1,7 @@
 /* A small site to test on, driven as the daemon drives the engine. Its clock begins at 0.
  *
- * Nodes are named "project" or "project/user". Whatever is not called try_ must succeed. */
+ * Projects and users are named "project" or "project/user". Whatever is not called try_ must
+ * succeed. */
 #pragma once
 
 #include <check.h>
@@ -20,6 +21,7 @@ typedef struct {
     Engine *engine;
     Partition *partition; /* the one that jobs go to and plans are for */
     JobList history;
+    RequirementsTable past_requirements; /* of the history, since the engine frees its own */
     size_t settled_runs;
     EventResult result; /* of the latest event, without its job */
     Error error;        /* of the latest refusal */
@@ -53,6 +55,7 @@ void set_setting(TestSite *site, const char *key, const char *value);
 ShareNode *add_project(TestSite *site, const char *name, const char *parent, const char *rate);
 ShareNode *add_user(TestSite *site, const char *project, const char *user);
 JobClass *add_class(TestSite *site, const char *name, JobClassEdit edit);
+/* With 0 cores, it is a partition of nodes. */
 Partition *add_partition(TestSite *site, const char *name, PartitionLocation place, int64_t cores);
 void change_partition(TestSite *site, PartitionEdit edit);
 void change_node(TestSite *site, const char *path, AccountEdit edit);
