@@ -113,7 +113,8 @@ static json_t *parse_resources(ValueKind kind, const char *text, Error *error)
 
 static json_t *parse_text(ValueKind kind, const char *text, Error *error)
 {
-    const char *fault = text_fault(text, strlen(text));
+    const char *fault =
+        (kind == VALUE_HOST_LIST ? host_list_text_fault : text_fault)(text, strlen(text));
     if (fault != NULL) {
         error_set(error, ERROR_INVALID_ARGUMENT, "the text %s", fault);
         return NULL;

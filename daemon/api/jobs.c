@@ -289,6 +289,14 @@ static void add_placement(Arena *arena, const Placement *placement, Fairshare__V
     }
 }
 
+void decision_limit_placement(Decision *decision, size_t *count)
+{
+    if (decision->action == ACTION_RESERVED && decision->placement != NULL) {
+        *count += decision->placement->nodes.count;
+        decision->placement = *count <= RESERVED_NODES_MAX ? decision->placement : NULL;
+    }
+}
+
 Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
                                               const Visibility *visibility)
 {

@@ -29,6 +29,15 @@ Fairshare__V1__ManagerWait *manager_wait_to_message(Arena *arena, const ManagerW
 PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,
                     const Fairshare__V1__PastRun *message);
 
+/* Many reservations of a large machine could come to gigabytes. So one plan or listing names the
+ * nodes of its reservations only until it has named this many. Starts always have theirs. */
+enum {
+    RESERVED_NODES_MAX = 2000000
+};
+
+/* Adds a reservation's nodes to `*count`, and takes its placement away if that passes the limit. */
+void decision_limit_placement(Decision *decision, size_t *count);
+
 /* A pending job, with the planner's decision about it. */
 Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
                                               const Visibility *visibility);

@@ -243,6 +243,7 @@ bool listings_send_page(Listings *listings, Call *call, const char *token)
 enum {
     QUICK_JOBS_MAX = 2000, /* a few milliseconds of the loop */
     GROUP_SIZE = 32,
+    PAGE_NODES_MAX = 100000, /* a page ends once its placements have this many */
 };
 
 /* The input of the task that makes a listing. */
@@ -269,8 +270,10 @@ typedef struct {
     size_t group_count;
     Arena group_arena;
     PackedMessage page;
-    size_t job_count; /* of the page, with the group */
+    size_t job_count;  /* of the page, with the group */
+    size_t node_count; /* the same */
     size_t page_count;
+    size_t reserved_nodes; /* of all pages */
 } Paging;
 
 static const Partition *next_partition(const QueueWalk *walk, const Partition *previous)
@@ -371,11 +374,13 @@ static void finish_page(Paging *paging, bool is_last)
     evbuffer_add(paging->output, paging->page.items, paging->page.count);
     paging->page.count = 0;
     paging->job_count = 0;
+    paging->node_count = 0;
 }
 
 static void add_job(Paging *paging, const Decision *decision, int64_t position)
 {
-    if (paging->job_count == paging->walk->query.page_size) {
+    if (paging->job_count == paging->walk->query.page_size ||
+        paging->node_count >= PAGE_NODES_MAX) {
         finish_page(paging, false);
     } else if (paging->group_count == GROUP_SIZE) {
         pack_group(paging);
@@ -384,6 +389,7 @@ static void add_job(Paging *paging, const Decision *decision, int64_t position)
     __builtin_prefetch(decision->job->membership->entity.name);
     paging->group[paging->group_count++] = (ListedJob){*decision, position};
     paging->job_count++;
+    paging->node_count += decision->placement != NULL ? decision->placement->nodes.count : 0;
 }
 
 static void list_partition(Paging *paging, const Partition *partition)
@@ -398,10 +404,12 @@ static void list_partition(Paging *paging, const Partition *partition)
     Decision decision;
     for (int64_t position = 1; left > 0 && plan_next(planner, &decision); position++) {
         if (is_wanted(walk, decision.job)) {
+            decision_limit_placement(&decision, &paging->reserved_nodes);
             add_job(paging, &decision, position);
             left--;
         }
     }
+    pack_group(paging); /* the next plan frees this one's placements */
 }
 
 static Fairshare__V1__ListQueueResponse *create_heading(const QueueWalk *walk, Arena *arena)

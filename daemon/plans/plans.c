@@ -103,9 +103,11 @@ static void produce_plan(const void *context, struct evbuffer *output)
     Arena arena = {0};
     ARRAY(Fairshare__V1__QueuedJob *) jobs = {0};
     uint64_t checksum = CHECKSUM_EMPTY;
+    size_t reserved_nodes = 0;
     Decision decision;
     plan_begin(planner, engine_site(engine), request->partition, PLAN_OFFERS);
     while (plan_next(planner, &decision)) {
+        decision_limit_placement(&decision, &reserved_nodes);
         ARRAY_PUSH(jobs, decision_to_message(&arena, &decision, &(Visibility){0}));
         checksum = checksum_add_decision(checksum, &decision);
     }

@@ -20,8 +20,10 @@ enum {
 #define IS_ARCHIVABLE "(" IS_OLD " AND NOT " IS_REFUNDED ")"
 /* clang-format on */
 
+/* json_patch adds only the members that are not null. */
 #define ROWS_OF_JOB                                                                                \
-    "json((SELECT json_group_array(json_object({json})) FROM {table} WHERE job = serial))"
+    "json((SELECT json_group_array(json_patch(json_object({json}), json_object({sparse}))) "       \
+    "FROM {table} WHERE job = serial))"
 
 /* Replaces the `%s` in `text` with the expression for a job's line in the archive. That line is
  * the job's row of ended_jobs as JSON, with the rows that belong to the job. */
@@ -29,7 +31,7 @@ static void build_with_line(sqlite3_str *sql, const char *text, const void *ende
 {
     const char *marker = strstr(text, "%s");
     sqlite3_str_append(sql, text, (int)(marker - text));
-    table_expand(sql, "json_object({json}", ended_jobs);
+    table_expand(sql, "json_patch(json_object({json}", ended_jobs);
     table_expand(sql, ", 'settlements', " ROWS_OF_JOB, &settlements_table);
     table_expand(sql, ", 'suspensions', " ROWS_OF_JOB, &suspensions_table);
     table_expand(sql, ", 'changes', " ROWS_OF_JOB, &job_changes_table);
@@ -37,6 +39,7 @@ static void build_with_line(sqlite3_str *sql, const char *text, const void *ende
         sql,
         ", 'other_ids', json((SELECT json_group_array(id) FROM job_aliases WHERE job = serial))");
     table_expand(sql, ", 'expedites', " ROWS_OF_JOB ")", &expedites_table);
+    table_expand(sql, ", json_object({sparse}))", ended_jobs);
     sqlite3_str_appendall(sql, marker + strlen("%s"));
 }
 

@@ -3,13 +3,15 @@
 #include <inttypes.h>
 
 #include "daemon/api/fields.h"
+#include "daemon/api/jobs.h"
 #include "daemon/api/messages.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/jobs.h"
 #include "daemon/store/runs.h"
 
 /* The columns that read_job converts itself. query_message fills in all other fields by name. */
-#define CONVERTED "serial, state, cores, gpus, memory_mib, nodes, expedited, run"
+#define CONVERTED                                                                                  \
+    "serial, state, cores, gpus, memory_mib, nodes, " REQUIREMENT_COLUMNS ", expedited, run"
 
 #define FILTERS                                                                                    \
     "?1 IN (0, cluster) AND ?2 IN ('', id) AND (?3 = 0 OR +membership IN subtree) "                \
@@ -22,9 +24,10 @@
  * sort all jobs first. */
 #define SELECT_JOBS(condition)                                                                     \
     WITH_SUBTREE("?3")                                                                             \
-    "SELECT " CONVERTED ", start_time, width, width_millionths, NULL AS end_time, {fields} "       \
+    "SELECT " CONVERTED ", " MANAGER_WAIT_COLUMNS ", start_time, width, width_millionths, "        \
+    "node_list, held_resources, NULL AS end_time, {fields} "                                       \
     "FROM live_jobs WHERE " FILTERS " AND " condition " UNION ALL "                                \
-    "SELECT " CONVERTED ", NULL, NULL, NULL, end_time, {fields} "                                  \
+    "SELECT " CONVERTED ", NULL, NULL, NULL, NULL, NULL, NULL, NULL, end_time, {fields} "          \
     "FROM ended_jobs WHERE " FILTERS " AND end_time >= ?8 AND " condition " "                      \
     "ORDER BY 1 DESC LIMIT ?12"
 
@@ -55,6 +58,24 @@ static void describe_width(Fairshare__V1__Run *run, Width width, Arena *arena)
     run->exact_width = arena_copy_text(arena, width_format(width).text);
 }
 
+/* Reads the columns node_list and held_resources. */
+static void read_placement(Query *query, Arena *arena, Fairshare__V1__Run *run)
+{
+    const char *nodes = query_text(query);
+    const char *text = query_text(query);
+    if (!text_is_given(text)) {
+        return;
+    }
+    ResourceSet held = {0};
+    Error error;
+    if (!resource_set_parse_stored(text, &held, &error)) {
+        database_fail_damaged(query->database, error.message);
+    }
+    run->nodes = arena_copy_text(arena, nodes);
+    run->held = resource_set_to_message(arena, &held.size, &held.named);
+    resource_list_free(&held.named);
+}
+
 static int compare_runs(const void *left, const void *right)
 {
     const Fairshare__V1__Run *a = *(Fairshare__V1__Run *const *)left;
@@ -69,7 +90,8 @@ static void read_settled_runs(Database *database, int64_t serial, Arena *arena,
 {
     Query query = query_begin(
         database,
-        "SELECT width, width_millionths, outcome, run, start_time, end_time, run_time, usage, "
+        "SELECT width, width_millionths, outcome, node_list, held_resources, "
+        "run, start_time, end_time, run_time, usage, "
         "(SELECT amount FROM refunds WHERE job = runs.job AND run = runs.run) AS refunded "
         "FROM runs WHERE job = ?",
         serial);
@@ -77,13 +99,14 @@ static void read_settled_runs(Database *database, int64_t serial, Arena *arena,
         Fairshare__V1__Run *run = MESSAGE_ADD(arena, job, runs, run);
         describe_width(run, query_width(&query), arena);
         run->outcome = (Fairshare__V1__Outcome)query_outcome(&query);
+        read_placement(&query, arena, run);
         query_message(&query, &run->base, arena);
         job->usage = amount_add(job->usage, run->usage);
     }
     MESSAGE_SORT(job, runs, compare_runs);
 }
 
-/* Reads the three columns of a running or suspended job's open run. */
+/* Reads the five columns of a running or suspended job's open run. */
 static void read_open_run(Query *query, int64_t serial, int64_t now, Arena *arena,
                           Fairshare__V1__Job *job)
 {
@@ -93,6 +116,7 @@ static void read_open_run(Query *query, int64_t serial, int64_t now, Arena *aren
     run->start_time = open->start_time;
     run->run_time = run_seconds(open, now);
     describe_width(run, open->width, arena);
+    read_placement(query, arena, run);
     run->usage = run_usage(open, now);
     job->usage = amount_add(job->usage, run->usage);
     run_free(open);
@@ -115,11 +139,17 @@ static Fairshare__V1__Job *read_job(Query *query, int64_t serial, int64_t now, A
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         size.of[i] = query_integer(query);
     }
-    job->size = resources_to_message(arena, &size);
+    Requirements requirements = query_requirements(query);
+    job->size = resource_set_to_message(arena, &size, &requirements.resources);
+    job->constraints = constraints_to_message(arena, &requirements);
+    resource_list_free(&requirements.resources);
     if (query_integer(query) != 0) {
         job->expedite = read_expedite(query->database, serial, arena);
     }
     job->run = query_integer(query);
+    ManagerWait *wait = query_manager_wait(query);
+    job->manager_wait = manager_wait_to_message(arena, wait);
+    free(wait);
     read_settled_runs(query->database, serial, arena, job);
     if ((JobState)job->state == JOB_RUNNING || (JobState)job->state == JOB_SUSPENDED) {
         read_open_run(query, serial, now, arena, job);

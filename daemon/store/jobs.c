@@ -38,6 +38,73 @@ static void read_changed_rate(Query *query, JobChange *change)
     change->rate = rate.value != NO_RATE ? rate : (OptionalAmount){0};
 }
 
+Requirements query_requirements(Query *query)
+{
+    Requirements requirements = {0};
+    Error error;
+    if (!resource_list_parse(query_text(query), true, &requirements.resources, &error)) {
+        error_add_context(&error, "a job's resources");
+        database_fail_damaged(query->database, error.message);
+    }
+    requirements.features = query_text(query);
+    requirements.nodes = query_text(query);
+    requirements.excluded_nodes = query_text(query);
+    requirements.exclusive = query_integer(query) != 0;
+    return requirements;
+}
+
+static const Requirements *read_shared_requirements(Query *query, const Engine *engine)
+{
+    Requirements stored = query_requirements(query);
+    const Requirements *shared = requirements_share(engine_site(engine)->requirements, &stored);
+    resource_list_free(&stored.resources);
+    return shared;
+}
+
+ManagerWait *query_manager_wait(Query *query)
+{
+    const char *reason = query_text(query);
+    return manager_wait_create(reason, query_integer(query));
+}
+
+static void bind_resources(Query *query, const void *job)
+{
+    TextBuffer text = {0};
+    resource_list_format(&((const Job *)job)->requirements->resources, &text);
+    query_bind_buffer(query, &text);
+}
+
+static const char *null_if_empty(const char *text)
+{
+    return text_is_given(text) ? text : NULL;
+}
+
+static bool has_requirements(const void *job)
+{
+    return ((const Job *)job)->requirements != NULL;
+}
+
+static bool has_manager_wait(const void *job)
+{
+    return ((const Job *)job)->manager_wait != NULL;
+}
+
+/* The first column of the requirements reads them all, and so does the first of a wait. */
+DEFINE_READ(resources, Job, field->requirements = read_shared_requirements(query, engine))
+static const ColumnType resources_column = {bind_resources, read_resources};
+COLUMN_TYPE(features_column, Job, null_if_empty(field->requirements->features), READ_WITH_PREVIOUS);
+COLUMN_TYPE(allowed_nodes_column, Job, null_if_empty(field->requirements->nodes),
+            READ_WITH_PREVIOUS);
+COLUMN_TYPE(excluded_nodes_column, Job, null_if_empty(field->requirements->excluded_nodes),
+            READ_WITH_PREVIOUS);
+COLUMN_TYPE(exclusive_column, Job, field->requirements->exclusive, READ_WITH_PREVIOUS);
+COLUMN_TYPE(waits_for_column, Job, field->manager_wait->reason,
+            field->manager_wait = query_manager_wait(query));
+COLUMN_TYPE(expected_start_column, Job,
+            ((OptionalAmount){field->manager_wait->expected_start != 0,
+                              field->manager_wait->expected_start}),
+            READ_WITH_PREVIOUS);
+
 /* The id decides how large the struct is, so it is selected by itself, before the other columns. */
 WRITTEN_COLUMN_TYPE(id_column, char, field);
 
@@ -93,6 +160,23 @@ static const Column job_columns[] = {
     {0},
 };
 
+static const Column requirement_columns[] = {
+    {"resources", COMPUTED(&resources_column), .only_if = has_requirements, .is_sparse = true},
+    {"features", COMPUTED(&features_column), .only_if = has_requirements, .is_sparse = true},
+    {"allowed_nodes", COMPUTED(&allowed_nodes_column), .only_if = has_requirements,
+     .is_sparse = true},
+    {"excluded_nodes", COMPUTED(&excluded_nodes_column), .only_if = has_requirements,
+     .is_sparse = true},
+    {"exclusive", COMPUTED(&exclusive_column), .only_if = has_requirements, .is_sparse = true},
+    {0},
+};
+
+static const Column manager_wait_columns[] = {
+    {"waits_for", COMPUTED(&waits_for_column), .only_if = has_manager_wait},
+    {"expected_start", COMPUTED(&expected_start_column), .only_if = has_manager_wait},
+    {0},
+};
+
 static const Column ended_job_columns[] = {
     {"end_time", FIELD(Job, end_time)},
     {"lacks_start", COMPUTED(&lacks_start_column)},
@@ -136,12 +220,17 @@ static const Column expedite_columns[] = {
     {0},
 };
 
-/* Most live jobs are pending. To save time, their statements leave out the columns of the run. */
-static const Table live_jobs_table = {"live_jobs", {job_columns, live_job_columns}};
-static const Table started_jobs_table = {"live_jobs",
-                                         {job_columns, live_job_columns, open_run_columns}};
+/* Most live jobs are pending, and many have no requirements. To save time, their statements leave
+ * out the columns that they do not use. */
+static const Table plain_jobs_table = {"live_jobs", {job_columns, live_job_columns}};
+static const Table live_jobs_table = {
+    "live_jobs", {job_columns, live_job_columns, requirement_columns, manager_wait_columns}};
+static const Table started_jobs_table = {
+    "live_jobs",
+    {job_columns, live_job_columns, requirement_columns, open_run_columns, placement_columns}};
 static const Table open_runs_table = {"live_jobs", {open_run_columns}};
-const Table ended_jobs_table = {"ended_jobs", {job_columns, ended_job_columns}};
+const Table ended_jobs_table = {"ended_jobs",
+                                {job_columns, ended_job_columns, requirement_columns}};
 const Table any_jobs_table = {.parts = {job_columns}};
 const Table job_changes_table = {"job_changes", {job_change_columns}};
 const Table expedites_table = {"expedites", {expedite_columns}};
@@ -151,8 +240,9 @@ const Table expedites_table = {"expedites", {expedite_columns}};
 static void save_live(Database *database, const Job *job)
 {
     if (job->run == NULL) {
+        bool is_plain = !has_requirements(job) && !has_manager_wait(job);
         record_write(
-            database, &live_jobs_table,
+            database, is_plain ? &plain_jobs_table : &live_jobs_table,
             "INSERT OR REPLACE INTO live_jobs (backfilled, {columns}) VALUES (0, {parameters})",
             job);
         return;
@@ -160,7 +250,9 @@ static void save_live(Database *database, const Job *job)
     Query query = table_query(database, &started_jobs_table, REPLACE_ROW);
     query_bind_columns(&query, job_columns, job);
     query_bind_columns(&query, live_job_columns, job);
+    query_bind_columns(&query, requirement_columns, job);
     query_bind_columns(&query, open_run_columns, job->run);
+    query_bind_columns(&query, placement_columns, job->run);
     query_run(&query);
     open_run_save(database, job->run);
 }
@@ -229,11 +321,12 @@ static Run *read_open_run(Database *database, Job *job, const Engine *engine)
     run->lineage = lineage_of(job->membership, job->partition->domain);
     Query query = table_query(
         database, &open_runs_table,
-        "SELECT {loaded}, EXISTS (SELECT 1 FROM suspensions WHERE job = ?1) "
+        "SELECT {loaded}, placement, EXISTS (SELECT 1 FROM suspensions WHERE job = ?1) "
         "OR EXISTS (SELECT 1 FROM run_postings WHERE job = ?1) FROM live_jobs WHERE serial = ?1",
         job->serial);
     while (query_next_row(&query)) {
         query_record(&query, run, engine);
+        run->placement = query_placement(&query, job->cluster);
         if (query_integer(&query) != 0) {
             open_run_load(database, job->serial, run);
         }

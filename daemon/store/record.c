@@ -81,11 +81,13 @@ typedef enum {
     LIST_LOADED,
     LIST_FIELDS,
     LIST_JSON,
+    LIST_SPARSE,
 } ListKind;
 
 static const char *const placeholders[] = {
     [LIST_COLUMNS] = "{columns}", [LIST_PARAMETERS] = "{parameters}", [LIST_UPDATES] = "{updates}",
     [LIST_LOADED] = "{loaded}",   [LIST_FIELDS] = "{fields}",         [LIST_JSON] = "{json}",
+    [LIST_SPARSE] = "{sparse}",
 };
 
 /* How a column is shown in the API and in archives. */
@@ -152,8 +154,11 @@ static void append_column(List *list, const Column *column)
         sqlite3_str_appendall(next_item(list), "?");
     } else if (kind == LIST_UPDATES && !column->is_fixed) {
         sqlite3_str_appendf(next_item(list), "%s = excluded.%s", column->name, column->name);
-    } else if (kind == LIST_FIELDS || kind == LIST_JSON) {
+    } else if (kind == LIST_FIELDS || (kind == LIST_JSON && !column->is_sparse)) {
         append_as_shown(list, column->name);
+    } else if (kind == LIST_SPARSE && column->is_sparse) {
+        sqlite3_str_appendf(next_item(list), "'%s', nullif(nullif(%s, 0), '')", column->name,
+                            column->name);
     }
 }
 
@@ -209,6 +214,16 @@ void query_bind_columns(Query *query, const Column *columns, const void *record)
             query_bind_text(query, NULL);
         }
     }
+}
+
+void query_bind_buffer(Query *query, TextBuffer *text)
+{
+    if (text->count > 0) {
+        query_bind_copied_text(query, text->items);
+    } else {
+        query_bind_text(query, NULL);
+    }
+    ARRAY_FREE(*text);
 }
 
 Query *query_bind_record(Query *query, const void *record)

@@ -44,8 +44,9 @@ typedef struct {
     DEFINE_BIND(name, Type, value)                                                                 \
     static const ColumnType name = {bind_##name, NULL}
 
-/* The reading statement of a column that is read together with the next one. */
+/* The reading statement of a column that is read together with the next one, or an earlier one. */
 #define READ_WITH_NEXT (void)query
+#define READ_WITH_PREVIOUS (void)query
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `Type` is a type
 #define DEFINE_BIND(name, Type, value)                                                             \
@@ -86,10 +87,13 @@ typedef struct {
     size_t offset;
     bool (*only_if)(const void *record); /* if this is set and gives false, the column is NULL */
     bool is_fixed;                       /* UPSERT_ROW does not change it */
+    /* An archive leaves it out if it is NULL, 0 or empty. Set this on every column that is added to
+     * an archived table, so that the lines of earlier archives keep their checksums. */
+    bool is_sparse;
 } Column;
 
 enum {
-    TABLE_PARTS_MAX = 3
+    TABLE_PARTS_MAX = 5
 };
 
 /* A row may be made of several lists, so that tables can share one. */
@@ -168,9 +172,10 @@ extern const ColumnType whole_width_column, width_millionths_column;
  *     {updates}     `name = excluded.name` for each column that is not fixed
  *     {loaded}      the columns that query_record reads
  *     {fields}      the columns under their names in the API, for query_message
- *     {json}        the columns as the arguments of json_object()
+ *     {json}        the columns that are not sparse, as the arguments of json_object()
+ *     {sparse}      the same for the sparse ones, with NULL for any that are 0 or empty
  *
- * The last two give entities by name and not by id. */
+ * The last three give entities by name and not by id. */
 #define table_query(database, table, ...)                                                          \
     (*NEW_QUERY(database, table, table_expand, __VA_ARGS__, END))
 
@@ -201,6 +206,9 @@ bool query_next_record(Query *query, void *record, size_t size, const Engine *en
 
 /* As query_bind_record, for a row whose lists of columns come from different structs. */
 void query_bind_columns(Query *query, const Column *columns, const void *record);
+
+/* Binds a copy of the text, or NULL if that is empty. Frees the text. */
+void query_bind_buffer(Query *query, TextBuffer *text);
 
 /* Copies each of the row's remaining columns into the message's field of the same name. It skips a
  * column unless that field is a single number, boolean or string. Strings go into the arena. */

@@ -17,6 +17,62 @@ COLUMN_TYPE(lineage_domain_column, Lineage, field->accounts[0]->domain->entity.i
 DEFINE_READ(lineage, Lineage, *field = query_lineage(query, engine))
 static const ColumnType lineage_column = {query_bind_lineage, read_lineage};
 
+static bool has_placement(const void *run)
+{
+    return ((const Run *)run)->placement != NULL;
+}
+
+static void bind_node_list(Query *query, const void *run)
+{
+    TextBuffer text = {0};
+    placement_format_nodes(((const Run *)run)->placement, &text);
+    query_bind_buffer(query, &text);
+}
+
+/* In a pool, the placement has only the named resources. */
+static void bind_held_resources(Query *query, const void *record)
+{
+    const Run *run = record;
+    ResourceSet held = placement_total(run->placement);
+    if (run->placement->nodes.count == 0) {
+        held.size = run_is_open(run) ? run->job->shape.size : run->shape.size;
+    }
+    TextBuffer text = {0};
+    resource_set_format_stored(&held, &text);
+    resource_list_free(&held.named);
+    query_bind_buffer(query, &text);
+}
+
+/* A placement that takes nothing is empty text, and not NULL. */
+static void bind_placement(Query *query, const void *run)
+{
+    TextBuffer text = {0};
+    placement_format(((const Run *)run)->placement, &text);
+    query_bind_copied_text(query, text.items);
+    ARRAY_FREE(text);
+}
+
+Placement *query_placement(Query *query, const Cluster *cluster)
+{
+    bool is_null = sqlite3_column_type(query->statement, query->column) == SQLITE_NULL;
+    const char *text = query_text(query);
+    if (is_null || cluster == NULL) {
+        return NULL;
+    }
+    Error error;
+    Placement *placement = placement_parse(&cluster->nodes, text, &error);
+    if (placement == NULL) {
+        error_add_context(&error, "a run's placement");
+        database_fail_damaged(query->database, error.message);
+    }
+    return placement;
+}
+
+/* A placement is read by query_placement, which needs the job's cluster. */
+static const ColumnType node_list_column = {bind_node_list, NULL};
+static const ColumnType held_resources_column = {bind_held_resources, NULL};
+static const ColumnType placement_column = {bind_placement, NULL};
+
 static bool has_summed_suspensions(const void *record)
 {
     const Run *run = record;
@@ -40,6 +96,14 @@ static const Column bill_columns[] = {
     {"membership", FIELD_AS(Run, lineage, &membership_column)},
     {"domain", FIELD_AS(Run, lineage, &lineage_domain_column)},
     {"lineage", FIELD_AS(Run, lineage, &lineage_column)},
+    {0},
+};
+
+const Column placement_columns[] = {
+    {"node_list", COMPUTED(&node_list_column), .only_if = has_placement, .is_sparse = true},
+    {"held_resources", COMPUTED(&held_resources_column), .only_if = has_placement,
+     .is_sparse = true},
+    {"placement", COMPUTED(&placement_column), .only_if = has_placement, .is_sparse = true},
     {0},
 };
 
@@ -73,7 +137,8 @@ static const Column suspension_columns[] = {
     {0},
 };
 
-const Table settlements_table = {"settlements", {bill_columns, description_columns}};
+const Table settlements_table = {"settlements",
+                                 {bill_columns, description_columns, placement_columns}};
 static const Table descriptions_table = {"settlements", {description_columns}};
 const Table suspensions_table = {"suspensions", {suspension_columns}};
 
@@ -205,6 +270,8 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
     load_suspensions(query->database, serial, run);
     run->refund = query_integer(query);
     run->is_refunded = run->refund != 0;
+    int64_t cluster = query_integer(query);
+    run->placement = query_placement(query, registry_get(&engine_site(engine)->clusters, cluster));
     if (run->is_refunded) {
         run->refund_until = database_integer(
             query->database, "SELECT until_time FROM refunds WHERE job = ? AND run = ?", serial,

@@ -12,6 +12,9 @@
 extern const Table settlements_table;
 extern const Table suspensions_table;
 
+/* The columns for a Run's placement, in settlements and in live_jobs. {loaded} leaves them out. */
+extern const Column placement_columns[];
+
 /* --- Writing, for jobs_save --- */
 
 /* Writes an open run's new suspensions, and the usage that closings have posted of it. */
@@ -38,8 +41,13 @@ Run *query_open_run(Query *query, int64_t serial, int64_t number);
  * `runs`, or from `settlements AS runs`. */
 #define SETTLED_RUN_COLUMNS                                                                        \
     "{loaded}, (SELECT amount FROM refunds WHERE refunds.job = runs.job AND refunds.run = "        \
-    "runs.run)"
+    "runs.run), iif(runs.placement IS NULL, 0, coalesce("                                          \
+    "(SELECT cluster FROM ended_jobs WHERE serial = runs.job), "                                   \
+    "(SELECT cluster FROM live_jobs WHERE serial = runs.job))), runs.placement"
 Run *query_settled_run(Query *query, const Engine *engine, int64_t serial);
+
+/* Reads the column `placement` of a run of that cluster. The result may be NULL. */
+Placement *query_placement(Query *query, const Cluster *cluster);
 
 /* Reads an outcome's name from the next column. */
 Outcome query_outcome(Query *query);

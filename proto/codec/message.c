@@ -104,6 +104,11 @@ const char *text_fault(const char *text, size_t length)
     if (length > TEXT_LENGTH_MAX) {
         return "is longer than the limit of 1024 bytes; shorten it";
     }
+    return host_list_text_fault(text, length);
+}
+
+const char *host_list_text_fault(const char *text, size_t length)
+{
     const unsigned char *bytes = (const unsigned char *)text;
     bool is_ascii = true;
     for (size_t i = 0; i < length; i++) {
@@ -113,6 +118,14 @@ const char *text_fault(const char *text, size_t length)
         is_ascii = is_ascii && bytes[i] < 0x80;
     }
     return is_ascii || is_utf8(text, length) ? NULL : "is not UTF-8; convert it";
+}
+
+/* For a field of text. */
+static bool is_host_list(const ProtobufCFieldDescriptor *field)
+{
+    return !field_is_repeated(field) &&
+           (strcmp(field->name, "nodes") == 0 || strcmp(field->name, "excluded_nodes") == 0 ||
+            strcmp(field->name, "names") == 0);
 }
 
 static bool check_text_value(const ProtobufCFieldDescriptor *field, const void *value, bool deep,
@@ -125,7 +138,10 @@ static bool check_text_value(const ProtobufCFieldDescriptor *field, const void *
     if (text == field->default_value) {
         return true;
     }
-    const char *fault = text_fault(text, arena_size_of(text) - 1);
+    size_t length = arena_size_of(text) - 1;
+    const char *fault = length > TEXT_LENGTH_MAX && is_host_list(field)
+                            ? host_list_text_fault(text, length)
+                            : text_fault(text, length);
     return fault == NULL ||
            FAIL(error, ERROR_INVALID_ARGUMENT, "the field '%s' %s", field->name, fault);
 }

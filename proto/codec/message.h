@@ -1,7 +1,8 @@
 /* Inspects any protobuf message through its descriptor, and checks its text.
  *
- * The API's text is UTF-8 without control characters, of at most 1,024 bytes. protobuf-c checks
- * none of this, and would read "root\0x" as "root". So every received message is checked here. */
+ * The API's text is UTF-8 without control characters, of at most 1,024 bytes unless it is a host
+ * list. protobuf-c checks none of this, and would read "root\0x" as "root". So every received
+ * message is checked here. */
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>
@@ -37,6 +38,9 @@ bool message_sets_only(const ProtobufCMessage *message, const char *const *names
 
 /* NULL if the API allows the text. Otherwise the rest of a sentence, such as "is not UTF-8". */
 const char *text_fault(const char *text, size_t length);
+
+/* The same for a host list, which may have any length. */
+const char *host_list_text_fault(const char *text, size_t length);
 
 /* Checks the text fields of a message from arena_unpack, and with `deep` its submessages too. */
 bool text_check_message(const ProtobufCMessage *message, bool deep, Error *error);

@@ -29,6 +29,10 @@ static void fill_run(Table *table, const void *item)
     table_add_core_hours(table, "CORE-HOURS", 0, run->usage);
     table_add_core_hours(table, "REFUNDED", COLUMN_IF_USED | COLUMN_SECONDARY, run->refunded);
     table_add_cell(table, "OUTCOME", COLUMN_IF_USED, display_outcome(run->outcome));
+    table_add_cell(table, "ON", COLUMN_IF_USED, run->nodes);
+    table_add_named_amounts(table, "HELD", COLUMN_IF_USED | COLUMN_SECONDARY,
+                            run->held != NULL ? run->held->named : NULL,
+                            run->held != NULL ? run->held->n_named : 0);
 }
 
 /* Prints nothing if the job has left the queue in the meantime. */
@@ -64,6 +68,31 @@ static int64_t total_refunded(const Fairshare__V1__Job *job)
     return refunded;
 }
 
+static void print_size(const Fairshare__V1__Resources *size)
+{
+    print_field("Cores", display_count(size->cores).text);
+    print_field("GPUs", display_count(size->gpus).text);
+    print_field("Memory", display_memory(size->memory_mib).text);
+    print_field("Nodes", display_count(size->nodes).text);
+    TextBuffer named = {0};
+    display_named_amounts(size->named, size->n_named, &named);
+    print_field("Resources", named.items);
+    ARRAY_FREE(named);
+}
+
+static void print_constraints(const Fairshare__V1__Constraints *constraints)
+{
+    TextBuffer features = {0};
+    for (size_t i = 0; i < constraints->n_features; i++) {
+        text_append(&features, "%s%s", i > 0 ? "," : "", constraints->features[i]);
+    }
+    print_field("Features", features.items);
+    ARRAY_FREE(features);
+    print_field("Exclusive", constraints->exclusive ? "yes" : "");
+    print_field("Only on", constraints->nodes);
+    print_field("Not on", constraints->excluded_nodes);
+}
+
 static void print_job(const Session *session, UNUSED const Arguments *arguments,
                       const void *response)
 {
@@ -73,6 +102,10 @@ static void print_job(const Session *session, UNUSED const Arguments *arguments,
     print_field("Held", job->held ? "yes" : "");
     if (job->state == FAIRSHARE__V1__JOB_STATE__JOB_STATE_PENDING) {
         print_queue_position(session, job);
+    }
+    if (job->manager_wait != NULL) {
+        print_field("Waits for", job->manager_wait->reason);
+        print_field("Expected", display_time(job->manager_wait->expected_start_time).text);
     }
     if (job->expedite != NULL) {
         print_field("Expedited", units_format_time(job->expedite->time).text);
@@ -84,10 +117,10 @@ static void print_job(const Session *session, UNUSED const Arguments *arguments,
     print_field("Cluster", display_unless_default(job->cluster));
     print_field("Partition", job->partition);
     print_field("Class", display_unless_default(job->job_class));
-    print_field("Cores", display_count(job->size->cores).text);
-    print_field("GPUs", display_count(job->size->gpus).text);
-    print_field("Memory", display_memory(job->size->memory_mib).text);
-    print_field("Nodes", display_count(job->size->nodes).text);
+    print_size(job->size);
+    if (job->constraints != NULL) {
+        print_constraints(job->constraints);
+    }
     print_field("Time limit", display_duration(job->time_limit).text);
     print_field("Priority", units_format("%d", job->priority).text);
     print_field("Value", job->value);
@@ -125,6 +158,8 @@ static void fill_past_job(Table *table, const void *item)
     table_add_cell(table, "WAITED", COLUMN_RIGHT | COLUMN_OPTIONAL,
                    has_run ? units_format_rough_duration(wait).text : "");
     table_add_cell(table, "PARTITION", COLUMN_OPTIONAL, job->partition);
+    table_add_cell(table, "ON", COLUMN_IF_USED | COLUMN_OPTIONAL,
+                   has_run ? job->runs[job->n_runs - 1]->nodes : "");
     table_add_cell(table, "CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL,
                    display_unless_default(job->job_class));
 }
@@ -261,8 +296,32 @@ static bool run_event(Session *session, Arguments *arguments, Error *error)
     return request != NULL && send_events(session, request, error);
 }
 
+/* `--waits-for none` stands for the empty text with which the API ends a wait. */
+static void translate_end_of_wait(json_t *submit_or_change)
+{
+    json_t *reason = json_object_get(json_object_get(submit_or_change, "manager_wait"), "reason");
+    if (reason != NULL && strcmp(json_string_value(reason), "none") == 0) {
+        json_string_set(reason, "");
+    }
+}
+
+static bool run_change(Session *session, Arguments *arguments, Error *error)
+{
+    json_t *change = json_object_get(json_object_get(arguments->json, "event"), "change");
+    json_t *constraints = json_object_get(change, "constraints");
+    if (json_object_del(constraints, "no_exclusive") == 0) {
+        if (json_object_get(constraints, "exclusive") != NULL) {
+            return FAIL_USAGE(session, error, "give --exclusive or --no-exclusive, not both");
+        }
+        json_object_set_new(constraints, "exclusive", json_false());
+    }
+    translate_end_of_wait(change);
+    return run_event(session, arguments, error);
+}
+
 static bool run_submit(Session *session, Arguments *arguments, Error *error)
 {
+    translate_end_of_wait(json_object_get(json_object_get(arguments->json, "event"), "submit"));
     return session->is_dry_run ? run_preview(session, arguments, error)
                                : run_event(session, arguments, error);
 }
@@ -320,7 +379,24 @@ static const Parameter event_options[] = {
         {"--gpus N", VALUE_COUNT, "event." kind ".size.gpus", OPTIONAL, "GPUs."},                  \
         {"--memory SIZE", VALUE_MEMORY, "event." kind ".size.memory_mib", OPTIONAL,                \
          "Memory in all, such as 64G."},                                                           \
-        {"--nodes N", VALUE_COUNT, "event." kind ".size.nodes", OPTIONAL, "Whole nodes."},         \
+        {"--nodes N", VALUE_COUNT, "event." kind ".size.nodes", OPTIONAL,                          \
+         "The number of nodes, over which the totals are divided. In a pool, whole nodes."},       \
+        RESOURCE_OPTION("event." kind ".size.named",                                               \
+                        "A named resource in all, such as gpu:a100=2, gpu:a100|h100=2 or "         \
+                        "license:matlab. In a change, 0 removes it."),                             \
+        FEATURE_OPTION("event." kind ".constraints.features",                                      \
+                       "A feature that its nodes need, or alternatives such as amd|intel. none "   \
+                       "clears the list."),                                                        \
+        {"--exclusive", VALUE_NONE, "event." kind ".constraints.exclusive", OPTIONAL,              \
+         "Hold each of its nodes whole, and pay for it whole."},                                   \
+        {"--nodelist NAMES", VALUE_HOST_LIST, "event." kind ".constraints.nodes", OPTIONAL,        \
+         "Use no other nodes than these, such as c[1-4],g1. none clears the list."},               \
+        {"--exclude NAMES", VALUE_HOST_LIST, "event." kind ".constraints.excluded_nodes",          \
+         OPTIONAL, "Avoid these nodes. none clears the list."},                                    \
+        {"--waits-for TEXT", VALUE_TEXT, "event." kind ".manager_wait.reason", OPTIONAL,           \
+         "A cause of the resource manager's own, which blocks the job until it starts; or none."}, \
+        {"--expected-start TIME", VALUE_TIME, "event." kind ".manager_wait.expected_start_time",   \
+         OPTIONAL, "With --waits-for: when the resource manager expects the start."},              \
         {"--partition NAME", VALUE_TEXT, "event." kind ".partition", OPTIONAL, "The partition."},  \
         {"--class NAME", VALUE_TEXT, "event." kind ".job_class", OPTIONAL, "The class."},          \
         {"--priority N", VALUE_INTEGER, "event." kind ".priority", OPTIONAL,                       \
@@ -440,15 +516,18 @@ const Command event_commands[] = {
     {
         .name = "job start",
         .summary = "Report a start, which charges the whole time limit.",
+        .details = "A repeat that names other nodes moves the run there, and corrects its bill.",
         .examples = "fsctl job start 101\n",
         .parameters = {job_id,
-                       PARAMETERS({"--backfilled", VALUE_NONE, "event.start.backfilled", OPTIONAL,
-                                   "It starts ahead of its turn, as the status page will show."},
-                                  {"--billing-rate R", VALUE_FRACTION, "event.start.billing_rate",
-                                   OPTIONAL,
-                                   "What the resource manager bills this run for each second."},
-                                  {"--usage-factor F", VALUE_FRACTION, "event.start.usage_factor",
-                                   OPTIONAL, "The resource manager's factor for this run."}),
+                       PARAMETERS(
+                           {"--on NAMES", VALUE_HOST_LIST, "event.start.nodes", OPTIONAL,
+                            "The nodes that it runs on, such as c[1-4]; else those of the plan."},
+                           {"--backfilled", VALUE_NONE, "event.start.backfilled", OPTIONAL,
+                            "It starts ahead of its turn, as the status page will show."},
+                           {"--billing-rate R", VALUE_FRACTION, "event.start.billing_rate",
+                            OPTIONAL, "What the resource manager bills this run for each second."},
+                           {"--usage-factor F", VALUE_FRACTION, "event.start.usage_factor",
+                            OPTIONAL, "The resource manager's factor for this run."}),
                        event_options},
         .request = REQUEST(report_events),
         .run = run_event,
@@ -472,14 +551,18 @@ const Command event_commands[] = {
                    "the width that it started with.",
         .examples = "fsctl job change 101 --time 3h\n"
                     "fsctl job change 102 --priority 200 --cores 16\n",
-        .parameters = {job_id,
-                       PARAMETERS({"--cores N", VALUE_COUNT, "event.change.size.cores", OPTIONAL,
-                                   "Cores."},
-                                  JOB_DESCRIPTION("change")),
-                       event_options},
+        .parameters =
+            {job_id,
+             PARAMETERS({"--cores N", VALUE_COUNT, "event.change.size.cores", OPTIONAL, "Cores."},
+                        JOB_DESCRIPTION("change"),
+                        {"--no-exclusive", VALUE_NONE, "event.change.constraints.no_exclusive",
+                         OPTIONAL, "Share its nodes again."},
+                        {"--on NAMES", VALUE_HOST_LIST, "event.change.nodes", OPTIONAL,
+                         "For a running job: the nodes that it now runs on."}),
+             event_options},
         .needs_an_option = true,
         .request = REQUEST(report_events),
-        .run = run_event,
+        .run = run_change,
     },
     {
         .name = "job report",

@@ -15,6 +15,7 @@
 typedef enum {
     VALUE_NONE, /* a flag, which sets true */
     VALUE_TEXT,
+    VALUE_HOST_LIST, /* text of any length */
     VALUE_COUNT,
     VALUE_INTEGER,
     VALUE_FRACTION,

@@ -1,7 +1,5 @@
 #include "lib/engine/model/placement.h"
 
-#include <inttypes.h>
-
 #include "lib/common/host_list.h"
 
 enum {
@@ -73,17 +71,11 @@ void placement_format_nodes(const Placement *placement, TextBuffer *text)
     ARRAY_FREE(nodes);
 }
 
-static void format_set(const ResourceSet *set, TextBuffer *text)
+static void format_set(ResourceSet set, TextBuffer *text)
 {
-    static const char *const names[RESOURCE_NODES] = {"cores", GPU_NAME, "memory"};
-    for (Resource i = RESOURCE_CORES; i < RESOURCE_NODES; i++) {
-        if (i == RESOURCE_CORES || set->size.of[i] > 0) {
-            text_append(text, "%c%s=%" PRId64, i == RESOURCE_CORES ? ' ' : ',', names[i],
-                        set->size.of[i]);
-        }
-    }
-    text_append(text, "%s", set->named.count > 0 ? "," : "");
-    resource_list_format(&set->named, text);
+    set.size.of[RESOURCE_NODES] = 0; /* it is always 1 */
+    text_append(text, " ");
+    resource_set_format_stored(&set, text);
 }
 
 void placement_format(const Placement *placement, TextBuffer *text)
@@ -99,7 +91,7 @@ void placement_format(const Placement *placement, TextBuffer *text)
         if (by_set[placed->set].count > 0) {
             text_append(text, "%s", separator);
             node_list_format(&by_set[placed->set], text);
-            format_set(placement_set(placement, placed), text);
+            format_set(*placement_set(placement, placed), text);
             ARRAY_FREE(by_set[placed->set]);
             separator = ";";
         }
@@ -109,27 +101,20 @@ void placement_format(const Placement *placement, TextBuffer *text)
     resource_list_format(&placement->pooled, text);
 }
 
-static bool parse_set(const char *text, ResourceSet *set, Error *error)
-{
-    OptionalAmount size[RESOURCE_COUNT] = {[RESOURCE_NODES] = amount_given(1)};
-    bool is_valid = resource_list_parse(text, false, &set->named, error) &&
-                    resource_list_fold(&set->named, size, error);
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
-        set->size.of[i] = size[i].value;
-    }
-    return is_valid;
-}
-
 /* Cuts `part` at its space. */
 static bool parse_part(const NameTable *node_names, char *part, Placement *placement, Error *error)
 {
     const char *first = strsep(&part, " ");
     if (part == NULL) {
-        return resource_list_parse(first, false, &placement->pooled, error);
+        ResourceSet pooled = {.named = placement->pooled};
+        bool is_valid = resource_set_parse_stored(first, &pooled, error);
+        placement->pooled = pooled.named;
+        return is_valid;
     }
-    ResourceSet set = {0};
+    ResourceSet set = {.size.of[RESOURCE_NODES] = 1};
     HostNames hosts = {0};
-    bool is_valid = parse_set(part, &set, error) && host_list_parse(first, &hosts, error);
+    bool is_valid =
+        resource_set_parse_stored(part, &set, error) && host_list_parse(first, &hosts, error);
     size_t position = placement_add_set(placement, set);
     for (size_t i = 0; is_valid && i < hosts.count; i++) {
         Node *node = name_require_ever(node_names, ENTITY_NODE, hosts.items[i], error);

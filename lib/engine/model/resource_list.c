@@ -231,6 +231,40 @@ void resource_list_format(const ResourceList *list, TextBuffer *text)
     }
 }
 
+void resource_set_format_stored(const ResourceSet *set, TextBuffer *text)
+{
+    static const char *const names[RESOURCE_COUNT] = {"cores", GPU_NAME, "memory", "nodes"};
+    for (Resource i = RESOURCE_CORES; i < RESOURCE_COUNT; i++) {
+        if (i == RESOURCE_CORES || set->size.of[i] > 0) {
+            text_append(text, "%s%s=%" PRId64, i == RESOURCE_CORES ? "" : ",", names[i],
+                        set->size.of[i]);
+        }
+    }
+    text_append(text, "%s", set->named.count > 0 ? "," : "");
+    resource_list_format(&set->named, text);
+}
+
+bool resource_set_parse_stored(const char *text, ResourceSet *set, Error *error)
+{
+    char *copy = memory_copy_text(text);
+    bool is_valid = true;
+    for (char *rest = copy; is_valid && text_is_given(rest);) {
+        char *amount_text = strsep(&rest, ",");
+        const char *name = strsep(&amount_text, "=");
+        int64_t amount = 0;
+        is_valid = resource_name_check(name, false, error) &&
+                   units_parse_count(amount_text != NULL ? amount_text : "", &amount, error);
+        Resource common = resource_name_common(name);
+        if (common != RESOURCE_COUNT) {
+            set->size.of[common] = amount;
+        } else {
+            resource_list_add(&set->named, name, amount);
+        }
+    }
+    free(copy);
+    return is_valid;
+}
+
 bool resource_list_fold(ResourceList *list, OptionalAmount size[RESOURCE_COUNT], Error *error)
 {
     for (size_t i = list->count; i > 0; i--) {

@@ -85,6 +85,12 @@ bool resource_list_parse(const char *text, bool allows_alternatives, ResourceLis
 /* Appends the list in the form that resource_list_parse reads. */
 void resource_list_format(const ResourceList *list, TextBuffer *text);
 
+/* A whole set as text for the database, such as "cores=8,gpu=2,gpu:a100=2". What runs hold may pass
+ * the limits on what users give, so parsing checks only the form. It adds to a zeroed set, whose
+ * `named` the caller frees even on failure. */
+void resource_set_format_stored(const ResourceSet *set, TextBuffer *text);
+bool resource_set_parse_stored(const char *text, ResourceSet *set, Error *error);
+
 /* Moves the common resources from the list to `size`, and gives `size` at least the list's GPUs.
  * Fails if the two disagree. An amount of 0 in `size` disagrees with nothing. */
 bool resource_list_fold(ResourceList *list, OptionalAmount size[RESOURCE_COUNT], Error *error);

@@ -70,12 +70,14 @@ def test_jobs_move_into_the_file_and_no_figure_changes(centre, path):
     assert "daily_usage: " in centre.daemon.fsctl("verify", status=1).stdout
 
 
-def test_a_record_has_every_column(centre, path):
+def test_a_record_has_every_column_that_a_pool_uses(centre, path):
+    asked = {"resources", "features", "allowed_nodes", "excluded_nodes", "exclusive"}
+    placed = {"node_list", "held_resources", "placement"}
     archive(centre, path)
     paused = records_in(path)[1]
     for table, row, implied in [
-        ("ended_jobs", paused, {"membership"}),
-        ("settlements", paused["settlements"][0], {"job", "membership"}),
+        ("ended_jobs", paused, {"membership", *asked}),
+        ("settlements", paused["settlements"][0], {"job", "membership", *placed}),
         ("suspensions", paused["suspensions"][0], {"job", "number"}),
         ("expedites", paused["expedites"][0], {"job", "id"}),
     ]:
