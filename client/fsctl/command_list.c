@@ -15,6 +15,7 @@
     X(NULL, usage_report_commands)                                                                 \
     X("What the site enforces", limit_commands)                                                    \
     X("Partitions, classes and domains", partition_commands)                                       \
+    X("Nodes and clusters", node_commands)                                                         \
     X("Moving in", import_tree_commands)                                                           \
     X(NULL, import_history_commands)                                                               \
     X("Who may do what", access_commands)                                                          \

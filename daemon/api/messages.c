@@ -84,6 +84,27 @@ void resources_edit_of(const Fairshare__V1__ResourcesEdit *edit,
     }
 }
 
+bool capacity_edit_of(const Fairshare__V1__ResourcesEdit *edit,
+                      OptionalAmount amounts[RESOURCE_COUNT], ResourceList *named,
+                      ResourceList *dropped, Error *error)
+{
+    resources_edit_of(edit, amounts);
+    NamedAmountsTarget target = {.list = named, .dropped = dropped, .size = amounts};
+    return edit == NULL || named_amounts_of(edit->named, edit->n_named, target, error);
+}
+
+const char *texts_join(Arena *arena, char *const *texts, size_t count)
+{
+    TextBuffer text = {0};
+    text_append(&text, "%s", "");
+    for (size_t i = 0; i < count; i++) {
+        text_append(&text, "%s%s", i > 0 ? "," : "", texts[i]);
+    }
+    const char *joined = arena_copy_text(arena, text.items);
+    ARRAY_FREE(text);
+    return joined;
+}
+
 char *fraction_to_text(Arena *arena, Fraction fraction)
 {
     return arena_copy_text(arena, units_format_fraction(fraction).text);
@@ -153,6 +174,18 @@ bool page_start_of(const char *token, int64_t *start, Error *error)
                 "'%s' is not a page token; send the one from the page before", token);
 }
 
+/* The named resources are those that the booking has got, so they have their types. */
+static void add_placement(Arena *arena, const Placement *placement, Fairshare__V1__Booking *message)
+{
+    ResourceSet total = placement_total(placement);
+    message->size->named = resource_list_to_messages(arena, &total.named, &message->size->n_named);
+    resource_list_free(&total.named);
+    TextBuffer nodes = {0};
+    placement_format_nodes(placement, &nodes);
+    message->nodes = arena_copy_text(arena, nodes.items);
+    ARRAY_FREE(nodes);
+}
+
 Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking,
                                            const Visibility *visibility)
 {
@@ -165,6 +198,10 @@ Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking,
     message->end_time = booking->span.until;
     message->size = resources_to_message(arena, &size);
     message->whole = booking->is_whole;
+    message->whole_nodes = booking->takes_whole_nodes;
+    if (booking->placement != NULL) {
+        add_placement(arena, booking->placement, message);
+    }
     if (visibility_has_booking(visibility, booking)) {
         message->author = booking->author;
         message->reason = booking->reason;

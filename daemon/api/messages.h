@@ -58,6 +58,15 @@ Resources resources_of(const Fairshare__V1__Resources *message);
 void resources_edit_of(const Fairshare__V1__ResourcesEdit *edit,
                        OptionalAmount amounts[RESOURCE_COUNT]);
 
+/* The same with the named resources, for a node or a pool. The caller frees both lists even on
+ * failure. */
+bool capacity_edit_of(const Fairshare__V1__ResourcesEdit *edit,
+                      OptionalAmount amounts[RESOURCE_COUNT], ResourceList *named,
+                      ResourceList *dropped, Error *error);
+
+/* The texts with commas between them. */
+const char *texts_join(Arena *arena, char *const *texts, size_t count);
+
 char *fraction_to_text(Arena *arena, Fraction fraction);
 
 Fairshare__V1__Error *error_to_message(Arena *arena, const Error *error);

@@ -203,7 +203,7 @@ bool guard_report_events(const Call *call)
     return true;
 }
 
-bool guard_sync(const Call *call)
+bool guard_own_cluster(const Call *call)
 {
     return check_manages(call, call_cluster(call, request_text(call, "cluster")));
 }
@@ -271,6 +271,31 @@ bool guard_add_partition(const Call *call)
             rights_manage(&call->rights, request->cluster)) ||
            refuse(call, "an administrator or, with tree.auto_create, the resource manager of "
                         "the cluster that it names");
+}
+
+/* The engine refuses a partition of another cluster than the one that is checked here. */
+bool guard_add_nodes(const Call *call)
+{
+    const Fairshare__V1__AddNodesRequest *request = call->request;
+    return check_manages(call, call_nodes_cluster(call, request->cluster, request->edit));
+}
+
+bool guard_change_nodes(const Call *call)
+{
+    const Fairshare__V1__ChangeNodesRequest *request = call->request;
+    return check_manages(call, call_nodes_cluster(call, request->cluster, request->edit));
+}
+
+bool guard_set_nodes(const Call *call)
+{
+    const Fairshare__V1__SetNodesRequest *request = call->request;
+    const Fairshare__V1__NodeEdit *first = request->n_nodes > 0 ? request->nodes[0] : NULL;
+    return check_manages(call, call_nodes_cluster(call, request->cluster, first));
+}
+
+bool guard_change_cluster(const Call *call)
+{
+    return check_manages(call, call_cluster(call, request_text(call, "name")));
 }
 
 /* A resource manager states the factors of its own classes, which are named PARTITION/QOS. */

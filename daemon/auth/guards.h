@@ -19,10 +19,14 @@ Guard for_anybody, for_users, for_readers, for_administrators;
 
 /* These guards also look at the request of the methods that they are named after. */
 Guard guard_run_jeopardy, guard_add_token, guard_revoke_token;
-Guard guard_report_events, guard_sync, guard_plan, guard_read_ledger;
+Guard guard_report_events, guard_plan, guard_read_ledger;
 Guard guard_add_partition, guard_change_partition, guard_add_class, guard_change_class;
+Guard guard_add_nodes, guard_change_nodes, guard_set_nodes, guard_change_cluster;
 Guard guard_import_history, guard_add_project, guard_change_project;
 Guard guard_add_user, guard_change_user, guard_move_user, guard_remove_user;
+
+/* For the resource manager of the cluster in the request's field `cluster`. */
+Guard guard_own_cluster;
 
 /* How many bytes each guest has made the daemon store in this hour. A write costs the size of its
  * request, which may go in the audit log, and of its reply, which is kept for a retry. It is empty

@@ -90,6 +90,10 @@ static void describe_site(Call *call, Fairshare__V1__GetStatusResponse *status)
         message->name = cluster->entity.name;
         message->heard_time = cluster->heard_time;
         message->open_sync_id = cluster->sync_open ? cluster->sync_id : 0;
+        NodeCounts nodes = cluster_count_nodes(site, cluster);
+        message->nodes_up = nodes.up;
+        message->nodes_draining = nodes.draining;
+        message->nodes_down = nodes.down;
     }
     Fairshare__V1__ListBookingsResponse list = FAIRSHARE__V1__LIST_BOOKINGS_RESPONSE__INIT;
     handle_ListBookings(call, NULL, &list);
@@ -234,13 +238,65 @@ static void expose_resource(Exposition *out, const Engine *engine, size_t resour
     REGISTRY_FOREACH(Partition, at, &engine_site(engine)->partitions) {
         int64_t capacity = at->spec.capacity.of[resource];
         const int64_t amounts[] = {capacity, capacity - at->spec.unavailable.of[resource],
-                                   at->in_use.of[resource]};
+                                   partition_in_use(at).of[resource]};
         for (size_t i = 0; i < COUNT_OF(measures); i++) {
             expose_sample(out,
                           LABELS("cluster", at->cluster->entity.name, "partition", at->entity.name,
                                  "measure", measures[i]),
                           amount_min(amounts[i], INT64_MAX / unit) * unit);
         }
+    }
+}
+
+static void expose_named(Exposition *out, const Partition *partition)
+{
+    ResourceList capacity = partition_named_capacity(partition, false);
+    ResourceList available = partition_named_capacity(partition, true);
+    const struct {
+        const char *name;
+        const ResourceList *amounts;
+    } measures[] = {
+        {"capacity", &capacity}, {"available", &available}, {"in_use", &partition->named_in_use}};
+    ARRAY_FOREACH(const NamedAmount, item, capacity) {
+        for (size_t i = 0; i < COUNT_OF(measures); i++) {
+            expose_sample(out,
+                          LABELS("cluster", partition->cluster->entity.name, "partition",
+                                 partition->entity.name, "resource", item->name, "measure",
+                                 measures[i].name),
+                          resource_list_get(measures[i].amounts, item->name));
+        }
+    }
+    resource_list_free(&capacity);
+    resource_list_free(&available);
+}
+
+static void expose_cluster_resources(Exposition *out, const Site *site, const Cluster *cluster)
+{
+    const char *name = cluster->entity.name;
+    ResourceList in_use = cluster_resources_in_use(site, cluster);
+    ARRAY_FOREACH(const NamedAmount, item, *pooled_capacity(&cluster->pooled)) {
+        expose_sample(out, LABELS("cluster", name, "resource", item->name, "measure", "capacity"),
+                      item->amount);
+        expose_sample(out, LABELS("cluster", name, "resource", item->name, "measure", "in_use"),
+                      resource_list_get(&in_use, item->name));
+    }
+    resource_list_free(&in_use);
+}
+
+static void expose_clusters(Exposition *out, const Site *site)
+{
+    expose_family(out, "fairshared_cluster_resource",
+                  "A resource that belongs to no node, such as a licence.");
+    REGISTRY_FOREACH(const Cluster, cluster, &site->clusters) {
+        expose_cluster_resources(out, site, cluster);
+    }
+    expose_family(out, "fairshared_nodes", "A cluster's nodes, by state.");
+    REGISTRY_FOREACH(const Cluster, cluster, &site->clusters) {
+        NodeCounts nodes = cluster_count_nodes(site, cluster);
+        expose_sample(out, LABELS("cluster", cluster->entity.name, "state", "up"), nodes.up);
+        expose_sample(out, LABELS("cluster", cluster->entity.name, "state", "draining"),
+                      nodes.draining);
+        expose_sample(out, LABELS("cluster", cluster->entity.name, "state", "down"), nodes.down);
     }
 }
 
@@ -254,6 +310,12 @@ static void expose_resources(Exposition *out, const Engine *engine)
     expose_resource(out, engine, RESOURCE_NODES, 1);
     expose_family(out, "fairshared_partition_memory_bytes", "A partition's memory.");
     expose_resource(out, engine, RESOURCE_MEMORY, 1 << 20);
+    expose_family(out, "fairshared_partition_resource",
+                  "A partition's GPU types and other named resources.");
+    REGISTRY_FOREACH(const Partition, at, &engine_site(engine)->partitions) {
+        expose_named(out, at);
+    }
+    expose_clusters(out, engine_site(engine));
 }
 
 static void expose_site(Exposition *out, const Engine *engine)

@@ -57,42 +57,70 @@ HANDLER(ListDomains)
 
 /* --- Partitions --- */
 
-static PartitionEdit read_partition_edit(Arena *arena, const Fairshare__V1__PartitionEdit *message)
+static void read_weights(Arena *arena, const Fairshare__V1__Weights *message, PartitionEdit *edit)
 {
-    PartitionEdit edit = {0};
+    edit->weights[RESOURCE_CORES] = message->core;
+    edit->weights[RESOURCE_GPUS] = message->gpu;
+    edit->weights[RESOURCE_MEMORY] = message->memory_gib;
+    edit->weights[RESOURCE_NODES] = message->node;
+    edit->combine_weights = message->combine;
+    SettingEdit *named = arena_new(arena, message->n_named, sizeof(*named));
+    for (size_t i = 0; i < message->n_named; i++) {
+        named[i] = (SettingEdit){message->named[i]->name, message->named[i]->weight};
+    }
+    edit->named_weights = named;
+    edit->named_weight_count = message->n_named;
+}
+
+/* Call free_partition_edit even on failure. */
+static bool read_partition_edit(const Call *call, const Fairshare__V1__PartitionEdit *message,
+                                PartitionEdit *edit)
+{
     if (message == NULL) {
-        return edit;
+        return true;
     }
-    resources_edit_of(message->capacity, edit.capacity);
-    resources_edit_of(message->available, edit.available);
+    if (message->available != NULL && message->available->n_named > 0) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                    "a pool's named resources are always available; change their capacity instead");
+    }
+    resources_edit_of(message->available, edit->available);
     if (message->weights != NULL) {
-        edit.weights[RESOURCE_CORES] = message->weights->core;
-        edit.weights[RESOURCE_GPUS] = message->weights->gpu;
-        edit.weights[RESOURCE_MEMORY] = message->weights->memory_gib;
-        edit.weights[RESOURCE_NODES] = message->weights->node;
-        edit.combine_weights = message->weights->combine;
+        read_weights(call->arena, message->weights, edit);
     }
-    edit.max_time = OPTIONAL_FIELD(message, max_time);
-    edit.settings = setting_edits_of(arena, message->settings, message->n_settings);
-    edit.setting_count = message->n_settings;
-    return edit;
+    edit->max_time = OPTIONAL_FIELD(message, max_time);
+    edit->tier = OPTIONAL_FIELD(message, tier);
+    edit->settings = setting_edits_of(call->arena, message->settings, message->n_settings);
+    edit->setting_count = message->n_settings;
+    return config_refuse_host_settings(edit->settings, edit->setting_count, call->error) &&
+           capacity_edit_of(message->capacity, edit->capacity, &edit->resources,
+                            &edit->dropped_resources, call->error);
+}
+
+static void free_partition_edit(PartitionEdit *edit)
+{
+    resource_list_free(&edit->resources);
+    resource_list_free(&edit->dropped_resources);
 }
 
 HANDLER(AddPartition)
 {
     PartitionLocation location = {.cluster = request->cluster, .domain = request->domain};
-    PartitionEdit edit = read_partition_edit(call->arena, request->edit);
-    return config_refuse_host_settings(edit.settings, edit.setting_count, call->error) &&
-           partition_add(call->engine, request->name, location, &edit, call->error) != NULL;
+    PartitionEdit edit = {0};
+    bool is_added =
+        read_partition_edit(call, request->edit, &edit) &&
+        partition_add(call->engine, request->name, location, &edit, call->error) != NULL;
+    free_partition_edit(&edit);
+    return is_added;
 }
 
 HANDLER(ChangePartition)
 {
     Partition *partition = call_partition(call, request->name);
-    PartitionEdit edit = read_partition_edit(call->arena, request->edit);
-    if (partition == NULL ||
-        !config_refuse_host_settings(edit.settings, edit.setting_count, call->error) ||
-        !partition_change(call->engine, partition, &edit, call->error)) {
+    PartitionEdit edit = {0};
+    bool is_changed = partition != NULL && read_partition_edit(call, request->edit, &edit) &&
+                      partition_change(call->engine, partition, &edit, call->error);
+    free_partition_edit(&edit);
+    if (!is_changed) {
         return false;
     }
     Error warning;
@@ -124,22 +152,38 @@ static Fairshare__V1__Weights *weights_to_message(Arena *arena, const Weights *w
     message->memory_gib = fraction_to_text(arena, weights->of[RESOURCE_MEMORY]);
     message->node = fraction_to_text(arena, weights->of[RESOURCE_NODES]);
     message->combine = arena_copy_text(arena, billing_combine_name(weights));
+    ARRAY_FOREACH(const NamedWeight, item, weights->named) {
+        Fairshare__V1__NamedWeight *named = MESSAGE_ADD(arena, message, named, named_weight);
+        named->name = item->name;
+        named->weight = fraction_to_text(arena, item->weight);
+    }
+    return message;
+}
+
+static Fairshare__V1__Resources *capacity_to_message(Arena *arena, const Partition *partition,
+                                                     bool only_up)
+{
+    Resources size = partition->spec.capacity;
+    resources_add(&size, &partition->spec.unavailable, only_up ? -1 : 0);
+    ResourceList named = partition_named_capacity(partition, only_up);
+    Fairshare__V1__Resources *message = resource_set_to_message(arena, &size, &named);
+    resource_list_free(&named);
     return message;
 }
 
 Fairshare__V1__Partition *partition_to_message(Arena *arena, const Partition *partition)
 {
     const PartitionSpec *spec = &partition->spec;
-    Resources available = spec->capacity;
-    resources_add(&available, &spec->unavailable, -1);
-
+    Resources in_use = partition_in_use(partition);
     Fairshare__V1__Partition *message = ARENA_MESSAGE(arena, partition);
     message->name = partition->entity.name;
     message->cluster = partition->cluster->entity.name;
     message->domain = partition->domain->entity.name;
-    message->capacity = resources_to_message(arena, &spec->capacity);
-    message->available = resources_to_message(arena, &available);
-    message->in_use = resources_to_message(arena, &partition->in_use);
+    message->capacity = capacity_to_message(arena, partition, false);
+    message->available = capacity_to_message(arena, partition, true);
+    message->in_use = resource_set_to_message(arena, &in_use, &partition->named_in_use);
+    message->has_nodes = spec->has_nodes;
+    message->tier = spec->tier;
     message->weights = weights_to_message(arena, &spec->weights);
     message->max_time = spec->max_time;
     message->policy = arena_copy_text(arena, partition->settings.policy->name);
@@ -160,6 +204,26 @@ HANDLER(ListPartitions)
 
 /* --- Bookings --- */
 
+/* The caller frees `named` even on failure. */
+static bool read_booked_size(const Call *call, const Fairshare__V1__Resources *message,
+                             Resources *size, ResourceList *named)
+{
+    if (message == NULL) {
+        return true;
+    }
+    *size = resources_of(message);
+    OptionalAmount amounts[RESOURCE_COUNT];
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        amounts[i] = amount_given(size->of[i]);
+    }
+    NamedAmountsTarget target = {.allows_alternatives = true, .list = named, .size = amounts};
+    bool is_valid = named_amounts_of(message->named, message->n_named, target, call->error);
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        size->of[i] = amounts[i].value;
+    }
+    return is_valid;
+}
+
 HANDLER(AddBooking)
 {
     ShareNode *project = NULL;
@@ -172,12 +236,18 @@ HANDLER(AddBooking)
         .project = project,
         .span = {request->start_time != 0 ? request->start_time : engine_now(call->engine),
                  request->end_time},
-        .is_whole = request->size == NULL,
-        .size = resources_of(request->size),
+        .is_whole =
+            request->size == NULL && !text_is_given(request->nodes) && request->n_features == 0,
         .author = (char *)call->author,
         .reason = request->reason,
     };
-    response->id = booking_add(call->engine, booking, call->error);
+    Requirements wanted = {.nodes = request->nodes,
+                           .features =
+                               texts_join(call->arena, request->features, request->n_features)};
+    if (read_booked_size(call, request->size, &booking.size, &wanted.resources)) {
+        response->id = booking_add_with(call->engine, booking, &wanted, call->error);
+    }
+    resource_list_free(&wanted.resources);
     const Bookings *bookings = &partition->bookings;
     if (response->id != 0 &&
         booking_is_at_risk(call->site, &bookings->items[bookings->count - 1])) {

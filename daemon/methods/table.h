@@ -5,8 +5,8 @@
  * Define METHOD and METHOD_OF before including this file. */
 
 METHOD_OF(Counters, ReportEvents, REPORTS_ITEMS, guard_report_events)
-METHOD(BeginSync, REPORTS, guard_sync)
-METHOD(EndSync, REPORTS, guard_sync)
+METHOD(BeginSync, REPORTS, guard_own_cluster)
+METHOD(EndSync, REPORTS, guard_own_cluster)
 
 METHOD_OF(Plans, GetPlan, READS, guard_plan)
 METHOD_OF(Plans, WatchPlan, READS, guard_plan)
@@ -70,6 +70,14 @@ METHOD(AddPartition, ADMINISTERS, guard_add_partition)
 METHOD(ChangePartition, ADMINISTERS, guard_change_partition)
 METHOD(MovePartition, ADMINISTERS, for_administrators)
 METHOD(RemovePartition, ADMINISTERS, for_administrators)
+
+METHOD(ListNodes, SCANS, for_users)
+METHOD(AddNodes, ADMINISTERS, guard_add_nodes)
+METHOD(ChangeNodes, ADMINISTERS, guard_change_nodes)
+METHOD(RemoveNodes, ADMINISTERS, guard_own_cluster)
+METHOD(SetNodes, ADMINISTERS, guard_set_nodes)
+METHOD(ListClusters, READS, for_users)
+METHOD(ChangeCluster, ADMINISTERS, guard_change_cluster)
 
 METHOD(ListClasses, READS, for_users)
 METHOD(AddClass, ADMINISTERS, guard_add_class)

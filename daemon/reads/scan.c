@@ -2,7 +2,7 @@
 
 enum {
     QUICK_NODES_MAX = 3000,
-    QUICK_JOBS_MAX = 30000,
+    QUICK_JOBS_MAX = 30000, /* with the clusters' nodes */
 };
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 
 static bool is_slow(const Engine *engine)
 {
-    int64_t jobs = 0;
+    int64_t jobs = (int64_t)engine_site(engine)->nodes.all.count;
     REGISTRY_FOREACH(const Partition, at, &engine_site(engine)->partitions) {
         jobs += at->jobs.pending + at->jobs.running;
     }

@@ -40,6 +40,17 @@ bool call_filter(const Call *call, const Registry *registry, EntityKind kind, co
 Cluster *call_event_cluster(const Call *call, const char *name,
                             const Fairshare__V1__JobEvent *event);
 
+/* The same for nodes, by the first partition of `edit`, which may be NULL. */
+static inline Cluster *call_nodes_cluster(const Call *call, const char *name,
+                                          const Fairshare__V1__NodeEdit *edit)
+{
+    if (text_is_given(name) || edit == NULL || edit->n_partitions == 0) {
+        return call_cluster(call, name);
+    }
+    const Partition *partition = call_partition(call, edit->partitions[0]);
+    return partition != NULL ? partition->cluster : NULL;
+}
+
 /* A reader sees everything. Any other caller sees the projects that it is a member of, with their
  * members; everything beneath a project that it coordinates; and the projects above those. A
  * resource manager also sees every job of its cluster. This applies to balances and closings. */

@@ -2,6 +2,7 @@
 
 #include <fairshare/v1/database.pb-c.h>
 #include <fairshare/v1/import.pb-c.h>
+#include <fairshare/v1/nodes.pb-c.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -111,14 +112,46 @@ enum {
     PAGE_TEXT_MAX = 1 << 20
 };
 
-/* The request as JSON. Imported runs and archived jobs are only counted, since they would fill the
- * table. */
+enum {
+    AUDITED_BYTES_MAX = 4096
+};
+
+/* Only a host list can be longer than AUDITED_BYTES_MAX. */
+static void shorten_texts(json_t *object)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(object, key, value) {
+        if (json_is_object(value)) {
+            shorten_texts(value);
+        } else if (json_string_length(value) > AUDITED_BYTES_MAX) {
+            json_object_set_new(
+                object, key, json_sprintf("%.*s...", AUDITED_BYTES_MAX, json_string_value(value)));
+        }
+    }
+}
+
+static json_t *describe_set_nodes(const Fairshare__V1__SetNodesRequest *request)
+{
+    Fairshare__V1__SetNodesRequest rest = *request;
+    rest.n_nodes = 0;
+    json_t *json = message_to_brief_json(&rest.base);
+    json_object_set_new(json, "nodes", json_integer((json_int_t)request->n_nodes));
+    return json;
+}
+
+/* The request as JSON. Imported runs, archived jobs and the entries of a long description of nodes
+ * are only counted, since they would fill the table. */
 static json_t *describe_request(const ProtobufCMessage *request)
 {
     if (request->descriptor == &fairshare__v1__archive_jobs_request__descriptor) {
         const Fairshare__V1__ArchiveJobsRequest *archive = (const void *)request;
         return json_pack("{sosI}", "before", json_sprintf("%" PRId64, archive->before), "jobs",
                          (json_int_t)archive->n_jobs);
+    }
+    if (request->descriptor == &fairshare__v1__set_nodes_request__descriptor &&
+        protobuf_c_message_get_packed_size(request) > AUDITED_BYTES_MAX) {
+        return describe_set_nodes((const void *)request);
     }
     if (request->descriptor != &fairshare__v1__import_history_request__descriptor) {
         return message_to_brief_json(request);
@@ -135,6 +168,7 @@ static json_t *describe_request(const ProtobufCMessage *request)
 void audit_save(Database *database, const AuditedChange *change)
 {
     json_t *json = describe_request(change->request);
+    shorten_texts(json);
     char *text = json_dumps(json, JSON_COMPACT);
     database_run(database,
                  "INSERT INTO audit (sequence, time, author, proof, address, method, request) "

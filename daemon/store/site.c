@@ -4,7 +4,7 @@
 
 #include "daemon/store/ledger.h"
 #include "daemon/store/limits.h"
-#include "daemon/store/record.h"
+#include "daemon/store/nodes.h"
 #include "daemon/store/usage.h"
 #include "lib/common/zone_file.h"
 #include "lib/engine/commands/restore.h"
@@ -28,6 +28,31 @@ COLUMN_TYPE(node_kind_column, EntityKind, entity_kind_name(*field),
 /* A node may refer to one with a higher id, so load_tree reads these columns after all nodes. */
 WRITTEN_COLUMN_TYPE(link_column, ShareNode *, (const Entity *)*field);
 
+static void bind_named_weights(Query *query, const void *weights)
+{
+    TextBuffer text = {0};
+    text_append(&text, "%s", "");
+    billing_format_named_weights(weights, &text);
+    query_bind_copied_text(query, text.items);
+    ARRAY_FREE(text);
+}
+
+/* What is read from it must be freed, so load_partitions reads it. */
+static const ColumnType named_weights_column = {bind_named_weights, NULL};
+
+static void bind_placement(Query *query, const void *field)
+{
+    const Placement *placement = *(Placement *const *)field;
+    TextBuffer text = {0};
+    if (placement != NULL) {
+        placement_format(placement, &text);
+    }
+    query_bind_buffer(query, &text);
+}
+
+/* Its nodes are found in the booking's cluster, so it is read after the rest. */
+static const ColumnType booked_placement_column = {bind_placement, NULL};
+
 static bool is_merged(const void *node)
 {
     return ((const ShareNode *)node)->merged_into != NULL;
@@ -49,6 +74,7 @@ static const Column cluster_columns[] = {
     {"sync_open", FIELD(Cluster, sync_open)},
     {"sync_heard_time", FIELD(Cluster, sync_heard_time)},
     {"catch_up_time", FIELD(Cluster, catch_up_time)},
+    {"resources", FIELD_AS(Cluster, pooled, &pooled_column)},
     {0},
 };
 
@@ -63,6 +89,10 @@ static const Column partition_columns[] = {
     {"memory_gib_weight", FIELD(Partition, spec.weights.of[RESOURCE_MEMORY])},
     {"node_weight", FIELD(Partition, spec.weights.of[RESOURCE_NODES])},
     {"combine_weights", FIELD_AS(Partition, spec.weights, &combine_column)},
+    {"named_weights", FIELD_AS(Partition, spec.weights, &named_weights_column)},
+    {"has_nodes", FIELD(Partition, spec.has_nodes)},
+    {"tier", FIELD(Partition, spec.tier)},
+    {"resources", FIELD_AS(Partition, pooled, &pooled_column)},
     {0},
 };
 
@@ -92,6 +122,8 @@ static const Column booking_columns[] = {
     {"end_time", FIELD(Booking, span.until)},
     {"whole", FIELD(Booking, is_whole)},
     RESOURCE_COLUMNS("", Booking, size.of),
+    {"placement", FIELD_AS(Booking, placement, &booked_placement_column)},
+    {"whole_nodes", FIELD(Booking, takes_whole_nodes)},
     {"author", FIELD(Booking, author)},
     {"reason", FIELD(Booking, reason)},
     {0},
@@ -205,22 +237,36 @@ static void save_access(Database *database, const JobClass *job_class)
     }
 }
 
+/* The capacity of a partition of nodes is stored as 0, since it changes with theirs. */
+static void save_partition(Database *database, const Partition *partition)
+{
+    Partition stored = *partition;
+    if (partition_has_nodes(partition)) {
+        stored.spec.capacity = (Resources){0};
+        stored.spec.unavailable = (Resources){0};
+    }
+    record_write(database, &partitions_table, UPSERT_ROW("id"), &stored);
+    save_overrides(database, "partition", partition->entity.id, &partition->overrides);
+}
+
 /* An entity is updated in place. A REPLACE would make SQLite check every row that refers to it. */
 static void save_entity(Database *database, const Entity *entity)
 {
     static const Table *const tables[] = {
-        [ENTITY_CLUSTER] = &clusters_table,     [ENTITY_DOMAIN] = &domains_table,
-        [ENTITY_PARTITION] = &partitions_table, [ENTITY_CLASS] = &classes_table,
-        [ENTITY_PROJECT] = &nodes_table,        [ENTITY_MEMBERSHIP] = &nodes_table,
+        [ENTITY_CLUSTER] = &clusters_table, [ENTITY_DOMAIN] = &domains_table,
+        [ENTITY_CLASS] = &classes_table,    [ENTITY_PROJECT] = &nodes_table,
+        [ENTITY_MEMBERSHIP] = &nodes_table,
     };
+    if (entity->kind == ENTITY_PARTITION) {
+        save_partition(database, (const Partition *)entity);
+        return;
+    }
     record_write(database, tables[entity->kind], UPSERT_ROW("id"), entity);
     if (entity->kind == ENTITY_DOMAIN) {
         const Domain *domain = (const Domain *)entity;
         save_overrides(database, "domain", entity->id, &domain->overrides);
         ledger_save_domain(database, domain);
         usage_save_zone(database, domain);
-    } else if (entity->kind == ENTITY_PARTITION) {
-        save_overrides(database, "partition", entity->id, &((const Partition *)entity)->overrides);
     } else if (entity->kind == ENTITY_CLASS) {
         save_access(database, (const JobClass *)entity);
     }
@@ -243,8 +289,11 @@ void site_save(Database *database, const Engine *engine, const Changes *changes)
 {
     const Site *site = engine_site(engine);
     for (size_t i = 0; i < changes->entities.count; i++) {
-        save_entity(database, changes->entities.items[i]);
+        if (changes->entities.items[i]->kind != ENTITY_NODE) {
+            save_entity(database, changes->entities.items[i]);
+        }
     }
+    nodes_save(database, site, changes);
     for (size_t i = 0; changes->zones && i < site->zones.count; i++) {
         save_zone(database, &site->zones.items[i]);
     }
@@ -273,20 +322,34 @@ static void check_id(Database *database, bool is_next)
     }
 }
 
-/* This loads the domains too, because a partition refers to one. */
-static void load_clusters_and_partitions(Database *database, Engine *engine)
+static void load_clusters_and_domains(Database *database, Engine *engine)
 {
-    Query query = select_by_id(database, &clusters_table);
+    Query query = table_query(database, &clusters_table,
+                              "SELECT {loaded}, resources FROM {table} ORDER BY id");
     for (Cluster cluster; query_next_record(&query, &cluster, sizeof(cluster), engine);) {
-        check_id(database, restore_cluster(engine, &cluster));
+        ResourceList resources = query_named_resources(&query);
+        check_id(database, restore_cluster(engine, &cluster, &resources));
+        resource_list_free(&resources);
     }
     query = select_by_id(database, &domains_table);
     for (Domain domain; query_next_record(&query, &domain, sizeof(domain), engine);) {
         check_id(database, restore_domain(engine, &domain));
     }
-    query = select_by_id(database, &partitions_table);
+}
+
+static void load_partitions(Database *database, Engine *engine)
+{
+    Query query = table_query(database, &partitions_table,
+                              "SELECT {loaded}, resources, named_weights FROM {table} ORDER BY id");
     for (Partition partition; query_next_record(&query, &partition, sizeof(partition), engine);) {
-        check_id(database, restore_partition(engine, &partition));
+        ResourceList resources = query_named_resources(&query);
+        Error error;
+        if (!billing_parse_named_weights(&partition.spec.weights, query_text(&query), &error)) {
+            database_fail_damaged(database, error.message);
+        }
+        check_id(database, restore_partition(engine, &partition, &resources));
+        billing_free_weights(&partition.spec.weights);
+        resource_list_free(&resources);
     }
 }
 
@@ -311,7 +374,7 @@ static void load_settings(Database *database, Engine *engine)
     }
 }
 
-static void load_nodes(Database *database, Engine *engine)
+static void load_share_nodes(Database *database, Engine *engine)
 {
     Query query =
         table_query(database, &nodes_table, "SELECT {loaded}, parent FROM nodes ORDER BY id");
@@ -327,7 +390,7 @@ static void load_nodes(Database *database, Engine *engine)
 
 static void load_tree(Database *database, Engine *engine)
 {
-    load_nodes(database, engine);
+    load_share_nodes(database, engine);
     Query query = query_begin(
         database, "SELECT id, parent FROM nodes WHERE kind = 'project' AND parent IS NOT NULL");
     while (query_next_row(&query)) {
@@ -369,7 +432,9 @@ static void load_classes(Database *database, Engine *engine)
 void site_load(Database *database, Engine *engine)
 {
     load_zones(database, engine);
-    load_clusters_and_partitions(database, engine);
+    load_clusters_and_domains(database, engine);
+    load_partitions(database, engine);
+    nodes_load(database, engine);
     load_settings(database, engine);
     load_tree(database, engine);
     load_classes(database, engine);
@@ -378,11 +443,21 @@ void site_load(Database *database, Engine *engine)
 void limits_and_bookings_load(Database *database, Engine *engine)
 {
     limits_load(database, engine);
-    Query query = table_query(
-        database, &bookings_table,
-        "SELECT {loaded} FROM bookings WHERE removal_time IS NULL AND end_time > ? ORDER BY id",
-        engine_now(engine));
+    Query query = table_query(database, &bookings_table,
+                              "SELECT {loaded}, placement FROM bookings WHERE removal_time IS NULL "
+                              "AND end_time > ? ORDER BY id",
+                              engine_now(engine));
     for (Booking booking; query_next_record(&query, &booking, sizeof(booking), engine);) {
+        const char *placement = query_text(&query);
+        Error error;
+        if (text_is_given(placement)) {
+            booking.placement =
+                placement_parse(&booking.partition->cluster->nodes, placement, &error);
+        }
+        if (booking.placement == NULL && (text_is_given(placement) || booking.takes_whole_nodes)) {
+            database_fail_damaged(database, "the nodes of a booking cannot be read");
+        }
         restore_booking(&booking);
+        placement_free(booking.placement);
     }
 }

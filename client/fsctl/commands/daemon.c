@@ -14,6 +14,13 @@ static void print_cluster(const Fairshare__V1__Cluster *cluster)
         cluster->open_sync_id != 0 ? units_format(", in sync %" PRId64, cluster->open_sync_id).text
                                    : "");
     print_field("Cluster", line.text);
+    if (cluster->nodes_up + cluster->nodes_draining + cluster->nodes_down > 0) {
+        line = sentence_format("%s up, %s draining, %s down",
+                               units_format_count(cluster->nodes_up).text,
+                               units_format_count(cluster->nodes_draining).text,
+                               units_format_count(cluster->nodes_down).text);
+        print_field("Nodes", line.text);
+    }
 }
 
 /* Prints only the booking that begins first, since there may be hundreds. */

@@ -113,6 +113,7 @@ static void fill_booking(Table *table, const void *item)
     table_add_cell(table, "FROM", COLUMN_WHOLE, units_format_time(booking->start_time).text);
     table_add_cell(table, "UNTIL", COLUMN_WHOLE, units_format_time(booking->end_time).text);
     table_add_size(table, booking->size);
+    table_add_cell(table, "ON", COLUMN_IF_USED, booking->nodes);
     table_add_cell(table, "BY", COLUMN_OPTIONAL, booking->author);
     table_add_cell(table, "REASON", COLUMN_IF_USED | COLUMN_SECONDARY, booking->reason);
 }
@@ -227,8 +228,9 @@ const Command limit_commands[] = {
     {
         .name = "booking add",
         .summary = "Book downtime, or set resources aside for a project.",
-        .details = "Without a size it takes the whole partition. Jobs that end before it begins "
-                   "still backfill, and running jobs are not stopped.",
+        .details =
+            "Without a size or nodes it takes the whole partition. Jobs that end before it begins "
+            "still backfill, and running jobs are not stopped.",
         .examples = "fsctl booking add --start 2026-09-01T06:00Z --end 2026-09-01T18:00Z "
                     "--reason 'New switches'\n"
                     "fsctl booking add --project physics --cores 8 --end 2026-08-01\n",
@@ -244,7 +246,14 @@ const Command limit_commands[] = {
             {"--cores N", VALUE_COUNT, "size.cores", OPTIONAL, "Cores."},
             {"--gpus N", VALUE_COUNT, "size.gpus", OPTIONAL, "GPUs."},
             {"--memory SIZE", VALUE_MEMORY, "size.memory_mib", OPTIONAL, "Memory in all."},
-            {"--nodes N", VALUE_COUNT, "size.nodes", OPTIONAL, "Nodes. Give their cores too."},
+            {"--nodes N", VALUE_COUNT, "size.nodes", OPTIONAL,
+             "Nodes. In a pool, give their cores too. On nodes, they are whole without --cores."},
+            RESOURCE_OPTION("size.named",
+                            "Such as gpu:a100=4 or license:matlab=2. May be repeated."),
+            {"--on NAMES", VALUE_HOST_LIST, "nodes", OPTIONAL,
+             "A host list: these nodes whole or, with a size, the nodes to choose from."},
+            FEATURE_OPTION("features",
+                           "With a size, choose only nodes that have it. May be repeated."),
             REASON_OPTION)},
         .request = REQUEST(add_booking),
         .print = print_added_booking,

@@ -1,7 +1,7 @@
 /* The commands that describe the site: its partitions, classes and domains. */
 #include "client/fsctl/commands/partitions.h"
 
-#include "client/fsctl/framework/command.h"
+#include "client/fsctl/commands/options.h"
 #include "client/fsctl/output/display.h"
 
 /* ---- Partitions ---- */
@@ -16,6 +16,29 @@ static ShortText display_load(int64_t in_use, int64_t available, int64_t capacit
     ShortText down = units_format(" (%s down)", format(capacity - available).text);
     return units_format("%s/%s%s", format(in_use).text, format(available).text,
                         available < capacity ? down.text : "");
+}
+
+static int64_t named_amount(const Fairshare__V1__Resources *resources, const char *name)
+{
+    for (size_t i = 0; i < resources->n_named; i++) {
+        if (strcmp(resources->named[i]->name, name) == 0) {
+            return resources->named[i]->amount;
+        }
+    }
+    return 0;
+}
+
+void table_add_named_loads(Table *table, unsigned flags, const Fairshare__V1__Resources *used,
+                           const Fairshare__V1__Resources *up, const Fairshare__V1__Resources *all)
+{
+    TextBuffer text = {0};
+    for (size_t i = 0; i < all->n_named; i++) {
+        const char *name = all->named[i]->name;
+        ShortText load = display_load(named_amount(used, name), named_amount(up, name),
+                                      all->named[i]->amount, units_format_count);
+        text_append(&text, "%s%s=%s", i > 0 ? " " : "", name, load.text);
+    }
+    table_add_paragraph(table, "RESOURCES", flags, &text);
 }
 
 static void add_settings(Table *table, const char *title, unsigned flags,
@@ -35,14 +58,17 @@ static void add_weights(Table *table, const Fairshare__V1__Weights *weights)
         {.key = "memory", .value = weights->memory_gib}, {.key = "node", .value = weights->node},
         {.key = "combine", .value = weights->combine},
     };
-    Fairshare__V1__Setting *used[COUNT_OF(all)];
-    size_t count = 0;
+    TextBuffer text = {0};
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         if (strcmp(all[i].value, "0") != 0 && strcmp(all[i].value, "sum") != 0) {
-            used[count++] = &all[i];
+            text_append(&text, "%s%s=%s", text.count > 0 ? " " : "", all[i].key, all[i].value);
         }
     }
-    add_settings(table, "WEIGHTS", COLUMN_IF_USED | COLUMN_OPTIONAL, used, count);
+    for (size_t i = 0; i < weights->n_named; i++) {
+        text_append(&text, "%s%s=%s", text.count > 0 ? " " : "", weights->named[i]->name,
+                    weights->named[i]->weight);
+    }
+    table_add_paragraph(table, "WEIGHTS", COLUMN_IF_USED | COLUMN_OPTIONAL, &text);
 }
 
 static void fill_partition(Table *table, const void *item)
@@ -61,8 +87,10 @@ static void fill_partition(Table *table, const void *item)
     table_add_cell(table, "CLUSTER", COLUMN_IF_USED | COLUMN_OPTIONAL,
                    display_unless_default(partition->cluster));
     table_add_resources(table, loads);
+    table_add_named_loads(table, COLUMN_IF_USED | COLUMN_OPTIONAL, used, up, all);
     table_add_count(table, "RUNNING", COLUMN_SECONDARY, partition->running_jobs);
     table_add_count(table, "PENDING", COLUMN_SECONDARY, partition->pending_jobs);
+    table_add_count(table, "TIER", COLUMN_IF_USED | COLUMN_OPTIONAL, partition->tier);
     table_add_cell(table, "POLICY", COLUMN_OPTIONAL, partition->policy);
     table_add_number(table, "MAX TIME", COLUMN_IF_USED | COLUMN_OPTIONAL,
                      display_duration(partition->max_time));
@@ -93,6 +121,9 @@ static const Parameter partition_options[] = {
      "Its memory, such as 2T. Not counted if none is given."},
     {"--nodes N", VALUE_COUNT, "edit.capacity.nodes", OPTIONAL,
      "Its nodes. Not counted if none is given."},
+    RESOURCE_OPTION("edit.capacity.named",
+                    "What else a pool has, such as gpu:a100=8 or fpga=2. May be repeated. It "
+                    "replaces all types of that resource, and 0 removes it."),
     {"--available-cores N", VALUE_COUNT, "edit.available.cores", OPTIONAL,
      "How many of the cores are up. Plans use only these."},
     {"--available-gpus N", VALUE_COUNT, "edit.available.gpus", OPTIONAL, "Likewise for GPUs."},
@@ -106,11 +137,16 @@ static const Parameter partition_options[] = {
     {"--memory-weight W", VALUE_FRACTION, "edit.weights.memory_gib", OPTIONAL,
      "What a GiB of memory is billed as."},
     {"--node-weight W", VALUE_FRACTION, "edit.weights.node", OPTIONAL, "What a node is billed as."},
+    {"--weight NAME=W", VALUE_WEIGHTS, "edit.weights.named", OPTIONAL,
+     "What one of any resource or type is billed as, such as gpu:a100=8. May be repeated. It adds "
+     "to the weight of all GPUs, and 0 removes it."},
     {"--combine-weights HOW", VALUE_TEXT, "edit.weights.combine", OPTIONAL,
      "sum adds the weighted terms up, as at first. With max the largest counts, as under Slurm's "
      "MAX_TRES."},
     {"--max-time LENGTH", VALUE_DURATION, "edit.max_time", OPTIONAL,
      "The longest time limit, or 0 for any."},
+    {"--tier N", VALUE_INTEGER, "edit.tier", OPTIONAL,
+     "Where partitions share nodes or licences, jobs of a higher tier go first; at first 0."},
     {"--set KEY=VALUE", VALUE_SETTING, "edit.settings", OPTIONAL,
      "Override an order or backfill setting. KEY= goes back to the site's."},
     {0},
@@ -202,17 +238,20 @@ const Command partition_commands[] = {
     },
     {
         .name = "partition add",
-        .summary = "Add a partition.",
+        .summary = "Add a partition: a pool of cores, or a set of nodes.",
         .examples = "fsctl partition add batch --cores 1024 --max-time 2d\n"
-                    "fsctl partition add gpu --cores 64 --gpus 8 --core-weight 1 --gpu-weight 16\n",
-        .parameters =
-            {PARAMETERS({"NAME", VALUE_TEXT, "name", REQUIRED, "Its name, unique across clusters."},
-                        {"--cores N", VALUE_COUNT, "edit.capacity.cores", REQUIRED, "Its cores."},
-                        {"--cluster NAME", VALUE_TEXT, "cluster", OPTIONAL,
-                         "Its cluster, which is created if new."},
-                        {"--domain NAME", VALUE_TEXT, "domain", OPTIONAL,
-                         "Its domain, if not the default."}),
-             partition_options},
+                    "fsctl partition add gpu --cores 64 --gpus 8 --core-weight 1 --gpu-weight 16\n"
+                    "fsctl partition add cpu\n",
+        .parameters = {PARAMETERS({"NAME", VALUE_TEXT, "name", REQUIRED,
+                                   "Its name, unique across clusters."},
+                                  {"--cores N", VALUE_COUNT, "edit.capacity.cores", OPTIONAL,
+                                   "The cores of a pool. Without them it is a set of nodes; see "
+                                   "fsctl help node add."},
+                                  {"--cluster NAME", VALUE_TEXT, "cluster", OPTIONAL,
+                                   "Its cluster, which is created if new."},
+                                  {"--domain NAME", VALUE_TEXT, "domain", OPTIONAL,
+                                   "Its domain, if not the default."}),
+                       partition_options},
         .request = REQUEST(add_partition),
         .done = "Added partition",
     },
@@ -221,11 +260,12 @@ const Command partition_commands[] = {
         .summary = "Change a partition's capacity, weights or settings.",
         .examples = "fsctl partition change batch --available-cores 960\n"
                     "fsctl partition change batch --set order.policy=fifo\n",
-        .parameters = {PARAMETERS({"NAME", VALUE_TEXT, "name", OPTIONAL,
-                                   "The partition, if not the only or default one."},
-                                  {"--cores N", VALUE_COUNT, "edit.capacity.cores", OPTIONAL,
-                                   "Its cores."}),
-                       partition_options},
+        .parameters =
+            {PARAMETERS({"NAME", VALUE_TEXT, "name", OPTIONAL,
+                         "The partition, if not the only or default one."},
+                        {"--cores N", VALUE_COUNT, "edit.capacity.cores", OPTIONAL,
+                         "The cores of a pool. 0 makes it a set of nodes, if no job runs in it."}),
+             partition_options},
         .needs_an_option = true,
         .request = REQUEST(change_partition),
         .done = "Changed partition",
@@ -233,7 +273,8 @@ const Command partition_commands[] = {
     {
         .name = "partition move",
         .summary = "Move a partition to another domain or cluster.",
-        .details = "No job may be running in it, nor pending if the cluster changes.",
+        .details = "No job may be running in it. If the cluster changes, none may be pending, and "
+                   "it may have no nodes.",
         .examples = "fsctl partition move gpu --domain accelerators\n",
         .parameters = {PARAMETERS(
             {"NAME", VALUE_TEXT, "name", OPTIONAL,
@@ -247,6 +288,7 @@ const Command partition_commands[] = {
     {
         .name = "partition remove",
         .summary = "Remove a partition, and keep its history.",
+        .details = "Its nodes are removed too, unless they are in another partition.",
         .examples = "fsctl partition remove gpu\n",
         .parameters = {PARAMETERS(
             {"NAME", VALUE_TEXT, "name", REQUIRED, "A partition with no jobs."})},

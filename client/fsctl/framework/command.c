@@ -73,7 +73,9 @@ void *command_make_request(Session *session, const Arguments *arguments, Error *
 {
     const Command *command = arguments->command;
     if (command->preset != NULL) {
-        json_object_update_new(arguments->json, json_loads(command->preset, 0, NULL));
+        json_t *preset = json_loads(command->preset, 0, NULL);
+        json_object_update_recursive(arguments->json, preset);
+        json_decref(preset);
     }
     return session_make_request(session, command->request, arguments->json, error);
 }

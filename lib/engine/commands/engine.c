@@ -130,6 +130,7 @@ static void release_partition(void *entity)
     bookings_free(&partition->bookings);
     queue_free(partition->queue);
     ARRAY_FREE(*partition->releases);
+    billing_free_weights(&partition->spec.weights);
     ARRAY_FREE(partition->kinds);
     resource_list_free(&partition->named_in_use);
     resource_requests_free(partition->requests);

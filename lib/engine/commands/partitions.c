@@ -161,14 +161,23 @@ static bool edit_tier(PartitionSpec *spec, OptionalAmount tier, Error *error)
            FAIL(error, ERROR_INVALID_ARGUMENT, "the tier is out of range; give one of 32 bits");
 }
 
+static bool edit_weights(Weights *weights, const PartitionEdit *edit, Error *error)
+{
+    bool is_valid = billing_edit_weights(weights, edit->weights, error) &&
+                    billing_edit_combine(weights, edit->combine_weights, error);
+    for (size_t i = 0; is_valid && i < edit->named_weight_count; i++) {
+        const SettingEdit *named = &edit->named_weights[i];
+        is_valid = billing_edit_named_weight(weights, named->key, named->value, error);
+    }
+    return is_valid;
+}
+
 /* Changes `overrides` only on success. */
 static bool edit_terms(PartitionSpec *spec, Overrides *overrides, const PartitionEdit *edit,
                        Error *error)
 {
     spec->max_time = amount_or(edit->max_time, spec->max_time);
-    return edit_tier(spec, edit->tier, error) &&
-           billing_edit_weights(&spec->weights, edit->weights, error) &&
-           billing_edit_combine(&spec->weights, edit->combine_weights, error) &&
+    return edit_tier(spec, edit->tier, error) && edit_weights(&spec->weights, edit, error) &&
            time_limit_check(spec->max_time, error) &&
            overrides_edit(overrides, SCOPE_PARTITION, edit->settings, edit->setting_count, error);
 }
@@ -259,6 +268,7 @@ Partition *partition_add(Engine *engine, const char *name, PartitionLocation loc
                              error) ||
         !edit_terms(&spec, &overrides, edit, error)) {
         resource_list_free(&pooled);
+        billing_free_weights(&spec.weights);
         return NULL;
     }
 
@@ -267,6 +277,7 @@ Partition *partition_add(Engine *engine, const char *name, PartitionLocation loc
         partition = partition_create(engine, name);
     }
     overrides_clear(&partition->overrides);
+    billing_free_weights(&partition->spec.weights);
     partition->entity.removed = false;
     partition->cluster = cluster_ensure(&engine->site, cluster_name);
     partition->domain = domain;
@@ -283,7 +294,7 @@ Partition *partition_add(Engine *engine, const char *name, PartitionLocation loc
  * queue. */
 static bool changes_only_capacity(const PartitionEdit *edit)
 {
-    bool changes_weights = text_is_given(edit->combine_weights);
+    bool changes_weights = text_is_given(edit->combine_weights) || edit->named_weight_count > 0;
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         changes_weights = changes_weights || text_is_given(edit->weights[i]);
     }
@@ -319,17 +330,20 @@ static bool has_gpu_types(const Partition *partition)
 bool partition_change(Engine *engine, Partition *partition, const PartitionEdit *edit, Error *error)
 {
     PartitionSpec spec = partition->spec;
+    spec.weights = billing_copy_weights(&spec.weights);
     ResourceList pooled = resource_list_copy(pooled_capacity(&partition->pooled));
     if (!edit_sort(&engine->site, partition, &spec, edit->capacity[RESOURCE_CORES], error) ||
         !edit_capacity(&spec, &pooled, edit, error) ||
         !cluster_check_local(partition->cluster, &pooled, error) ||
         !edit_terms(&spec, &partition->overrides, edit, error)) {
         resource_list_free(&pooled);
+        billing_free_weights(&spec.weights);
         return false;
     }
     Resources before = partition_available(partition);
     bool had_gpu_types = has_gpu_types(partition);
     bool is_converted = spec.has_nodes != partition_has_nodes(partition);
+    billing_free_weights(&partition->spec.weights);
     partition->spec = spec;
     note_partition_change(&engine->site, partition);
     if (replace_pooled(partition, pooled) || is_converted) {

@@ -21,6 +21,8 @@ typedef struct {
     OptionalAmount available[RESOURCE_COUNT];
     const char *weights[RESOURCE_COUNT];
     const char *combine_weights;
+    const SettingEdit *named_weights; /* each a resource or a type, and its weight; 0 removes it */
+    size_t named_weight_count;
     OptionalAmount max_time;
     OptionalAmount tier;
     const SettingEdit *settings;

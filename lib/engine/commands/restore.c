@@ -47,7 +47,7 @@ void restore_zone(Engine *engine, const Zone *record)
     ARRAY_PUSH(engine->site.zones, *record);
 }
 
-bool restore_cluster(Engine *engine, const Cluster *record)
+bool restore_cluster(Engine *engine, const Cluster *record, const ResourceList *pooled)
 {
     Registry *clusters = &engine->site.clusters;
     Cluster *cluster = registry_create(clusters, &clusters->names, ENTITY_CLUSTER,
@@ -57,6 +57,7 @@ bool restore_cluster(Engine *engine, const Cluster *record)
     cluster->sync_open = record->sync_open;
     cluster->sync_heard_time = record->sync_heard_time;
     cluster->catch_up_time = record->catch_up_time;
+    pooled_set_capacity(&cluster->pooled, pooled, 0);
     return restore_entity(&cluster->entity, &record->entity);
 }
 
@@ -65,14 +66,41 @@ bool restore_domain(Engine *engine, const Domain *record)
     return restore_entity(&domain_create(engine, record->entity.name)->entity, &record->entity);
 }
 
-bool restore_partition(Engine *engine, const Partition *record)
+bool restore_partition(Engine *engine, const Partition *record, const ResourceList *pooled)
 {
     Partition *partition = partition_create(engine, record->entity.name);
     partition->cluster = record->cluster;
     partition->domain = record->domain;
     partition->spec = record->spec;
+    partition->spec.weights = billing_copy_weights(&record->spec.weights);
     partition->settings = engine->site.settings;
+    pooled_set_capacity(&partition->pooled, pooled, record->spec.capacity.of[RESOURCE_GPUS]);
     return restore_entity(&partition->entity, &record->entity);
+}
+
+bool restore_node_kind(Engine *engine, int64_t id, const NodeSpec *record)
+{
+    return record->partitions.count > 0 &&
+           (int64_t)node_kind_ensure(&engine->site.node_kinds, record)->number + 1 == id;
+}
+
+bool restore_node(Engine *engine, const Node *record)
+{
+    Node *node = registry_create(&engine->site.nodes, &record->cluster->nodes, ENTITY_NODE,
+                                 record->entity.name, sizeof(*node));
+    node->cluster = record->cluster;
+    node->reason = text_is_given(record->reason) ? memory_copy_text(record->reason) : NULL;
+    node_set_kind(node, record->kind, record->state);
+    if (record->entity.removed) {
+        node_set_kind(node, NULL, NODE_DOWN);
+    }
+    node_use_note_change(&engine->queues.node_use, node);
+    return node->entity.id == record->entity.id;
+}
+
+void restore_nodes_finish(Engine *engine)
+{
+    site_follow_nodes(&engine->site);
 }
 
 bool restore_setting(Engine *engine, Entity *owner, SettingEdit setting, Error *error)

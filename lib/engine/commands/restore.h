@@ -34,9 +34,15 @@ Engine *restore_begin(int64_t now, int64_t last_serial, int64_t last_booking_id)
 /* Give the zones in order of name, and among them every zone that a setting names. */
 void restore_zone(Engine *engine, const Zone *record);
 
-bool restore_cluster(Engine *engine, const Cluster *record);
+bool restore_cluster(Engine *engine, const Cluster *record, const ResourceList *pooled);
 bool restore_domain(Engine *engine, const Domain *record);
-bool restore_partition(Engine *engine, const Partition *record);
+bool restore_partition(Engine *engine, const Partition *record, const ResourceList *pooled);
+
+/* A kind's id is its number plus 1. */
+bool restore_node_kind(Engine *engine, int64_t id, const NodeSpec *record);
+bool restore_node(Engine *engine, const Node *record);
+/* Gives the partitions what follows from their nodes. Call it even if there are none. */
+void restore_nodes_finish(Engine *engine);
 
 /* `owner` is a domain, a partition, or NULL for the whole site. */
 bool restore_setting(Engine *engine, Entity *owner, SettingEdit setting, Error *error);

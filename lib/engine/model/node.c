@@ -186,6 +186,7 @@ void node_count_in_kind(Node *node, int64_t change)
     if (node->kind != NULL && !node->entity.removed) {
         node->kind->node_count += change;
         node->kind->up_count += node->state == NODE_UP ? change : 0;
+        node->kind->down_count += node->state == NODE_DOWN ? change : 0;
         node->kind->busy_count += node->runs.count > 0 ? change : 0;
         node->counts_as_overfull = change > 0 ? node_is_overfull(node) : node->counts_as_overfull;
         node->kind->overfull_count += node->counts_as_overfull ? change : 0;

@@ -46,6 +46,7 @@ typedef struct NodeKind {
     size_t number; /* its position in NodeKinds.all */
     int64_t node_count;
     int64_t up_count;
+    int64_t down_count;
     int64_t busy_count; /* of its nodes on which jobs run */
     int64_t overfull_count;
 

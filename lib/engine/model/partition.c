@@ -40,6 +40,18 @@ Resources partition_counted(const Partition *partition, Resources bound)
     return bound;
 }
 
+Resources partition_in_use(const Partition *partition)
+{
+    Resources in_use = partition->in_use;
+    if (partition_has_nodes(partition)) {
+        in_use.of[RESOURCE_NODES] = 0;
+    }
+    for (size_t i = 0; i < partition->kinds.count; i++) {
+        in_use.of[RESOURCE_NODES] += partition->kinds.items[i]->busy_count;
+    }
+    return in_use;
+}
+
 ResourceList partition_named_capacity(const Partition *partition, bool only_up)
 {
     ResourceList sum = resource_list_copy(pooled_capacity(&partition->pooled));

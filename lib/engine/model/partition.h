@@ -121,6 +121,10 @@ Resources partition_available(const Partition *partition);
  * negative. */
 Resources partition_counted(const Partition *partition, Resources bound);
 
+/* Partition.in_use, for display. In a partition of nodes, `nodes` counts those on which any job
+ * runs. */
+Resources partition_in_use(const Partition *partition);
+
 /* The named resources of a pool, or of a partition's nodes: of all, or of those that are up. The
  * caller frees the list. */
 ResourceList partition_named_capacity(const Partition *partition, bool only_up);

@@ -108,6 +108,36 @@ void site_follow_nodes(const Site *site)
     list_groups(site);
 }
 
+/* Clusters */
+
+NodeCounts cluster_count_nodes(const Site *site, const Cluster *cluster)
+{
+    NodeCounts counts = {0};
+    for (size_t i = 0; i < site->node_kinds.all.count; i++) {
+        const NodeKind *kind = site->node_kinds.all.items[i];
+        if (kind->spec.partitions.items[0]->cluster == cluster) {
+            counts.up += kind->up_count;
+            counts.draining += kind->node_count - kind->up_count - kind->down_count;
+            counts.down += kind->down_count;
+        }
+    }
+    return counts;
+}
+
+ResourceList cluster_resources_in_use(const Site *site, const Cluster *cluster)
+{
+    ResourceList in_use = {0};
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
+        ARRAY_FOREACH(const NamedAmount, item, at->named_in_use) {
+            if (at->cluster == cluster &&
+                resource_list_has_related(pooled_capacity(&cluster->pooled), item->name)) {
+                resource_list_add(&in_use, item->name, item->amount);
+            }
+        }
+    }
+    return in_use;
+}
+
 /* Domains */
 
 Run *domain_next_run(const Site *site, const Domain *domain, const Run *previous)

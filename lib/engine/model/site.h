@@ -58,6 +58,17 @@ Partition *partition_resolve_in(const Site *site, const Cluster *cluster, const 
  * planned together. */
 void site_follow_nodes(const Site *site);
 
+typedef struct {
+    int64_t up;
+    int64_t draining;
+    int64_t down;
+} NodeCounts;
+
+NodeCounts cluster_count_nodes(const Site *site, const Cluster *cluster);
+
+/* What jobs hold of Cluster.pooled. The caller frees the list. */
+ResourceList cluster_resources_in_use(const Site *site, const Cluster *cluster);
+
 /* Loops over the runs of the domain's running and suspended jobs. A NULL domain means all. */
 #define OPEN_RUN_FOREACH(run, site, domain)                                                        \
     for (Run *run = domain_next_run(site, domain, NULL); run != NULL;                              \

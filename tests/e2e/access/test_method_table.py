@@ -30,6 +30,11 @@ ALLOWED = {
     "GetPlan": ({"manager", "reader"}, {}),
     "WatchPlan": ({"manager", "reader"}, {}),
     "ChangePartition": ({"manager"}, {"edit": {"available": {"cores": 7}}}),
+    "AddNodes": ({"manager"}, {}),
+    "ChangeNodes": ({"manager"}, {}),
+    "RemoveNodes": ({"manager"}, {}),
+    "SetNodes": ({"manager"}, {}),
+    "ChangeCluster": ({"manager"}, {}),
     "ImportHistory": ({"manager"}, {"cluster": "default"}),
     "RunJeopardy": ({"closer"}, {}),
     "ChangeProject": ({"coordinator"}, {"name": "optics", "account": {"shares": 2}}),
@@ -51,7 +56,7 @@ ALLOWED |= dict.fromkeys(
     """ListQueue GetJob ListHistory GetShares ListBalances ListClosings GetJeopardyForecast GetReport
     ListLimits ListBookings ListPartitions ListClasses ListDomains GetCaller ListTokens GetStatus
     GetHealth GetMetrics ListSettings GetExplanation GetPreview ListSlots GetOverview GetTimeline
-    GetShareHistory GetBalanceHistory ListMembers""".split(),
+    GetShareHistory GetBalanceHistory ListMembers ListNodes ListClusters""".split(),
     (EVERYBODY, {}),
 )
 ALLOWED |= dict.fromkeys(

@@ -8,7 +8,7 @@ FOR_A_USER = """
     whoami; status; settings; queue; queue --projected; job show 2; job show 1; history; shares
     balance; report --by month,user; jeopardy forecast; jeopardy show; limit list; booking list
     partition list; class list; domain list; token list; job change 2 --priority 7
-    job change 2 --value 0:10,1d:0"""
+    job change 2 --value 0:10,1d:0; node list; cluster list"""
 FOR_A_COORDINATOR = """
     statement physics; statement physics --csv; ledger physics; balance; shares
     user add cy --project optics; user change cy --project optics --shares 3
