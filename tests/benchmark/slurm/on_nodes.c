@@ -3,7 +3,10 @@
  * The nodes are cloud nodes that never finish booting. So they need no slurmd, and Slurm's
  * scheduler counts their jobs as running. Their address is that of the cluster's one slurmd. */
 #include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
+#include "tests/benchmark/site/scratch.h"
 #include "tests/benchmark/slurm/calls.h"
 #include "tests/benchmark/slurm/cluster.h"
 
@@ -14,11 +17,12 @@ enum {
     MANY_RESERVATIONS = 100,
 };
 
-static const char usual_settings[] =
+/* slurm-up would start a slurmd for each node that these named themselves. */
+static const char settings[] =
     "SchedulerParameters=bf_interval=1,bf_max_time=30,bf_continue,bf_window=2880\n"
     "SelectTypeParameters=CR_CPU_Memory\nDefMemPerCPU=1\nGresTypes=gpu\nMessageTimeout=100\n"
     "SuspendProgram=/bin/true\nResumeProgram=/bin/true\nSuspendExcNodes=node1\n"
-    "SuspendTime=30000\nResumeTimeout=30000\nResumeRate=0\n";
+    "SuspendTime=30000\nResumeTimeout=30000\nResumeRate=0\nInclude nodes.conf";
 
 static const char *type_of(const char *gpu_type)
 {
@@ -26,24 +30,40 @@ static const char *type_of(const char *gpu_type)
 }
 
 /* A GPU's type is a feature too, since that is how Slurm says "a100 or h100". */
-static void describe_machine(const Machine *machine, TextBuffer *text)
+static void describe_nodes(const NodeRange *range, FILE *nodes, FILE *devices)
 {
-    text_append(text, "%s", usual_settings);
-    ARRAY_FOREACH(const NodeRange, range, machine->ranges) {
-        const int64_t *capacity = range->capacity.of;
-        text_append(text,
-                    "NodeName=%s NodeAddr=127.0.0.1 State=CLOUD CPUs=%" PRId64
-                    " RealMemory=%" PRId64 " Weight=%" PRId64 " Features=%s",
-                    node_range_names(range).text, capacity[RESOURCE_CORES],
-                    capacity[RESOURCE_MEMORY], 1 + range->weight, range->features);
-        if (range->gpu_type != NULL) {
-            text_append(text, ",%s Gres=%s:%" PRId64, type_of(range->gpu_type), range->gpu_type,
-                        capacity[RESOURCE_GPUS]);
-        }
-        text_append(text, "\n");
+    const int64_t *capacity = range->capacity.of;
+    ShortText names = node_range_names(range);
+    fprintf(nodes,
+            "NodeName=%s NodeAddr=127.0.0.1 State=CLOUD CPUs=%" PRId64 " RealMemory=%" PRId64
+            " Weight=%" PRId64 " Features=%s",
+            names.text, capacity[RESOURCE_CORES], capacity[RESOURCE_MEMORY], 1 + range->weight,
+            range->features);
+    if (range->gpu_type != NULL) {
+        fprintf(nodes, ",%s Gres=%s:%" PRId64, type_of(range->gpu_type), range->gpu_type,
+                capacity[RESOURCE_GPUS]);
+        fprintf(devices, "NodeName=%s Name=gpu Type=%s File=/nonexistent/gpu[1-%" PRId64 "]\n",
+                names.text, type_of(range->gpu_type), capacity[RESOURCE_GPUS]);
     }
-    text_append(text, "PartitionName=" NODES_PARTITION " Nodes=n[0-%zu] MaxTime=UNLIMITED State=UP",
+    fprintf(nodes, "\n");
+}
+
+static bool describe_machine(const Machine *machine, Error *error)
+{
+    mkdir(SLURM_FOLDER, 0755);
+    FILE *nodes = fopen(SLURM_FOLDER "/nodes.conf", "we");
+    FILE *devices = fopen(SLURM_FOLDER "/gres.conf", "we");
+    bool is_written = nodes != NULL && devices != NULL;
+    if (is_written) {
+        ARRAY_FOREACH(const NodeRange, range, machine->ranges) {
+            describe_nodes(range, nodes, devices);
+        }
+        fprintf(nodes, "PartitionName=" NODES_PARTITION " Nodes=n[0-%zu] MaxTime=UNLIMITED\n",
                 machine->node_count - 1);
+    }
+    is_written = nodes != NULL && fclose(nodes) == 0 && is_written;
+    is_written = devices != NULL && fclose(devices) == 0 && is_written;
+    return is_written || FAIL(error, ERROR_UNAVAILABLE, "cannot write Slurm's list of nodes");
 }
 
 static ShortText account_of(const Journal *journal, size_t job)
@@ -168,16 +188,12 @@ static bool measure_our_plan(Bench *bench, Manager *manager, int64_t reservation
 
 static bool measure_their_plan(Bench *bench, const Manager *manager)
 {
-    TextBuffer settings = {0};
-    describe_machine(&manager->journal.machine, &settings);
     pid_t controller = 0;
-    bool is_right =
-        slurm_cluster_start(bench, settings.items, &controller) && copy_jobs(bench, manager) &&
-        check_cores_in_use(bench, manager) &&
-        slurm_cluster_measure_backfill(bench, NODES_PARTITION, BASELINE_SLURM_ON_NODES) &&
-        slurm_cluster_stop(bench);
-    ARRAY_FREE(settings);
-    return is_right;
+    return describe_machine(&manager->journal.machine, bench->error) &&
+           slurm_cluster_start(bench, settings, &controller) && copy_jobs(bench, manager) &&
+           check_cores_in_use(bench, manager) &&
+           slurm_cluster_measure_backfill(bench, NODES_PARTITION, BASELINE_SLURM_ON_NODES) &&
+           slurm_cluster_stop(bench);
 }
 
 bool measure_slurm_on_nodes(Bench *bench)
