@@ -124,7 +124,7 @@ def test_a_class_ranks_bills_and_admits(site):
         ("RemoveProject", {"name": "biology"}, "failed_precondition", "recursively"),
         ("RemoveUser", {"name": "ada", "project": "physics"}, "failed_precondition", "cancel"),
         ("AddUsage", {"project": "physics", "user": "ada"}, "invalid_argument", "at least one"),
-        ("AddPartition", {"name": "gpu"}, "invalid_argument", "core"),
+        ("AddPartition", {"name": "gpu", "edit": {"capacity": {"gpus": 4}}}, "invalid_argument", "core"),
         ("ChangePartition", {"edit": {"available": {"cores": 9}}}, "invalid_argument", "capacity"),
         ("MovePartition", {"cluster": "north"}, "failed_precondition", "running"),
         ("RemovePartition", {"name": "batch"}, "failed_precondition", "running"),
