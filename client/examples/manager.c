@@ -3,8 +3,9 @@
  *     example-manager SOCKET < jobs.txt
  *
  * Each line is "PROJECT USER CORES SECONDS COMMAND". It submits them all, watches the plan, starts
- * what is offered, and reports each start and end. It enforces no time limit, and waits for a
- * blocked job until that can run: `fsctl queue` says why.
+ * what is offered, and reports each start and end. In a partition of nodes it takes the nodes that
+ * the plan names, and gives them to the command in $NODES, for ssh or mpirun to use. It enforces no
+ * time limit, and waits for a blocked job until that can run: `fsctl queue` says why.
  *
  * Build it with: cc manager.c $(pkg-config --cflags --libs fairshare) */
 #include <fairshare.h>
@@ -104,13 +105,33 @@ static bool submit(Manager *manager, char *line)
     return is_accepted;
 }
 
-static void start(Manager *manager, Job *job, Fairshare__V1__Action action)
+/* The names with commas between them; empty in a pool. The caller frees the text. */
+static char *list_nodes(const Fairshare__V1__QueuedJob *planned)
+{
+    char *nodes = NULL;
+    size_t size = 0;
+    FILE *text = open_memstream(&nodes, &size);
+    for (size_t i = 0; text != NULL && i < planned->n_placement; i++) {
+        fprintf(text, "%s%s", i > 0 ? "," : "", planned->placement[i]->node);
+    }
+    if (text == NULL || fclose(text) != 0) {
+        die("out of memory");
+    }
+    return nodes;
+}
+
+static void start(Manager *manager, Job *job, const Fairshare__V1__QueuedJob *planned)
 {
     Fairshare__V1__JobEvent event = EVENT(START, Start, start);
-    event.start->backfilled = action == FAIRSHARE__V1__ACTION__ACTION_BACKFILL;
+    event.start->backfilled = planned->action == FAIRSHARE__V1__ACTION__ACTION_BACKFILL;
+    event.start->placement = planned->placement;
+    event.start->n_placement = planned->n_placement;
     report(manager, job, event);
-    printf("start %s: %s\n", job->id, job->command);
+    char *nodes = list_nodes(planned);
+    printf("start %s%s%s: %s\n", job->id, nodes[0] != '\0' ? " on " : "", nodes, job->command);
     fflush(stdout);
+    setenv("NODES", nodes, 1);
+    free(nodes);
     job->pid = fork();
     if (job->pid == 0) {
         execl("/bin/sh", "sh", "-c", job->command, (char *)NULL);
@@ -130,7 +151,7 @@ static void follow_plan(Manager *manager)
         for (Job *job = manager->jobs; job < manager->jobs + manager->job_count; job++) {
             if (plan->jobs[i]->action != FAIRSHARE__V1__ACTION__ACTION_RESERVED && job->pid == 0 &&
                 strcmp(job->id, plan->jobs[i]->id) == 0) {
-                start(manager, job, plan->jobs[i]->action);
+                start(manager, job, plan->jobs[i]);
             }
         }
     }

@@ -5,8 +5,10 @@
     python3 manager.py SOCKET < jobs.txt
 
 Each line is "PROJECT USER CORES SECONDS COMMAND". It submits them all, watches the plan, runs what
-is offered, and reports each start and end. It enforces no time limit, and waits for a blocked job
-until that can run: `fsctl queue` says why. It outlasts a restart of the daemon.
+is offered, and reports each start and end. In a partition of nodes it takes the nodes that the plan
+names, and gives them to the command in $NODES, for ssh or mpirun to use. It enforces no time limit,
+and waits for a blocked job until that can run: `fsctl queue` says why. It outlasts a restart of the
+daemon.
 """
 
 import os
@@ -128,17 +130,23 @@ class Manager:
             self.pending[job_id] = fields[5]
         return is_accepted
 
+    def start(self, job: plan_pb2.QueuedJob) -> None:
+        is_backfilled = job.action == plan_pb2.ACTION_BACKFILL
+        start = events_pb2.StartEvent(backfilled=is_backfilled, placement=job.placement)
+        self.report(events_pb2.JobEvent(id=job.id, start=start))
+        command = self.pending.pop(job.id)
+        nodes = ",".join(placed.node for placed in job.placement)
+        print(f"start {job.id}{' on ' if nodes else ''}{nodes}: {command}", flush=True)
+        environment = os.environ | {"NODES": nodes}
+        self.running[job.id] = subprocess.Popen(command, shell=True, env=environment)
+
     def follow_plan(self) -> None:
         """A pushed plan may be older than our latest report, so this asks for a fresh plan."""
         self.client.plan_changed = False
         reply = self.client.call("GetPlan", plan_pb2.GetPlanRequest(), plan_pb2.GetPlanResponse)
         for job in reply.plan.jobs:
             if job.action != plan_pb2.ACTION_RESERVED and job.id in self.pending:
-                start = events_pb2.StartEvent(backfilled=job.action == plan_pb2.ACTION_BACKFILL)
-                self.report(events_pb2.JobEvent(id=job.id, start=start))
-                command = self.pending.pop(job.id)
-                print(f"start {job.id}: {command}", flush=True)
-                self.running[job.id] = subprocess.Popen(command, shell=True)
+                self.start(job)
 
     def reap(self) -> None:
         for job_id, process in list(self.running.items()):

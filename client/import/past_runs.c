@@ -19,6 +19,61 @@ void past_run_move_start(Fairshare__V1__PastRun *run, int64_t time)
     run->not_before = time;
 }
 
+void past_run_shift(Fairshare__V1__PastRun *run, int64_t seconds)
+{
+    run->submit_time += seconds;
+    run->not_before += run->not_before != 0 ? seconds : 0;
+    run->start_time += seconds;
+    run->end_time += seconds;
+}
+
+bool time_text_is_local(const char *text)
+{
+    return strchr(text, '-') != NULL && strpbrk(text + strcspn(text, "Tt "), "Zz+-") == NULL;
+}
+
+Fairshare__V1__NamedAmount **named_amounts_new(Arena *arena, const ResourceList *named,
+                                               size_t *count)
+{
+    Fairshare__V1__NamedAmount **messages = arena_new(arena, named->count, sizeof(*messages));
+    for (size_t i = 0; i < named->count; i++) {
+        messages[i] = ARENA_MESSAGE(arena, named_amount);
+        messages[i]->name = arena_copy_text(arena, named->items[i].name);
+        messages[i]->amount = named->items[i].amount;
+    }
+    *count = named->count;
+    return messages;
+}
+
+Fairshare__V1__Resources *resources_message_new(Arena *arena, const Resources *size,
+                                                const ResourceList *named)
+{
+    Fairshare__V1__Resources *message = ARENA_MESSAGE(arena, resources);
+    message->cores = size->of[RESOURCE_CORES];
+    message->gpus = size->of[RESOURCE_GPUS];
+    message->memory_mib = size->of[RESOURCE_MEMORY];
+    message->nodes = size->of[RESOURCE_NODES];
+    message->named = named_amounts_new(arena, named, &message->n_named);
+    return message;
+}
+
+ResourceList named_amounts_read(Fairshare__V1__NamedAmount *const *messages, size_t count)
+{
+    ResourceList list = {0};
+    for (size_t i = 0; i < count; i++) {
+        resource_list_add(&list, messages[i]->name, messages[i]->amount);
+    }
+    return list;
+}
+
+ResourceSet resources_message_read(const Fairshare__V1__Resources *message)
+{
+    return (ResourceSet){
+        {{message->cores, message->gpus, message->memory_mib, message->nodes}},
+        named_amounts_read(message->named, message->n_named),
+    };
+}
+
 void resizes_note(Resizes *resizes, const RunLine *line)
 {
     const Fairshare__V1__PastRun *run = line->run;

@@ -1,5 +1,5 @@
-/* What all readers of accounting records share. sacct.h and swf.h hand each row to a RunSink, as
- * the API's PastRun. The sink is the spool of an import, or the trace of a replay.
+/* What all readers of accounting records share. sacct.h, swf.h and job_sheet.h hand each row to a
+ * RunSink, as the API's PastRun. The sink is the spool of an import, or the trace of a replay.
  *
  * A sink also has to correct resized jobs. Slurm ends a row at each resize, and older versions give
  * the next row the job's first start, so that the rows overlap. Call resizes_note for each row, and
@@ -11,6 +11,11 @@
 
 #include "lib/common/error.h"
 #include "lib/engine/model/entity.h"
+#include "lib/engine/model/requirements.h"
+#include "proto/codec/arena.h"
+
+/* No log is from before 1980, so an earlier time counts from the log's own start. */
+#define EPOCH_TIME_MIN (10 * SECONDS_PER_YEAR)
 
 /* One row of a file. What the fields point to lasts only for the call to the sink. */
 typedef struct {
@@ -22,6 +27,12 @@ typedef struct {
     bool is_bad;                 /* skipped, because it cannot be read */
     bool is_resized;             /* the job went on with another size */
     bool is_shortened;           /* Elapsed was cut to the time from start to end */
+
+    /* Only a table of jobs has these. */
+    const Requirements *requirements; /* what the job asked for; or NULL */
+    OptionalAmount priority;
+    bool lacks_start; /* so it is taken to have started at its submission */
+    bool is_undated;  /* its times count from the table's own beginning */
 } RunLine;
 
 /* Receives every row of a file. Reading stops if `take` fails. */
@@ -65,6 +76,22 @@ void resizes_note(Resizes *resizes, const RunLine *line);
 void resizes_apply(const Resizes *resizes, Fairshare__V1__PastRun *run);
 
 void resizes_free(Resizes *resizes);
+
+/* Adds that many seconds to each of the run's times. */
+void past_run_shift(Fairshare__V1__PastRun *run, int64_t seconds);
+
+/* Whether a time is a date without an offset from UTC. */
+bool time_text_is_local(const char *text);
+
+/* The messages for amounts of resources. They have their own copies of the names. */
+Fairshare__V1__Resources *resources_message_new(Arena *arena, const Resources *size,
+                                                const ResourceList *named);
+Fairshare__V1__NamedAmount **named_amounts_new(Arena *arena, const ResourceList *named,
+                                               size_t *count);
+
+/* The reverse, for messages that are known to be valid. The caller frees the named resources. */
+ResourceSet resources_message_read(const Fairshare__V1__Resources *message);
+ResourceList named_amounts_read(Fairshare__V1__NamedAmount *const *messages, size_t count);
 
 /* Moves the run's start forward to `time`, and shortens its run time to match, possibly to 0. */
 void past_run_move_start(Fairshare__V1__PastRun *run, int64_t time);

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "client/import/sacct_fields.h"
+#include "lib/common/host_list.h"
 #include "lib/common/name.h"
 #include "lib/common/zone_file.h"
 #include "lib/engine/model/resources.h"
@@ -180,6 +181,74 @@ static bool read_size(const SacctFields *fields, Fairshare__V1__PastRun *run, Sh
                        FAIL(error, ERROR_INVALID_ARGUMENT, "the job has over 10^12 of a resource"));
 }
 
+/* ---- A run's named resources and nodes ---- */
+
+/* Adds one item of AllocTRES, if it is a GRES or a licence: "gres/gpu:a100=2" as gpu:a100, and
+ * "license/matlab@server=1" as license:matlab. Modifies the item. */
+static void add_named_tres(char *item, ResourceList *named)
+{
+    char *key = strsep(&item, "=");
+    key += strspn(key, " ");
+    bool is_licence = text_starts_with(key, "license/");
+    if (item == NULL || (!is_licence && !text_starts_with(key, "gres/"))) {
+        return;
+    }
+    *strchrnul(key, '@') = '\0';
+    Sentence name = sentence_format("%s%s", is_licence ? "license:" : "", text_after(key, '/'));
+    int64_t amount = 0;
+    Error unused;
+    if (resource_name_common(name.text) == RESOURCE_COUNT &&
+        read_count(key, item, &amount, &unused)) {
+        resource_list_add(named, name.text, amount);
+    }
+}
+
+/* Slurm gives a GRES both in all and by type. Its types are kept if they are all of it. The total
+ * of the GPUs is not in the list, so their types are always kept. */
+static bool is_counted_elsewhere(const ResourceList *all, const char *name)
+{
+    Sentence resource = sentence_format("%.*s", (int)strcspn(name, ":"), name);
+    int64_t total = resource_list_get(all, resource.text);
+    bool types_are_all = resource_list_total(all, resource.text) - total >= total;
+    return strchr(name, ':') != NULL ? !types_are_all : types_are_all;
+}
+
+/* The run is billed without them too, so one that the daemon would refuse is left out. Call this
+ * before read_size, which modifies the text. */
+static void read_named_resources(const SacctFields *fields, Fairshare__V1__Resources *size,
+                                 Arena *arena)
+{
+    if (fields->is_cut[SACCT_TRES] || strchr(fields->text[SACCT_TRES], '/') == NULL) {
+        return;
+    }
+    ResourceList all = {0};
+    char *rest = arena_copy_text(arena, fields->text[SACCT_TRES]);
+    while (rest != NULL && all.count < RESOURCE_LIST_MAX) {
+        add_named_tres(strsep(&rest, ","), &all);
+    }
+    ResourceList kept = {0};
+    ARRAY_FOREACH(const NamedAmount, item, all) {
+        Error unused;
+        if (!is_counted_elsewhere(&all, item->name)) {
+            resource_list_add_checked(&kept, item->name, item->amount, false, &unused);
+        }
+    }
+    size->named = named_amounts_new(arena, &kept, &size->n_named);
+    resource_list_free(&kept);
+    resource_list_free(&all);
+}
+
+/* The column may also be truncated, or say "None assigned". The nodes are then unknown. */
+static void read_node_list(const SacctFields *fields, Fairshare__V1__PastRun *run)
+{
+    char *list = fields->text[SACCT_NODE_LIST];
+    Error unused;
+    if (list[0] != '\0' && !fields->is_cut[SACCT_NODE_LIST] &&
+        strlen(list) <= NODE_LIST_LENGTH_MAX && host_list_check(list, &unused)) {
+        run->nodes = list;
+    }
+}
+
 /* ---- A run's times ---- */
 
 /* The two instants that a local time may mean, the earlier first. They differ only in the hour
@@ -193,11 +262,6 @@ typedef struct {
 static int64_t offset_at(const Zone *zone, int64_t time)
 {
     return zone != NULL ? zone_offset(zone, time) : zone_local_offset(time);
-}
-
-static bool is_local_time(const char *text)
-{
-    return strchr(text, '-') != NULL && strpbrk(text + strcspn(text, "Tt "), "Zz+-") == NULL;
 }
 
 /* Leaves `candidates` unchanged for a time that Slurm does not know. */
@@ -214,7 +278,7 @@ static bool read_time(const SacctFields *fields, SacctField field, const Zone *z
         return FAIL(error, ERROR_INVALID_ARGUMENT, "%s '%.40s' is not a whole date and time",
                     sacct_field_title(field), text);
     }
-    *candidates = (TimeCandidates){{time, time}, is_local_time(text), time};
+    *candidates = (TimeCandidates){{time, time}, time_text_is_local(text), time};
     if (!candidates->is_local) {
         return true;
     }
@@ -369,6 +433,7 @@ typedef struct {
     RunSink sink;
     char *first_cluster;   /* of the first run that was read */
     bool has_seen_cluster; /* whether any row was of options.cluster */
+    Arena arena;           /* of one row */
 } SacctReader;
 
 /* A line of the Standard Workload Format is all numbers, unless it has a typing mistake. */
@@ -491,6 +556,8 @@ static bool read_run(SacctReader *reader, const SacctFields *fields, RunLine *li
     run->qos = first_of_list(fields->text[SACCT_QOS]);
     run->outcome = outcome_of(fields);
     line->is_resized = state_is(fields, "RESIZING");
+    read_named_resources(fields, run->size, &reader->arena);
+    read_node_list(fields, run);
     if (!check_name_fields(fields, error) ||
         !read_times(fields, reader->options.zone, line, error) ||
         !read_size(fields, run, billing, error)) {
@@ -538,6 +605,7 @@ static bool take_row(void *context, const SacctFields *fields, const Error *faul
     if (fault != NULL) {
         return run_sink_take_bad(reader->sink, fields->line, fault, error);
     }
+    arena_reset(&reader->arena);
     const char *wanted = reader->options.cluster;
     if (wanted != NULL && !fields->has[SACCT_CLUSTER]) {
         return SACCT_FAIL(error, ERROR_INVALID_ARGUMENT, "it lacks the columns Cluster");
@@ -556,6 +624,7 @@ bool sacct_read(Lines *lines, SacctOptions options, RunSink sink, Error *error)
     bool is_read = lines_are_json(lines) ? sacct_json_read(lines, rows, error)
                                          : sacct_table_read(lines, options.columns, rows, error);
     free(reader.first_cluster);
+    arena_free(&reader.arena);
     return lines_check(lines, error) && is_read &&
            (options.cluster == NULL || reader.has_seen_cluster ||
             FAIL(error, ERROR_NOT_FOUND, "it has no job of the cluster '%s'; check --from-cluster",

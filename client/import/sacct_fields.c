@@ -31,6 +31,7 @@ static const char *const titles[SACCT_FIELD_COUNT][2] = {
     [SACCT_GRES] = {"AllocGRES"},
     [SACCT_BILLING] = {"Billing"},
     [SACCT_STATE] = {"State"},
+    [SACCT_NODE_LIST] = {"NodeList"},
 };
 
 const char *sacct_field_title(SacctField field)
@@ -63,8 +64,8 @@ static SacctField kind_of_ignored_column(const char *title)
         "SystemCPU", "TotalCPU",       "UID",      "UserCPU",  "WCKeyID",
     };
     static const char *const words[] = {
-        "Ave",      "BlockID", "FailedNode", "Flags",   "Group",   "Layout", "Max",       "Min",
-        "NodeList", "Reason",  "ReqCPUFreq", "ReqGRES", "ReqTRES", "SLUID",  "TRESUsage",
+        "Ave", "BlockID", "FailedNode", "Flags",   "Group",   "Layout", "Max",
+        "Min", "Reason",  "ReqCPUFreq", "ReqGRES", "ReqTRES", "SLUID",  "TRESUsage",
     };
     if (starts_with_any(title, numbers, COUNT_OF(numbers))) {
         return SACCT_OTHER_NUMBER;

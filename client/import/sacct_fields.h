@@ -9,7 +9,8 @@
 #define SACCT_COMMAND                                                                              \
     "SLURM_TIME_FORMAT=%s sacct -a -X -P --duplicates -S 1970-01-02 -E now -s "                    \
     "CD,CA,F,TO,NF,PR,BF,DL,OOM,RQ,RS -o JobID,JobIDRaw,User,"                                     \
-    "Account,Partition,QOS,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,AllocTRES,State,Cluster"
+    "Account,Partition,QOS,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,AllocTRES,State,"        \
+    "Cluster,NodeList"
 
 /* The error code for a fault in one row that makes the whole file unusable. An error with any other
  * code only skips its row. */
@@ -38,6 +39,7 @@ typedef enum {
     SACCT_GRES,
     SACCT_BILLING,
     SACCT_STATE,
+    SACCT_NODE_LIST,
     SACCT_FIELD_COUNT,
     /* The kinds of column that are not read. */
     SACCT_OTHER_NUMBER, /* empty, or it begins with a digit */

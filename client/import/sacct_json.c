@@ -316,6 +316,7 @@ static void set_fields(JsonReader *reader, SacctFields *fields, const json_t *jo
     set_text(reader, fields, SACCT_PARTITION, text_of(json_object_get(job, "partition")));
     set_text(reader, fields, SACCT_QOS, text_of(json_object_get(job, "qos")));
     set_text(reader, fields, SACCT_STATE, state_of(job));
+    set_text(reader, fields, SACCT_NODE_LIST, text_of(json_object_get(job, "nodes")));
     set_tres(reader, fields, nested_member(job, "tres", "allocated"));
     set_times(reader, fields, json_object_get(job, "time"));
     reader->has[SACCT_PARTITION] = json_object_get(job, "partition") != NULL;
@@ -343,9 +344,9 @@ typedef struct {
 /* Parses the member's value if it is needed, and else skips it. */
 static void read_member(JsonStream *stream, const char *name, WantedMembers *members)
 {
-    static const char *const keys[] = {"account", "array",  "association", "cluster", "errors",
-                                       "het",     "job_id", "partition",   "qos",     "state",
-                                       "time",    "tres",   "user"};
+    static const char *const keys[] = {"account", "array",  "association", "cluster",   "errors",
+                                       "het",     "job_id", "nodes",       "partition", "qos",
+                                       "state",   "time",   "tres",        "user"};
     size_t i = 0;
     while (i < COUNT_OF(keys) && strcmp(name, keys[i]) != 0) {
         i++;

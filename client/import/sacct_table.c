@@ -76,7 +76,7 @@ static bool piece_fits_field(SacctField field, const Piece *piece, bool is_stric
     if (piece->has_line_break) {
         return false;
     }
-    if (field > SACCT_FIELD_COUNT) {
+    if (field > SACCT_FIELD_COUNT || field == SACCT_NODE_LIST) {
         return !is_strict || sacct_field_may_hold(field, piece->text);
     }
     bool is_padded =
@@ -152,7 +152,11 @@ static bool resolve_fields(const AmbiguousRow *row, char *found[SACCT_FIELD_COUN
     bool is_resolved = true;
     for (size_t column = row->layout->columns.count; column-- > 0;) {
         SacctField field = row->layout->columns.items[column].field;
-        if (field < SACCT_FIELD_COUNT && !resolve_column(row, column, &found[field], error)) {
+        if (field == SACCT_NODE_LIST) {
+            /* A run can do without its nodes, so they stay empty if they are in doubt. */
+            resolve_column(row, column, &found[field], &(Error){0});
+        } else if (field < SACCT_FIELD_COUNT &&
+                   !resolve_column(row, column, &found[field], error)) {
             is_resolved = false;
         }
     }

@@ -133,19 +133,25 @@ static int read_row(RowReader *reader, const char *text, int line)
     return line_count;
 }
 
-Sheet sheet_parse(const char *text, char separator, size_t rows_max)
+Sheet sheet_parse_next(SheetCursor *cursor, char separator, size_t rows_max)
 {
     Sheet sheet = {.separator = separator};
     RowReader reader = {.sheet = &sheet};
     open_parser(&reader);
-    for (int line = 1; *text != '\0' && sheet.rows.count < rows_max;) {
-        for (int end = line + read_row(&reader, text, line); line < end; line++) {
-            text = text_after(text, '\n');
+    while (*cursor->text != '\0' && sheet.rows.count < rows_max) {
+        int end = cursor->line + read_row(&reader, cursor->text, cursor->line);
+        for (; cursor->line < end; cursor->line++) {
+            cursor->text = text_after(cursor->text, '\n');
         }
     }
     csv_free(&reader.parser);
     ARRAY_FREE(reader.cells);
     return sheet;
+}
+
+Sheet sheet_parse(const char *text, char separator, size_t rows_max)
+{
+    return sheet_parse_next(&(SheetCursor){text, 1}, separator, rows_max);
 }
 
 void sheet_free(Sheet *sheet)

@@ -34,6 +34,15 @@ char *sheet_read_text(const char *path, int mib_max, Error *error);
 Sheet sheet_parse(const char *text, char separator, size_t rows_max);
 void sheet_free(Sheet *sheet);
 
+/* A place in a text, to parse it a few rows at a time. It begins at line 1. */
+typedef struct {
+    const char *text;
+    int line;
+} SheetCursor;
+
+/* As sheet_parse, and moves the cursor past the rows. There are none only at the end. */
+Sheet sheet_parse_next(SheetCursor *cursor, char separator, size_t rows_max);
+
 static inline const SheetRow *sheet_end(const Sheet *sheet)
 {
     return sheet->rows.items + sheet->rows.count;

@@ -1,5 +1,6 @@
 #include "client/import/spool.h"
 
+#include "client/import/job_sheet.h"
 #include "client/import/sacct_fields.h"
 #include "client/import/swf.h"
 #include "lib/common/calendar.h"
@@ -99,6 +100,10 @@ static bool spool_run(void *context, const RunLine *line, Error *error)
     resizes_note(&writer->spool->resizes, line);
     slurm_billing_note(&writer->spool->billing, run);
     writer->spool->shortened_count += line->is_shortened;
+    writer->spool->startless_count += line->lacks_start;
+    if (line->is_undated) {
+        writer->spool->undated_end = amount_max(writer->spool->undated_end, run->end_time);
+    }
     if (writer->options->partition != NULL) {
         run->partition = (char *)writer->options->partition;
     }
@@ -137,20 +142,29 @@ static void guess_capacities(const SpoolWriter *writer, int64_t stated_cores)
     }
 }
 
-static bool read_runs(SpoolWriter *writer, Lines *lines, Error *error)
+/* Sets `*cores` if the file states them. */
+static bool read_any_format(SpoolWriter *writer, Lines *lines, int64_t *cores, Error *error)
 {
     const HistoryOptions *options = writer->options;
     RunSink sink = {spool_run, writer};
     Spool *spool = writer->spool;
+    if (options->sacct.columns == NULL && lines_look_like_job_sheet(lines)) {
+        JobSheetOptions sheet = {options->sacct.zone, options->origin, &spool->remarks};
+        return job_sheet_read(lines, sheet, sink, error);
+    }
     spool->is_from_sacct = options->sacct.columns != NULL || lines_look_like_sacct(lines);
     if (!spool->is_from_sacct && lines_peek(lines) == NULL) {
         return lines_check(lines, error) && FAIL(error, ERROR_INVALID_ARGUMENT, "it is empty");
     }
+    return spool->is_from_sacct ? sacct_read(lines, options->sacct, sink, error)
+                                : swf_read_history(lines, options->origin, sink, cores, error);
+}
+
+static bool read_runs(SpoolWriter *writer, Lines *lines, Error *error)
+{
+    Spool *spool = writer->spool;
     int64_t cores = 0;
-    bool is_read = spool->is_from_sacct
-                       ? sacct_read(lines, options->sacct, sink, error)
-                       : swf_read_history(lines, options->origin, sink, &cores, error);
-    if (!is_read) {
+    if (!read_any_format(writer, lines, &cores, error)) {
         return false;
     }
     if (spool->run_count == 0 && spool->bad_rows.count > 0) {
@@ -208,6 +222,7 @@ Fairshare__V1__ImportHistoryRequest *spool_read(Spool *spool, size_t position, A
         request->from_cluster = spool->cluster;
     }
     for (size_t i = 0; i < request->n_runs; i++) {
+        past_run_shift(request->runs[i], spool->origin);
         resizes_apply(&spool->resizes, request->runs[i]);
         slurm_billing_complete(&spool->billing, request->runs[i]);
     }
@@ -222,6 +237,7 @@ void spool_free(Spool *spool)
     if (spool->file != NULL) {
         fclose(spool->file);
     }
+    remarks_free(&spool->remarks);
     resizes_free(&spool->resizes);
     slurm_billing_free(&spool->billing);
     ARRAY_FREE(spool->guesses);

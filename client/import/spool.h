@@ -11,13 +11,14 @@
 
 #include "client/import/history_totals.h"
 #include "client/import/past_runs.h"
+#include "client/import/remarks.h"
 #include "client/import/sacct.h"
 #include "client/import/slurm_billing.h"
 #include "proto/codec/arena.h"
 
 typedef struct {
     SacctOptions sacct;
-    int64_t origin;        /* as for swf_read_history */
+    int64_t origin;        /* as for swf_read_history and job_sheet_read */
     const char *partition; /* for all runs, or NULL */
     int64_t daemon_time;   /* runs that end over a day later are skipped; 0 if it is not known */
 } HistoryOptions;
@@ -35,11 +36,18 @@ typedef struct {
     BadRows future_rows;     /* dated after the daemon's time */
     int64_t shortened_count; /* the runs that have RunLine.is_shortened */
     bool is_from_sacct;
+
+    /* Only a table of jobs has these. If it is undated, the caller sets `origin` before it reads a
+     * batch. */
+    Remarks remarks;
+    int64_t startless_count; /* the runs that have RunLine.lacks_start */
+    int64_t undated_end;     /* the last end in the table's own seconds, or 0 if it has dates */
+    int64_t origin;          /* spool_read adds it to all times */
 } Spool;
 
-/* Reads sacct's output or the Standard Workload Format, and counts the skipped rows in `totals`.
- * Bad rows are skipped too, but it fails if there are bad rows and no good run. The path "-" is
- * standard input. Call spool_free even if this fails. */
+/* Reads sacct's output, a table of jobs or the Standard Workload Format, and counts the skipped
+ * rows in `totals`. Bad rows are skipped too, but it fails if there are bad rows and no good run.
+ * The path "-" is standard input. Call spool_free even if this fails. */
 bool spool_fill(Spool *spool, const char *path, const HistoryOptions *options,
                 HistoryTotals *totals, Error *error);
 

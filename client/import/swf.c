@@ -11,9 +11,6 @@
 /* Beyond this, a double does not hold every whole number. */
 #define FIELD_VALUE_MAX 9e15
 
-/* No log is from before 1980, so an earlier time counts from the log's own start. */
-#define EPOCH_TIME_MIN (10 * SECONDS_PER_YEAR)
-
 enum {
     FIELD_DIGITS_MAX = 15,
     STATUS_FIRST_PART = 2,

@@ -116,6 +116,23 @@ bool text_is_json(const char *head)
     return next != '\0' && strchr("\"{}]", next) != NULL;
 }
 
+static bool check_size(size_t size, int mib_max, Error *error)
+{
+    return size <= (size_t)mib_max << 20 ||
+           FAIL(error, ERROR_RESOURCE_EXHAUSTED, "larger than the limit of %d MiB; split it",
+                mib_max);
+}
+
+static bool check_utf8(const char *text, size_t size, Error *error)
+{
+    json_t *checked = strlen(text) == size ? json_string(text) : NULL;
+    bool is_utf8 = checked != NULL;
+    json_decref(checked);
+    return is_utf8 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "it is not UTF-8 text; save it as that, which spreadsheets call CSV UTF-8");
+}
+
 static bool read_utf8_text(char **text, FILE *file, int mib_max, Error *error)
 {
     size_t size_max = (size_t)mib_max << 20;
@@ -124,22 +141,13 @@ static bool read_utf8_text(char **text, FILE *file, int mib_max, Error *error)
     if (ferror(file)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", strerror(errno));
     }
-    if (!file_kind_check(*text, size, error)) {
+    if (!file_kind_check(*text, size, error) || !check_size(size, mib_max, error)) {
         return false;
-    }
-    if (size > size_max) {
-        return FAIL(error, ERROR_RESOURCE_EXHAUSTED, "larger than the limit of %d MiB; split it",
-                    mib_max);
     }
     size_t mark_size = (size_t)(text_after_byte_order_mark(*text) - *text);
     size -= mark_size;
     memmove(*text, *text + mark_size, size + 1);
-    json_t *checked = strlen(*text) == size ? json_string(*text) : NULL;
-    bool is_utf8 = checked != NULL;
-    json_decref(checked);
-    return is_utf8 ||
-           FAIL(error, ERROR_INVALID_ARGUMENT,
-                "it is not UTF-8 text; save it as that, which spreadsheets call CSV UTF-8");
+    return check_utf8(*text, size, error);
 }
 
 char *text_file_read(const char *path, int mib_max, Error *error)
@@ -225,6 +233,29 @@ const char *lines_take_bytes(Lines *lines, size_t *size)
     const char *bytes = lines->unread;
     lines->unread += *size;
     return bytes;
+}
+
+const char *lines_head(const Lines *lines)
+{
+    return lines->unread != NULL && lines->failure.code == ERROR_NONE ? lines->unread : "";
+}
+
+char *lines_take_text(Lines *lines, int mib_max, Error *error)
+{
+    TextBuffer text = {0};
+    text_append(&text, "%s", "");
+    size_t size = 0;
+    for (const char *bytes = lines_take_bytes(lines, &size);
+         size > 0 && text.count <= (size_t)mib_max << 20; bytes = lines_take_bytes(lines, &size)) {
+        ARRAY_RESERVE(text, text.count + size + 1);
+        *(char *)mempcpy(text.items + text.count, bytes, size) = '\0';
+        text.count += size;
+    }
+    if (!lines_check(lines, error) || !check_size(text.count, mib_max, error) ||
+        !check_utf8(text.items, text.count, error)) {
+        ARRAY_FREE(text);
+    }
+    return text.items;
 }
 
 /* Appends unread bytes to the line, until the line or the block ends. */

@@ -30,6 +30,12 @@ void lines_allow_long(Lines *lines);
 
 bool lines_are_json(const Lines *lines);
 
+/* The first 64 KiB of a newly opened file. It is empty if the file is of another kind. */
+const char *lines_head(const Lines *lines);
+
+/* Reads all of a newly opened file, as text_file_read does. */
+char *lines_take_text(Lines *lines, int mib_max, Error *error);
+
 /* Reads the next block of bytes, for a format that does not go by lines. The bytes last until
  * the next call. `*size` is 0 at the end of the file, or on a failure. */
 const char *lines_take_bytes(Lines *lines, size_t *size);

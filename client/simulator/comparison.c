@@ -11,7 +11,7 @@
 #include "client/simulator/child.h"
 #include "lib/engine/commands/engine.h"
 
-/* Memory that a worker shares with its parent. */
+/* Memory that a worker shares with its parent. A MachineUse follows the start times. */
 typedef struct {
     Error error;
     int64_t start_times[];
@@ -60,6 +60,7 @@ bool result_measure(Result *result, ReplaySite site, Error *error)
         return false;
     }
     measure_schedule(result, site.trace, engine);
+    result->use = machine_use_of(site.trace, result->summary.span);
     engine_free(engine);
     return true;
 }
@@ -68,6 +69,7 @@ void result_clear(Result *result)
 {
     summary_free(&result->summary);
     free(result->entitlements.projects);
+    free(result->use);
 }
 
 static void show_progress(const Pool *pool)
@@ -88,7 +90,16 @@ static size_t cpu_count(void)
 
 static size_t output_size(const Pool *pool)
 {
-    return sizeof(WorkerOutput) + pool->trace->jobs.count * sizeof(int64_t);
+    return sizeof(WorkerOutput) + pool->trace->jobs.count * sizeof(int64_t) +
+           machine_use_size(pool->trace);
+}
+
+/* Where the worker's use of the machine goes, or NULL if that is not measured. The jobs before a
+ * history's window have no known nodes. */
+static void *use_in_output(const Pool *pool, WorkerOutput *output)
+{
+    bool is_measured = pool->trace->machine != NULL && pool->site.recorded == NULL;
+    return is_measured ? &output->start_times[pool->trace->jobs.count] : NULL;
 }
 
 static void note_failure(Pool *pool, size_t variant_position, const Error *cause)
@@ -112,6 +123,11 @@ static _Noreturn void run_worker(const Pool *pool, Worker worker, pid_t parent)
     }
     for (size_t i = 0; i < pool->trace->jobs.count; i++) {
         worker.output->start_times[i] = pool->trace->jobs.items[i].start_time;
+    }
+    void *use = use_in_output(pool, worker.output);
+    if (use != NULL) {
+        Span span = summary_of(pool->trace).span;
+        memcpy(use, machine_use_of(pool->trace, span), machine_use_size(pool->trace));
     }
     _exit(EXIT_SUCCESS);
 }
@@ -145,7 +161,13 @@ static void read_worker_output(Pool *pool, Worker worker, int status)
         for (size_t i = 0; i < pool->trace->jobs.count; i++) {
             trace_set_start(pool->trace, i, output->start_times[i]);
         }
-        measure_schedule(&pool->results[worker.variant_position], pool->trace, pool->share_tree);
+        Result *result = &pool->results[worker.variant_position];
+        measure_schedule(result, pool->trace, pool->share_tree);
+        const void *use = use_in_output(pool, output);
+        if (use != NULL) {
+            size_t size = machine_use_size(pool->trace);
+            result->use = memcpy(memory_new(1, size), use, size);
+        }
         pool->ended_count++;
         show_progress(pool);
         return;

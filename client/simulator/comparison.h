@@ -1,12 +1,13 @@
 /* Replays one workload under several variants, and measures each schedule.
  *
  * comparison_run replays each variant in a worker process, as many at a time as there are CPUs. A
- * worker returns only its start times, and the parent process measures them. All workers end before
- * the call returns, or when the parent dies. result_measure gives the same figures for a single
- * replay. */
+ * worker returns only its start times and its use of the machine, and the parent measures the rest.
+ * All workers end before the call returns, or when the parent dies. result_measure gives the same
+ * figures for a single replay. */
 #pragma once
 
 #include "client/simulator/entitlement.h"
+#include "client/simulator/machine_use.h"
 #include "client/simulator/replay.h"
 #include "client/simulator/summary.h"
 #include "client/simulator/variant.h"
@@ -21,6 +22,7 @@ typedef struct {
     Summary summary;
     Entitlements entitlements;
     Load load;
+    MachineUse *use; /* NULL for a pool of only cores, and for a history */
 } Result;
 
 /* Sets the figures from the schedule of the site's trace. Call result_clear if it succeeds. */

@@ -1,5 +1,7 @@
 #include "client/simulator/history.h"
 
+#include <fairshare/v1/nodes.pb-c.h>
+
 #include "lib/common/name.h"
 #include "lib/config/config.h"
 #include "lib/engine/commands/classes.h"
@@ -94,6 +96,9 @@ static const RunRecord *make_run_record(const Reader *reader, const Fairshare__V
         .ending = ending_event_of(job, index),
         .start_time = start_time,
         .width = billing_width(weights, request.billing_rate, job_class->spec.charge_factor, &size),
+        .nodes = job->runs[index]->nodes[0] != '\0'
+                     ? arena_copy_text(arena, job->runs[index]->nodes)
+                     : "",
         .max_value = job_class->spec.max_value,
         .request = request,
     };
@@ -115,13 +120,14 @@ static void count_run(Reader *reader, const TraceJob *run, const Fairshare__V1__
 
 /* The trace takes ownership of the value and the duration of `expected`. */
 static void add_runs(Reader *reader, const Fairshare__V1__Job *job, const JobClass *job_class,
-                     const JobEdit *expected)
+                     const JobEdit *expected, const JobDetails *details)
 {
     TraceJob run = {
         .submit_time = job->submit_time,
         .time_limit = job->time_limit,
         .cores = job->size->cores,
         .user = trace_ensure_user(reader->trace, job->project, job->user),
+        .details = details,
         .value = expected->value,
         .duration = expected->duration,
     };
@@ -137,6 +143,45 @@ static void add_runs(Reader *reader, const Fairshare__V1__Job *job, const JobCla
     }
 }
 
+/* The caller frees the result. */
+static char *join_with_commas(char *const *items, size_t count)
+{
+    TextBuffer list = {0};
+    text_append(&list, "%s", "");
+    for (size_t i = 0; i < count; i++) {
+        text_append(&list, "%s%s", i > 0 ? "," : "", items[i]);
+    }
+    return list.items;
+}
+
+/* Whether the partition as it is now could run the job. Sets `*details` if the trace has a
+ * machine. */
+static bool admit_job(const Reader *reader, const Fairshare__V1__Job *job, JobDetails **details)
+{
+    Trace *trace = reader->trace;
+    Resources size = recorded_resources(job->size);
+    if (trace->machine == NULL) {
+        Resources capacity =
+            partition_configured(partition_next(engine_site(reader->engine), NULL));
+        return resources_fit(&size, &capacity);
+    }
+    Requirements wanted = {.resources = named_amounts_read(job->size->named, job->size->n_named)};
+    char *features = NULL;
+    const Fairshare__V1__Constraints *constraints = job->constraints;
+    if (constraints != NULL) {
+        features = join_with_commas(constraints->features, constraints->n_features);
+        wanted = (Requirements){wanted.resources, features, constraints->nodes,
+                                constraints->excluded_nodes, constraints->exclusive};
+    }
+    *details = arena_new(&trace->records, 1, sizeof(**details));
+    Error unused;
+    bool fits = size.of[RESOURCE_CORES] <= trace->cores &&
+                machine_admit(trace->machine, NULL, size, &wanted, &(*details)->demand, &unused);
+    resource_list_free(&wanted.resources);
+    free(features);
+    return fits;
+}
+
 /* Adds one job to the trace for each run. Call it for the jobs in order of arrival. */
 static bool add_job(Reader *reader, const Fairshare__V1__Job *job)
 {
@@ -146,9 +191,8 @@ static bool add_job(Reader *reader, const Fairshare__V1__Job *job)
         reader->history->counts.never_started += is_counted;
         return true;
     }
-    Resources size = recorded_resources(job->size);
-    Resources capacity = partition_configured(partition_next(engine_site(reader->engine), NULL));
-    if (!resources_fit(&size, &capacity)) {
+    JobDetails *details = NULL;
+    if (!admit_job(reader, job, &details)) {
         reader->history->counts.too_large += is_counted;
         return true;
     }
@@ -159,7 +203,7 @@ static bool add_job(Reader *reader, const Fairshare__V1__Job *job)
         free(expected.duration);
         return false;
     }
-    add_runs(reader, job, job_class, &expected);
+    add_runs(reader, job, job_class, &expected, details);
     return true;
 }
 
@@ -226,6 +270,72 @@ static bool fetch_site(const Reader *reader, const char *partition)
     site->classes = call_and_keep(reader, &classes.base);
     site->shares = site->classes != NULL ? call_and_keep(reader, &shares.base) : NULL;
     return site->shares != NULL;
+}
+
+/* Nodes that are draining or down today are replayed as up. */
+static bool fetch_nodes(const Reader *reader, NodeTable *table)
+{
+    Fairshare__V1__ListNodesRequest request = FAIRSHARE__V1__LIST_NODES_REQUEST__INIT;
+    request.partition = reader->history->site.partition->name;
+    const Fairshare__V1__ListNodesResponse *list = call_and_keep(reader, &request.base);
+    for (size_t i = 0; list != NULL && i < list->n_groups; i++) {
+        const Fairshare__V1__NodeGroup *group = list->groups[i];
+        ResourceSet capacity = resources_message_read(group->capacity);
+        char *features = join_with_commas(group->features, group->n_features);
+        NodeEdit row = {.names = group->names,
+                        .resources = capacity.named,
+                        .features = arena_copy_text(&table->arena, features),
+                        .weight = amount_given(group->weight)};
+        free(features);
+        for (Resource resource = RESOURCE_CORES; resource < RESOURCE_NODES; resource++) {
+            row.capacity[resource] = amount_given(capacity.size.of[resource]);
+        }
+        ARRAY_PUSH(table->rows, row);
+    }
+    return list != NULL &&
+           (list->n_groups > 0 ||
+            FAIL(reader->error, ERROR_FAILED_PRECONDITION,
+                 "partition '%s' has no nodes to replay on; add some", request.partition));
+}
+
+/* A daemon that lacks the method has no such resources. */
+static bool fetch_cluster_resources(const Reader *reader, ResourceList *pooled)
+{
+    Fairshare__V1__ListClustersRequest request = FAIRSHARE__V1__LIST_CLUSTERS_REQUEST__INIT;
+    const Fairshare__V1__ListClustersResponse *list = call_and_keep(reader, &request.base);
+    for (size_t i = 0; list != NULL && i < list->n_clusters; i++) {
+        const Fairshare__V1__ClusterResources *cluster = list->clusters[i];
+        if (strcmp(cluster->name, reader->history->site.partition->cluster) == 0) {
+            *pooled = named_amounts_read(cluster->resources, cluster->n_resources);
+        }
+    }
+    return list != NULL || reader->error->code == ERROR_UNIMPLEMENTED;
+}
+
+/* A pool's named resources count as the cluster's, and its GPUs as of one type. */
+static bool fetch_machine(const Reader *reader)
+{
+    RecordedSite *site = &reader->history->site;
+    const Fairshare__V1__Partition *partition = site->partition;
+    ReplayMachine *machine = &reader->history->machine;
+    if (!fetch_cluster_resources(reader, &machine->pooled) ||
+        (partition->has_nodes && !fetch_nodes(reader, &machine->nodes))) {
+        return false;
+    }
+    for (size_t i = 0; !partition->has_nodes && i < partition->capacity->n_named; i++) {
+        const Fairshare__V1__NamedAmount *named = partition->capacity->named[i];
+        resource_list_add(&machine->pooled, named->name,
+                          resource_name_is_gpu(named->name) ? 0 : named->amount);
+    }
+    bool is_needed = partition->has_nodes || machine->pooled.count > 0;
+    site->keeps_bills = is_needed || partition->weights->n_named > 0;
+    if (!is_needed) {
+        return true;
+    }
+    machine->pool =
+        partition->has_nodes ? (Resources){{0}} : recorded_resources(partition->capacity);
+    reader->trace->machine = machine;
+    return machine_prepare(machine, partition->name, reader->error);
 }
 
 static bool apply_setting(const Reader *reader, SettingEdit edit)
@@ -340,8 +450,8 @@ bool history_fetch(History *history, Fairshare *client, HistoryQuery query, Trac
                    Error *error)
 {
     Reader reader = {history, client, query.window, trace, .error = error};
-    if (!fetch_site(&reader, query.partition) || !fetch_site_settings(&reader) ||
-        !fetch_partition_settings(&reader)) {
+    if (!fetch_site(&reader, query.partition) || !fetch_machine(&reader) ||
+        !fetch_site_settings(&reader) || !fetch_partition_settings(&reader)) {
         return false;
     }
     trace->cores = history->site.partition->capacity->cores;
@@ -361,5 +471,6 @@ void history_free(History *history)
     }
     ARRAY_FREE(history->responses);
     ARRAY_FREE(history->site.removed_classes);
+    replay_machine_free(&history->machine);
     overrides_clear(&history->settings);
 }

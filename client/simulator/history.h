@@ -1,9 +1,9 @@
 /* Reads the past of one partition from a running daemon, so that `fsctl compare` can replay it.
  * It changes nothing in the daemon.
  *
- * history_fetch reads the partition, the classes, the share tree and the settings, and then the
- * jobs. The window is the time from --since to --until. The trace gets one job for each run, from
- * three periods:
+ * history_fetch reads the partition with its nodes, the classes, the share tree and the settings,
+ * and then the jobs. The window is the time from --since to --until. The trace gets one job for
+ * each run, from three periods:
  *
  *     before the window   90 days of jobs, which set the fairshare values that it begins with
  *     in the window       the jobs that are measured
@@ -31,7 +31,8 @@ typedef struct {
 /* Empty when zeroed. */
 typedef struct {
     RecordedSite site;
-    Overrides settings; /* in force for the partition */
+    ReplayMachine machine; /* used only if the partition has nodes or named resources */
+    Overrides settings;    /* in force for the partition */
     HistoryCounts counts;
     FairshareStatus status;              /* of the latest call */
     ARRAY(ProtobufCMessage *) responses; /* `site` borrows from these */

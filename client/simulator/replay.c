@@ -27,7 +27,7 @@ typedef struct {
     TimedJobs submissions; /* the latest first */
     TimedJobs timers;      /* latest first: a recorded start, or NO_JOB to only plan */
     TimedJobs ends;        /* a binary heap */
-    JobPositions starts;
+    PlannedStarts starts;
     size_t started_count;
 } Replay;
 
@@ -138,17 +138,16 @@ static void end_run(const Replay *replay, size_t position)
 static bool start_planned_jobs(Replay *replay, int64_t now, Error *error)
 {
     replay->starts.count = 0;
-    if (!replay->scheduler->plan(replay->scheduler, &replay->starts, error)) {
-        return false;
-    }
+    bool is_planned = replay->scheduler->plan(replay->scheduler, &replay->starts, error);
     for (size_t i = 0; i < replay->starts.count; i++) {
-        size_t waiting_run = replay->starts.items[i];
+        size_t waiting_run = replay->starts.items[i].position;
         while (replay->trace->jobs.items[waiting_run].start_time != TIME_NEVER) {
             waiting_run++;
         }
+        replay->trace->jobs.items[waiting_run].placement = replay->starts.items[i].placement;
         start_run(replay, waiting_run, now);
     }
-    return true;
+    return is_planned;
 }
 
 static bool replay_second(Replay *replay, int64_t now, Error *error)

@@ -1,7 +1,8 @@
 /* The files that a replay or a comparison reads, and the file of jobs that a replay writes.
  *
  * The caller sets the paths and options of a ReplayInput, and reads the files into it with
- * trace.h, site_file.h and values_file.h. replay_input_site then gives the site to simulate.
+ * node_table.h, trace.h, site_file.h and values_file.h. replay_input_site then gives the site to
+ * simulate.
  *
  * For --jobs-out, call jobs_file_check before the replay, which may be long, and jobs_file_write
  * after it. */
@@ -13,9 +14,11 @@ typedef struct {
     const char *trace_path; /* each path is NULL unless given */
     const char *site_path;
     const char *values_path;
-    OptionalAmount cores;
-    Overrides settings; /* from --set */
+    const char *nodes_path;
+    bool has_capacity_options; /* --cores or --resource, which are in `machine` */
+    Overrides settings;        /* from --set */
 
+    ReplayMachine machine;
     Trace trace;
     SiteFile site_file;
 } ReplayInput;
@@ -29,5 +32,6 @@ void replay_input_free(ReplayInput *input);
  * is. */
 bool jobs_file_check(const char *path, const ReplayInput *input, Error *error);
 
-/* Writes the schedule as CSV, in the order of the trace: job_id,submit,start,end,cores. */
+/* Writes the schedule as CSV, in the order of the trace: job_id,submit,start,end,cores. On
+ * nodes, a last column has their host list. */
 bool jobs_file_write(const char *path, const Trace *trace, Error *error);

@@ -9,7 +9,12 @@
 #include "client/simulator/site.h"
 #include "lib/engine/commands/events.h"
 
-typedef ARRAY(size_t) JobPositions;
+typedef struct {
+    size_t position;      /* of the job's first run */
+    Placement *placement; /* as in TraceJob; the caller takes it over */
+} PlannedStart;
+
+typedef ARRAY(PlannedStart) PlannedStarts;
 
 typedef struct Scheduler {
     /* `advance` and `report` return no error, so that they can be pipelined. The next `plan`
@@ -17,8 +22,8 @@ typedef struct Scheduler {
     void (*advance)(struct Scheduler *self, int64_t trace_time);
     void (*report)(struct Scheduler *self, EventKind kind, size_t position);
 
-    /* Appends the jobs that are to start now, each as the position of its first run. */
-    bool (*plan)(struct Scheduler *self, JobPositions *starts, Error *error);
+    /* Appends the jobs that are to start now. */
+    bool (*plan)(struct Scheduler *self, PlannedStarts *starts, Error *error);
     void (*free)(struct Scheduler *self);
 
     /* Called only if the site has awards. `close_month` adds its closing to `months`.

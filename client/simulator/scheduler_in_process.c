@@ -12,8 +12,8 @@ typedef struct {
     int64_t epoch;
     Engine *engine;
     Partition *partition;
-    JobPositions to_forecast; /* submitted since the last plan */
-    Error failure;            /* of the first event that was refused */
+    ARRAY(size_t) to_forecast; /* submitted since the last plan */
+    Error failure;             /* of the first event that was refused */
 } InProcess;
 
 static void advance_clock(Scheduler *scheduler, int64_t trace_time)
@@ -30,43 +30,59 @@ static void report_event(Scheduler *scheduler, EventKind kind, size_t position)
     JobEvent event;
     trace_job_event(&trace->jobs.items[position], kind, id.text, self->epoch, &event);
     event.cluster = self->partition->cluster;
+    Placement *placement = placement_copy_to(engine_site(self->engine), event.placement);
+    event.placement = placement;
     EventResult result;
     if (self->failure.code == ERROR_NONE) {
         event_apply(self->engine, &event, NULL, &result, &self->failure);
     }
+    placement_free(placement);
     engine_clear_changes(self->engine);
     if (kind == EVENT_SUBMIT && forecast_check_is_sampled(self->site.forecasts, position)) {
         ARRAY_PUSH(self->to_forecast, position);
     }
 }
 
-static void list_starts(InProcess *self, JobPositions *starts)
+static bool may_start_any(const Partition *whole)
 {
+    const Partition *partition = whole->first_planned;
+    while (partition != NULL && !plan_may_start_any(partition)) {
+        partition = partition->next_planned;
+    }
+    return partition != NULL;
+}
+
+/* One partition has all the nodes, so all are planned together. */
+static void list_starts(InProcess *self, PlannedStarts *starts)
+{
+    const ReplayMachine *machine = self->site.trace->machine;
+    const Site *model = machine != NULL ? engine_site(machine->model) : NULL;
     Decision decision;
     engine_refresh(self->engine);
-    if (!plan_may_start_any(self->partition)) {
+    if (!may_start_any(self->partition)) {
         return;
     }
-    plan_begin(engine_planner(self->engine), engine_site(self->engine), self->partition,
-               PLAN_OFFERS);
+    plan_begin_together(engine_planner(self->engine), engine_site(self->engine), self->partition);
     while (plan_next(engine_planner(self->engine), &decision)) {
         if (decision.action != ACTION_RESERVED) {
-            ARRAY_PUSH(*starts, strtoull(decision.job->id, NULL, 10));
+            PlannedStart start = {strtoull(decision.job->id, NULL, 10),
+                                  placement_copy_to(model, decision.placement)};
+            ARRAY_PUSH(*starts, start);
         }
     }
 }
 
-static bool is_listed(const JobPositions *positions, size_t position)
+static bool is_listed(const PlannedStarts *starts, size_t position)
 {
-    for (size_t i = 0; i < positions->count; i++) {
-        if (positions->items[i] == position) {
+    for (size_t i = 0; i < starts->count; i++) {
+        if (starts->items[i].position == position) {
             return true;
         }
     }
     return false;
 }
 
-static bool forecast_new_jobs(InProcess *self, const JobPositions *starts, Error *error)
+static bool forecast_new_jobs(InProcess *self, const PlannedStarts *starts, Error *error)
 {
     bool is_ok = true;
     for (size_t i = 0; is_ok && i < self->to_forecast.count; i++) {
@@ -80,7 +96,7 @@ static bool forecast_new_jobs(InProcess *self, const JobPositions *starts, Error
     return is_ok;
 }
 
-static bool plan_starts(Scheduler *scheduler, JobPositions *starts, Error *error)
+static bool plan_starts(Scheduler *scheduler, PlannedStarts *starts, Error *error)
 {
     InProcess *self = (InProcess *)scheduler;
     if (!error_check(&self->failure, error)) {

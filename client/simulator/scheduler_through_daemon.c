@@ -7,6 +7,7 @@
 #include "client/simulator/scheduler.h"
 
 #include <errno.h>
+#include <fairshare/v1/nodes.pb-c.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <inttypes.h>
@@ -188,7 +189,8 @@ static void private_daemon_stop(PrivateDaemon *daemon)
 /* ---- The scheduler ---- */
 
 enum {
-    BATCH_EVENTS = 1000
+    BATCH_EVENTS = 1000,
+    BATCH_SIZE_MAX = 1 << 20, /* of the messages in memory, which are larger than when packed */
 };
 
 /* Requests are pipelined. Their replies are read at the next call that needs an answer. */
@@ -245,14 +247,69 @@ static void advance_clock(Scheduler *scheduler, int64_t trace_time)
     send_request(self, &request);
 }
 
+static char **split_at_commas(Arena *arena, const char *list, size_t *count)
+{
+    ARRAY(char *) items = {0};
+    for (char *rest = arena_copy_text(arena, list); text_is_given(rest);) {
+        ARRAY_PUSH(items, strsep(&rest, ","));
+    }
+    *count = items.count;
+    return arena_take_pointers(arena, items.items, items.count);
+}
+
+static Fairshare__V1__Constraints *constraints_to_message(Arena *arena, const JobEdit *edit)
+{
+    Fairshare__V1__Constraints *message = ARENA_MESSAGE(arena, constraints);
+    message->features = split_at_commas(arena, edit->features, &message->n_features);
+    message->nodes = arena_copy_text(arena, edit->nodes);
+    message->excluded_nodes = arena_copy_text(arena, edit->excluded_nodes);
+    if (edit->exclusive.given) {
+        message->optional_exclusive_case = FAIRSHARE__V1__CONSTRAINTS__OPTIONAL_EXCLUSIVE_EXCLUSIVE;
+        message->exclusive = true;
+    }
+    return message;
+}
+
+static Fairshare__V1__StartEvent *start_to_message(Arena *arena, const Placement *placement)
+{
+    Fairshare__V1__StartEvent *start = ARENA_MESSAGE(arena, start_event);
+    if (placement == NULL) {
+        return start;
+    }
+    start->placement = arena_new(arena, placement->nodes.count, sizeof(*start->placement));
+    ARRAY_FOREACH(const PlacedNode, placed, placement->nodes) {
+        const ResourceSet *set = placement_set(placement, placed);
+        Fairshare__V1__PlacedNode *message = ARENA_MESSAGE(arena, placed_node);
+        message->node = placed->node->entity.name;
+        message->size = resources_message_new(arena, &set->size, &set->named);
+        start->placement[start->n_placement++] = message;
+    }
+    return start;
+}
+
+static Resources given_amounts(const OptionalAmount amounts[RESOURCE_COUNT])
+{
+    Resources size;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        size.of[i] = amount_or(amounts[i], 0);
+    }
+    return size;
+}
+
 static Fairshare__V1__SubmitEvent *submit_to_message(Arena *arena, const JobEvent *event)
 {
     const JobEdit *edit = &event->edit;
     Fairshare__V1__SubmitEvent *submit = ARENA_MESSAGE(arena, submit_event);
     submit->project = (char *)event->project;
     submit->user = (char *)event->user;
-    submit->size = ARENA_MESSAGE(arena, resources);
-    submit->size->cores = edit->size[RESOURCE_CORES].value;
+    submit->partition = edit->partition != NULL ? (char *)edit->partition : submit->partition;
+    Resources size = given_amounts(edit->size);
+    submit->size = resources_message_new(arena, &size, &edit->resources);
+    submit->constraints = edit->features != NULL ? constraints_to_message(arena, edit) : NULL;
+    if (edit->priority.given) {
+        submit->optional_priority_case = FAIRSHARE__V1__SUBMIT_EVENT__OPTIONAL_PRIORITY_PRIORITY;
+        submit->priority = (int32_t)edit->priority.value;
+    }
     submit->time_limit = edit->time_limit.value;
     if (edit->billing_rate.given) {
         Width width = {(Wide)edit->billing_rate.value};
@@ -272,12 +329,13 @@ static Fairshare__V1__JobEvent *event_to_message(Arena *arena, const JobEvent *e
 {
     Fairshare__V1__JobEvent *message = ARENA_MESSAGE(arena, job_event);
     message->id = arena_copy_text(arena, event->id);
+    message->already_accepted = event->is_already_accepted;
     if (event->kind == EVENT_SUBMIT) {
         message->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT;
         message->submit = submit_to_message(arena, event);
     } else if (event->kind == EVENT_START) {
         message->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_START;
-        message->start = ARENA_MESSAGE(arena, start_event);
+        message->start = start_to_message(arena, event->placement);
     } else {
         message->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_FINISH;
         message->finish = ARENA_MESSAGE(arena, finish_event);
@@ -293,7 +351,7 @@ static void report_event(Scheduler *scheduler, EventKind kind, size_t position)
     JobEvent event;
     trace_job_event(&trace->jobs.items[position], kind, id.text, replay_epoch(self->site), &event);
     self->events[self->event_count++] = event_to_message(&self->arena, &event);
-    if (self->event_count == BATCH_EVENTS) {
+    if (self->event_count == BATCH_EVENTS || self->arena.allocated > BATCH_SIZE_MAX) {
         send_events(self);
     }
 }
@@ -332,17 +390,54 @@ static const void *call_daemon(ThroughDaemon *self, const ProtobufCMessage *requ
     return error_check(&self->failure, error) ? self->response : NULL;
 }
 
-static bool plan_starts(Scheduler *scheduler, JobPositions *starts, Error *error)
+static Placement *placement_of(const ReplayMachine *machine, const Fairshare__V1__QueuedJob *job)
+{
+    if (job->n_placement + job->n_pooled == 0) {
+        return NULL;
+    }
+    Placement *placement = memory_new(1, sizeof(*placement));
+    placement->pooled = named_amounts_read(job->pooled, job->n_pooled);
+    for (size_t i = 0; i < job->n_placement; i++) {
+        ResourceSet set = resources_message_read(job->placement[i]->size);
+        set.size.of[RESOURCE_NODES] = 1;
+        PlacedNode placed = {name_find(&machine->whole->cluster->nodes, job->placement[i]->node),
+                             placement_add_set(placement, set)};
+        ARRAY_PUSH(placement->nodes, placed);
+    }
+    return placement;
+}
+
+static bool plan_partition(ThroughDaemon *self, const char *name, PlannedStarts *starts,
+                           Error *error)
 {
     Fairshare__V1__GetPlanRequest request = FAIRSHARE__V1__GET_PLAN_REQUEST__INIT;
-    const Fairshare__V1__GetPlanResponse *response =
-        call_daemon((ThroughDaemon *)scheduler, &request.base, error);
+    request.partition = (char *)name;
+    const Fairshare__V1__GetPlanResponse *response = call_daemon(self, &request.base, error);
     for (size_t i = 0; response != NULL && i < response->plan->n_jobs; i++) {
-        if (response->plan->jobs[i]->action != FAIRSHARE__V1__ACTION__ACTION_RESERVED) {
-            ARRAY_PUSH(*starts, strtoull(response->plan->jobs[i]->id, NULL, 10));
+        const Fairshare__V1__QueuedJob *job = response->plan->jobs[i];
+        if (job->action != FAIRSHARE__V1__ACTION__ACTION_RESERVED) {
+            PlannedStart start = {strtoull(job->id, NULL, 10),
+                                  placement_of(self->site.trace->machine, job)};
+            ARRAY_PUSH(*starts, start);
         }
     }
     return response != NULL;
+}
+
+/* Nothing changes between the calls, so the partitions' plans are parts of one. */
+static bool plan_starts(Scheduler *scheduler, PlannedStarts *starts, Error *error)
+{
+    ThroughDaemon *self = (ThroughDaemon *)scheduler;
+    const ReplayMachine *machine = self->site.trace->machine;
+    if (machine == NULL) {
+        return plan_partition(self, REPLAY_PARTITION, starts, error);
+    }
+    REGISTRY_FOREACH(const Entity, partition, &engine_site(machine->model)->partitions) {
+        if (!plan_partition(self, partition->name, starts, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool close_month(Scheduler *scheduler, Months *months, Error *error)
@@ -382,17 +477,85 @@ static void free_scheduler(Scheduler *scheduler)
     free(self);
 }
 
-static void add_partition(ThroughDaemon *self)
+/* An amount of 0 is left out. */
+static Fairshare__V1__ResourcesEdit *capacity_to_message(Arena *arena, Resources size)
+{
+    Fairshare__V1__ResourcesEdit *edit = ARENA_MESSAGE(arena, resources_edit);
+    if (size.of[RESOURCE_CORES] > 0) {
+        edit->optional_cores_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_CORES_CORES;
+        edit->cores = size.of[RESOURCE_CORES];
+    }
+    if (size.of[RESOURCE_GPUS] > 0) {
+        edit->optional_gpus_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_GPUS_GPUS;
+        edit->gpus = size.of[RESOURCE_GPUS];
+    }
+    if (size.of[RESOURCE_MEMORY] > 0) {
+        edit->optional_memory_mib_case =
+            FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_MEMORY_MIB_MEMORY_MIB;
+        edit->memory_mib = size.of[RESOURCE_MEMORY];
+    }
+    if (size.of[RESOURCE_NODES] > 0) {
+        edit->optional_nodes_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_NODES_NODES;
+        edit->nodes = size.of[RESOURCE_NODES];
+    }
+    return edit;
+}
+
+static void add_partition(ThroughDaemon *self, const char *name)
 {
     Arena *arena = &self->arena;
     Fairshare__V1__AddPartitionRequest *request = ARENA_MESSAGE(arena, add_partition_request);
-    request->name = arena_copy_text(arena, REPLAY_PARTITION);
+    request->name = arena_copy_text(arena, name);
     request->edit = ARENA_MESSAGE(arena, partition_edit);
-    Fairshare__V1__ResourcesEdit *capacity = ARENA_MESSAGE(arena, resources_edit);
-    capacity->optional_cores_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_CORES_CORES;
-    capacity->cores = self->site.trace->cores;
-    request->edit->capacity = capacity;
+    request->edit->capacity = capacity_to_message(arena, replay_pool(self->site.trace));
     send_request(self, request);
+}
+
+static Fairshare__V1__NodeEdit *nodes_to_message(Arena *arena, const NodeEdit *row)
+{
+    Fairshare__V1__NodeEdit *edit = ARENA_MESSAGE(arena, node_edit);
+    edit->names = arena_copy_text(arena, row->names);
+    edit->capacity = capacity_to_message(arena, given_amounts(row->capacity));
+    edit->capacity->named = named_amounts_new(arena, &row->resources, &edit->capacity->n_named);
+    edit->features = split_at_commas(arena, row->features, &edit->n_features);
+    edit->optional_weight_case = FAIRSHARE__V1__NODE_EDIT__OPTIONAL_WEIGHT_WEIGHT;
+    edit->weight = amount_or(row->weight, 0);
+    edit->partitions = (char **)row->partitions;
+    edit->n_partitions = row->partition_count;
+    return edit;
+}
+
+static void add_nodes(ThroughDaemon *self, const NodeTable *table)
+{
+    Fairshare__V1__NodeEdit *batch[BATCH_EVENTS];
+    Fairshare__V1__SetNodesRequest request = FAIRSHARE__V1__SET_NODES_REQUEST__INIT;
+    request.nodes = batch;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        batch[request.n_nodes++] = nodes_to_message(&self->arena, &table->rows.items[i]);
+        if (i + 1 == table->rows.count || request.n_nodes == BATCH_EVENTS ||
+            self->arena.allocated > BATCH_SIZE_MAX) {
+            send_request(self, &request);
+            request.n_nodes = 0;
+            arena_reset(&self->arena);
+        }
+    }
+}
+
+static void add_machine(ThroughDaemon *self, const ReplayMachine *machine)
+{
+    if (machine == NULL) {
+        add_partition(self, REPLAY_PARTITION);
+        return;
+    }
+    REGISTRY_FOREACH(const Entity, partition, &engine_site(machine->model)->partitions) {
+        add_partition(self, partition->name);
+    }
+    add_nodes(self, &machine->nodes);
+    if (machine->pooled.count > 0) {
+        Fairshare__V1__ChangeClusterRequest request = FAIRSHARE__V1__CHANGE_CLUSTER_REQUEST__INIT;
+        request.resources = named_amounts_new(&self->arena, &machine->pooled, &request.n_resources);
+        send_request(self, &request);
+    }
 }
 
 static void add_project(ThroughDaemon *self, const TraceProject *project)
@@ -425,7 +588,7 @@ Scheduler *scheduler_through_daemon(ReplaySite site, Error *error)
     bool is_ready =
         private_daemon_start(&self->daemon, site.settings, replay_start_time(site), error);
     if (is_ready) {
-        add_partition(self);
+        add_machine(self, site.trace->machine);
         REGISTRY_FOREACH(const TraceProject, project, &site.trace->projects) {
             if (!site_file_has_project(site.file, project)) {
                 add_project(self, project);

@@ -16,14 +16,18 @@ Resources recorded_resources(const Fairshare__V1__Resources *message)
     return (Resources){{message->cores, message->gpus, message->memory_mib, message->nodes}};
 }
 
-static bool add_partition(Engine *engine, const Fairshare__V1__Partition *partition, Error *error)
+static bool add_partition(Engine *engine, const RecordedSite *site, Error *error)
 {
+    const Fairshare__V1__Partition *partition = site->partition;
     const Fairshare__V1__Weights *weights = partition->weights;
-    PartitionEdit edit = {
-        .weights = {weights->core, weights->gpu, weights->memory_gib, weights->node},
-        .combine_weights = weights->combine};
+    PartitionEdit edit = {0};
+    if (!site->keeps_bills) {
+        edit = (PartitionEdit){
+            .weights = {weights->core, weights->gpu, weights->memory_gib, weights->node},
+            .combine_weights = weights->combine};
+    }
     Resources capacity = recorded_resources(partition->capacity);
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
+    for (int i = 0; !partition->has_nodes && i < RESOURCE_COUNT; i++) {
         edit.capacity[i] = amount_given(capacity.of[i]);
     }
     return partition_add(engine, partition->name, (PartitionLocation){0}, &edit, error) != NULL;
@@ -63,7 +67,7 @@ static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error
 
 bool recorded_site_fill(const RecordedSite *site, Engine *engine, Error *error)
 {
-    bool is_filled = add_partition(engine, site->partition, error);
+    bool is_filled = add_partition(engine, site, error);
     for (size_t i = 0; is_filled && i < site->classes->n_classes; i++) {
         is_filled = add_class(engine, site->classes->classes[i], error);
     }
@@ -133,17 +137,32 @@ static bool add_projects(Engine *engine, ReplaySite site, Error *error)
     return site.file == NULL || site_engine_enter_awards(engine, site.file, error);
 }
 
+Resources replay_pool(const Trace *trace)
+{
+    Resources pool = trace->machine != NULL ? trace->machine->pool : (Resources){{0}};
+    pool.of[RESOURCE_CORES] = machine_has_nodes(trace->machine) ? 0 : trace->cores;
+    return pool;
+}
+
+static bool add_whole_partition(Engine *engine, const Trace *trace, Error *error)
+{
+    Resources pool = replay_pool(trace);
+    PartitionEdit edit = {0};
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        edit.capacity[i] = (OptionalAmount){pool.of[i] > 0, pool.of[i]};
+    }
+    return partition_add(engine, REPLAY_PARTITION, (PartitionLocation){0}, &edit, error) != NULL;
+}
+
 Engine *site_engine_create(ReplaySite site, Error *error)
 {
     Engine *engine = engine_create(replay_start_time(site));
     engine_add_defaults(engine);
-    PartitionEdit edit = {.capacity[RESOURCE_CORES] = amount_given(site.trace->cores)};
-    bool has_partition =
-        site.recorded != NULL
-            ? recorded_site_fill(site.recorded, engine, error)
-            : partition_add(engine, REPLAY_PARTITION, (PartitionLocation){0}, &edit, error) != NULL;
-    if (!has_partition || !apply_settings(engine, site.settings, error) ||
-        !add_projects(engine, site, error)) {
+    const ReplayMachine *machine = site.trace->machine;
+    bool has_partition = site.recorded != NULL ? recorded_site_fill(site.recorded, engine, error)
+                                               : add_whole_partition(engine, site.trace, error);
+    if (!has_partition || (machine != NULL && !machine_add_parts(machine, engine, error)) ||
+        !apply_settings(engine, site.settings, error) || !add_projects(engine, site, error)) {
         engine_free(engine);
         return NULL;
     }

@@ -1,6 +1,6 @@
-/* The site that a replay simulates: its settings, its one partition, and its share tree.
+/* The site that a replay simulates: its settings, its machine, and its share tree.
  *
- * For a trace from a file, the partition has the trace's cores, and the tree comes from the
+ * For a trace from a file, the machine is the trace's, and the tree comes from the
  * trace's projects and the site file. For a history, both are copied from the real site.
  *
  * Fill in a ReplaySite, and give it to a scheduler. site_engine_create builds an engine from it.
@@ -21,6 +21,9 @@ typedef struct {
     const Fairshare__V1__Partition *partition;
     const Fairshare__V1__ListClassesResponse *classes;
     const Fairshare__V1__GetSharesResponse *shares; /* of the partition's domain */
+    /* Set if the bills depend on more than a pool's common resources. The partition then gets no
+     * weights, and each run is billed as it really was. */
+    bool keeps_bills;
     ARRAY(const char *) removed_classes; /* past jobs' classes; the owner frees the array */
 } RecordedSite;
 
@@ -34,8 +37,6 @@ Resources recorded_resources(const Fairshare__V1__Resources *message);
 /* Without awards, the scheduler's time is the trace's time plus this offset. The API would take
  * a time of 0 to mean "not given". */
 #define REPLAY_EPOCH SECONDS_PER_DAY
-
-#define REPLAY_PARTITION "replay"
 
 /* What a scheduler is set up from. Everything is borrowed. */
 typedef struct {
@@ -58,6 +59,9 @@ static inline int64_t replay_epoch(ReplaySite site)
 {
     return replay_start_time(site) - (site.months != NULL ? site.trace->first_submit_time : 0);
 }
+
+/* The capacity to give the partition of a trace from a file. It is 0 for a set of nodes. */
+Resources replay_pool(const Trace *trace);
 
 /* Returns NULL on failure. Release the engine with engine_free. */
 struct Engine *site_engine_create(ReplaySite site, Error *error);

@@ -1,14 +1,15 @@
 /* A trace is the workload that a replay runs: jobs, with their users and projects.
  *
- * trace_read fills a trace from a file, in the Standard Workload Format or from sacct. history.h
- * fills one from a daemon. Every reader calls trace_ensure_user and then trace_add_job for each
- * job, so another format needs only another reader.
+ * trace_read fills a trace from a file, in the Standard Workload Format, from sacct or a table of
+ * jobs. history.h fills one from a daemon. Every reader calls trace_ensure_user and then
+ * trace_add_job for each job, so another format needs only another reader.
  *
  * A replay then turns the jobs into events with trace_job_event, and records the schedule with
  * trace_set_start. A job is named by its position in `jobs`. */
 #pragma once
 
 #include "client/import/past_runs.h"
+#include "client/simulator/machine.h"
 #include "lib/common/units.h"
 #include "lib/engine/commands/events.h"
 #include "proto/codec/arena.h"
@@ -28,9 +29,17 @@ typedef struct {
     EventKind ending;    /* a finish, a cancellation or a requeue */
     int64_t start_time;  /* as it really was */
     Width width;         /* as it was billed */
+    const char *nodes;   /* where it really ran, as a host list; or empty */
     int64_t max_value;   /* of the job's class */
     JobEdit request;     /* what the run asks for, beyond what TraceJob holds */
 } RunRecord;
+
+/* What is known of a job on a machine that is more than cores, or of a job from a table. */
+typedef struct {
+    Demand demand; /* zeroed without such a machine */
+    OptionalAmount priority;
+    const char *name; /* its id in the file, if that is not a number; or NULL */
+} JobDetails;
 
 /* A job, or one run of a job that was requeued. Times are the trace's own seconds. */
 typedef struct {
@@ -41,10 +50,12 @@ typedef struct {
     int64_t cores;
     OptionalAmount billing_rate; /* in millionths, if a file states one */
     struct TraceUser *user;
-    ValueCurve *value;       /* owned, or NULL; only on a job's first run */
-    Distribution *duration;  /* likewise */
-    const RunRecord *record; /* NULL for a job from a file */
-    int64_t start_time;      /* set by the replay */
+    ValueCurve *value;         /* owned, or NULL; only on a job's first run */
+    Distribution *duration;    /* likewise */
+    const RunRecord *record;   /* NULL for a job from a file */
+    const JobDetails *details; /* or NULL; never NULL if the trace has a machine */
+    int64_t start_time;        /* set by the replay */
+    Placement *placement;      /* likewise; owned, or NULL; on the nodes of the machine's model */
 } TraceJob;
 
 /* A group or an account of the trace. A user without a group gets a project of their own. */
@@ -62,9 +73,13 @@ typedef struct TraceUser {
 /* Empty when zeroed. */
 typedef struct {
     int64_t cores;
-    ARRAY(TraceJob) jobs;       /* in file order */
-    ARRAY(int64_t) skipped_ids; /* a file's jobs that did not run, or are too large */
-    BadRows bad_rows;           /* of sacct's output; also in skipped_ids */
+    bool has_peak_cores;          /* nothing gave the cores for a table of jobs */
+    const ReplayMachine *machine; /* NULL for a pool of only cores */
+    ARRAY(TraceJob) jobs;         /* in file order */
+    ARRAY(int64_t) skipped_ids;   /* a file's jobs that did not run, or are too large */
+    BadRows bad_rows;             /* of sacct's output; also in skipped_ids */
+    BadRows unfit_rows;           /* the jobs that the machine could never run; likewise */
+    Remarks remarks;              /* on a table of jobs */
     Registry projects;
     Registry users;
     int64_t usage;
@@ -74,8 +89,9 @@ typedef struct {
     Arena records;
 } Trace;
 
-/* `cores` replaces the file's MaxProcs, unless it is 0. Call trace_free even if this fails. */
-bool trace_read(Trace *trace, const char *path, int64_t cores, Error *error);
+/* The machine is prepared, or NULL. Its cores replace the file's MaxProcs, unless they are 0. Call
+ * trace_free even if this fails. */
+bool trace_read(Trace *trace, const char *path, const ReplayMachine *machine, Error *error);
 
 /* Fails if a job from a file has times or a charge too large for a replay. */
 bool trace_job_check(const TraceJob *job, Error *error);
@@ -106,13 +122,22 @@ static inline RunPeriod trace_job_period(const TraceJob *job)
     return job->record != NULL ? job->record->period : RUN_IN_WINDOW;
 }
 
+/* NULL in a pool of only cores. */
+static inline const Demand *trace_job_demand(const TraceJob *job)
+{
+    const JobDetails *details = job->details;
+    return details != NULL && details->demand.partition != NULL ? &details->demand : NULL;
+}
+
 static inline Width trace_job_width(const TraceJob *job)
 {
     if (job->record != NULL) {
         return job->record->width;
     }
-    return job->billing_rate.given ? (Width){(Wide)job->billing_rate.value}
-                                   : width_of_whole(job->cores);
+    if (job->billing_rate.given) {
+        return (Width){(Wide)job->billing_rate.value};
+    }
+    return trace_job_demand(job) != NULL ? job->details->demand.width : width_of_whole(job->cores);
 }
 
 static inline size_t trace_job_earlier_runs(const TraceJob *job)

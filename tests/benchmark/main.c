@@ -256,7 +256,7 @@ static bool measure(Options *options, Error *error)
     Trace shapes = {0};
     Scratch scratch = {0};
     bool has_shapes = options->shapes_path != NULL;
-    bool is_right = (!has_shapes || trace_read(&shapes, options->shapes_path, 0, error)) &&
+    bool is_right = (!has_shapes || trace_read(&shapes, options->shapes_path, NULL, error)) &&
                     scratch_open(&scratch, error);
     for (; is_right && table->column < table->size_count; table->column++) {
         is_right = measure_size(options, has_shapes ? &shapes : NULL, error);

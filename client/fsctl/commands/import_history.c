@@ -18,6 +18,8 @@ typedef Fairshare__V1__ImportHistoryRequest Request;
 typedef Fairshare__V1__ImportHistoryResponse Response;
 typedef Fairshare__V1__GetStatusResponse Status;
 
+#define ORIGIN_MARK ", from "
+
 enum {
     BATCHES_PER_LOG_LINE = 20
 };
@@ -34,6 +36,7 @@ typedef struct {
     const char *factors_path; /* or NULL */
     const Request *request;   /* holds the command's options, and no runs */
     const Status *status;     /* of the daemon */
+    Error source;             /* its message names the file in the list of imports */
     Error factors_failure;    /* why sacctmgr gave no usage factors, if it was asked */
     Spool spool;
     SeenRuns seen; /* lets a dry run count a repeated run once */
@@ -111,6 +114,14 @@ static void print_note_on_runs(int64_t count, const char *what)
 static void print_notes(const Import *import)
 {
     const Spool *spool = &import->spool;
+    print_remarks(import->path, "note: ", &spool->remarks.notes);
+    print_note_on_runs(spool->startless_count, "had no start or wait, and started at submission");
+    if (spool->undated_end > 0) {
+        fprintf(stderr,
+                "fsctl: note: the table has no dates, so its second 0 is taken as %s; --origin "
+                "gives another\n",
+                units_format_time(spool->origin).text);
+    }
     print_skipped_rows(&spool->bad_rows, "that cannot be read");
     print_skipped_rows(&spool->future_rows, "dated in the future");
     print_note_on_runs(spool->shortened_count,
@@ -170,9 +181,6 @@ static bool send_batches(Import *import, Phase phase, Error *error)
     Spool *spool = &import->spool;
     Arena arena = {0};
     bool is_sent = true;
-    Error source; /* error_set makes valid text of any path */
-    error_set(&source, ERROR_NONE, "%s",
-              strcmp(import->path, "-") == 0 ? "standard input" : import->path);
     for (size_t i = 0; is_sent && i < spool->batch_count; i++) {
         Request *batch = spool_read(spool, i, &arena, error);
         if (batch == NULL) {
@@ -182,7 +190,7 @@ static bool send_batches(Import *import, Phase phase, Error *error)
         batch->cluster = known_cluster_name(import->status, import->request->cluster);
         batch->from_cluster = known_cluster_name(import->status, batch->from_cluster);
         batch->replace = import->request->replace;
-        batch->source = source.message;
+        batch->source = import->source.message;
         batch->import_id = import->totals.import_id;
         batch->dry_run = phase != PHASE_STORE;
         batch->check_only = phase == PHASE_CHECK;
@@ -213,11 +221,53 @@ static bool load_usage_factors(Import *import, Error *error)
     return true;
 }
 
+/* Whether an import of that source was of an undated table with this file's name. If so, sets the
+ * origin that it was given. */
+static bool read_earlier_origin(const char *source, const char *path, int64_t *origin)
+{
+    Sentence start = sentence_format("%s" ORIGIN_MARK, basename(path));
+    Error unused;
+    return text_starts_with(basename(source), start.text) &&
+           units_parse_time(basename(source) + strlen(start.text), origin, &unused);
+}
+
+/* A table without dates is placed so that its last job ends now. The origin is kept in the name of
+ * the source, so that the same table gets the same times again, and is not billed twice. */
+static bool date_table(Import *import, Error *error)
+{
+    Spool *spool = &import->spool;
+    Fairshare__V1__ListImportsRequest request = FAIRSHARE__V1__LIST_IMPORTS_REQUEST__INIT;
+    const Fairshare__V1__ListImportsResponse *list = session_call(import->session, &request, error);
+    if (list == NULL) {
+        return false;
+    }
+    Error name = import->source;
+    spool->origin = import->status->time - spool->undated_end;
+    for (size_t i = 0; i < list->n_imports; i++) {
+        if (!list->imports[i]->is_undone &&
+            read_earlier_origin(list->imports[i]->source, name.message, &spool->origin)) {
+            break;
+        }
+    }
+    if (spool->origin <= 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "%s: the table has no dates, and is too long to end now; give --origin",
+                    name.message);
+    }
+    error_set(&import->source, ERROR_NONE, "%s" ORIGIN_MARK "%s", name.message,
+              units_format_time(spool->origin).text);
+    return true;
+}
+
 /* The daemon checks all the batches first, so that a refusal cannot leave half an import. */
 static bool import_file(Import *import, const HistoryOptions *options, Error *error)
 {
     Spool *spool = &import->spool;
+    /* error_set makes valid text of any path. */
+    error_set(&import->source, ERROR_NONE, "%s",
+              strcmp(import->path, "-") == 0 ? "standard input" : import->path);
     bool is_done = spool_fill(spool, import->path, options, &import->totals, error) &&
+                   (spool->undated_end == 0 || date_table(import, error)) &&
                    load_usage_factors(import, error);
     if (import->request->dry_run) {
         is_done = is_done && seen_runs_open(&import->seen, spool->run_count, error) &&
@@ -346,9 +396,9 @@ static bool run_undo(Session *session, Arguments *arguments, Error *error)
 const Command import_history_commands[] = {
     {
         .name = "import history",
-        .summary = "Enter past jobs from sacct or a workload log.",
-        .details = "Reads the output of sacct, as a table or as JSON, or the Standard Workload "
-                   "Format. "
+        .summary = "Enter past jobs from sacct, a table of jobs or a workload log.",
+        .details = "Reads the output of sacct, as a table or as JSON; a table of jobs in CSV; or "
+                   "the Standard Workload Format. "
                    "Jobs that have ended count as if the daemon had seen them, and the projects, "
                    "users and partitions that they name are added. Add the partitions and import "
                    "the tree first, since those give the recovery rates. A run is billed Slurm's "
@@ -360,7 +410,7 @@ const Command import_history_commands[] = {
         .parameters = {PARAMETERS(
             {"FILE", VALUE_PATH, "file", REQUIRED, "Plain or gzipped; - for standard input."},
             {"--time-zone ZONE", VALUE_PATH, "zone", QUALIFIER,
-             "The zone that sacct ran in, such as Europe/Zurich, if not the local one."},
+             "The zone of the file's times, such as Europe/Zurich, if not the local one."},
             {"--cluster NAME", VALUE_TEXT, "cluster", QUALIFIER,
              "The cluster that gets the jobs, if not the file's or the only one."},
             FROM_CLUSTER_OPTION,
@@ -371,7 +421,8 @@ const Command import_history_commands[] = {
             {"--qos-factors FILE", VALUE_PATH, "qos_factors", QUALIFIER,
              "The saved output of '" USAGE_FACTORS_COMMAND "', in place of asking Slurm."},
             {"--origin TIME", VALUE_TIME, "origin", QUALIFIER,
-             "When a workload log begins, if not at its UnixStartTime."},
+             "When a workload log begins, if not at its UnixStartTime; or a table of jobs that "
+             "has no dates, if it is not to end now."},
             {"--replace", VALUE_NONE, "replace", OPTIONAL,
              "Bill the runs that are known already as this file and today's weights say."},
             DRY_RUN_OPTION)},

@@ -15,8 +15,8 @@
 
 #define TRACE_FILE(role)                                                                           \
     OPTION("TRACE", VALUE_PATH, "trace", role,                                                     \
-           "A file in the Standard Workload Format or from sacct, plain or gzipped, or - for "     \
-           "standard input.")
+           "A file in the Standard Workload Format, from sacct or a table of jobs; plain or "      \
+           "gzipped, or - for standard input.")
 #define SITE_FILE_OPTION                                                                           \
     OPTION("--site FILE", VALUE_PATH, "site", OPTIONAL,                                            \
            "Awards, parents, shares and rates, in the CSV of 'import awards', for projects named " \
@@ -25,9 +25,16 @@
     OPTION("--values FILE", VALUE_PATH, "values", OPTIONAL,                                        \
            "Value curves for the trace's jobs: CSV with the columns job_id, value and, if you "    \
            "like, duration.")
-#define TRACE_CORES_OPTION                                                                         \
-    OPTION("--cores N", VALUE_COUNT, "cores", OPTIONAL,                                            \
-           "The capacity, if not the trace's MaxProcs.")
+#define MACHINE_OPTIONS                                                                            \
+    OPTION("--nodes FILE", VALUE_PATH, "nodes", OPTIONAL,                                          \
+           "Run on these nodes: CSV with the columns node, cores and, if you like, memory, gpus, " \
+           "gpu_type, resources, features, weight and partitions."),                               \
+        OPTION(                                                                                    \
+            "--resource NAME=N", VALUE_TEXTS, "resources", OPTIONAL,                               \
+            "A resource that is on no node, such as license:matlab=2; or a pool's gpu or memory. " \
+            "May be repeated."),                                                                   \
+        OPTION("--cores N", VALUE_COUNT, "cores", OPTIONAL,                                        \
+               "The cores of a pool, if not the trace's MaxProcs.")
 
 /* ---- The options and files that both commands take ---- */
 
@@ -49,6 +56,43 @@ static bool is_standard_input(const char *path)
     return path != NULL && strcmp(path, "-") == 0;
 }
 
+static bool read_resources(const json_t *texts, ReplayMachine *machine, OptionalAmount cores,
+                           Error *error)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        const char *text = json_string_value(json_array_get(texts, i));
+        if (!resource_list_parse(text, false, &machine->pooled, error)) {
+            return false;
+        }
+    }
+    OptionalAmount pool[RESOURCE_COUNT] = {[RESOURCE_CORES] = cores};
+    if (!resource_list_fold(&machine->pooled, pool, error)) {
+        return false;
+    }
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        machine->pool.of[i] = pool[i].value;
+    }
+    return !resource_list_has_related(&machine->pooled, GPU_NAME) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "give gpu=N, or the types of GPUs with --nodes");
+}
+
+static bool take_capacity_options(ReplayInput *input, Arguments *arguments, Error *error)
+{
+    OptionalAmount cores = arguments_take_amount(arguments, "cores");
+    const json_t *resources = json_object_get(arguments->json, "resources");
+    input->has_capacity_options = cores.given || resources != NULL;
+    if (cores.given && (cores.value < 1 || cores.value > RESOURCE_MAX)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "--cores: give from 1 to 10^12");
+    }
+    if (!read_resources(resources, &input->machine, cores, error)) {
+        return FAIL_IN(error, "--resource");
+    }
+    return input->nodes_path == NULL || resources_fit(&input->machine.pool, &(Resources){{0}}) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "with --nodes, the cores, GPUs and memory are those of the nodes; leave them out "
+                "of --cores and --resource");
+}
+
 /* The caller reports a failure as wrong usage. Call replay_input_free even after a failure. */
 static bool take_input_options(ReplayInput *input, Arguments *arguments, Error *error)
 {
@@ -56,16 +100,17 @@ static bool take_input_options(ReplayInput *input, Arguments *arguments, Error *
         .trace_path = arguments_take_path(arguments, "trace"),
         .site_path = arguments_take_path(arguments, "site"),
         .values_path = arguments_take_path(arguments, "values"),
-        .cores = arguments_take_amount(arguments, "cores"),
+        .nodes_path = arguments_take_path(arguments, "nodes"),
     };
-    if (input->cores.given && (input->cores.value < 1 || input->cores.value > RESOURCE_MAX)) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT, "--cores: give from 1 to 10^12");
+    if (!take_capacity_options(input, arguments, error)) {
+        return false;
     }
     int readers = is_standard_input(input->trace_path) + is_standard_input(input->site_path) +
-                  is_standard_input(input->values_path);
+                  is_standard_input(input->values_path) + is_standard_input(input->nodes_path);
     if (readers > 1) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "only one of the trace, --site and --values can come from standard input");
+        return FAIL(
+            error, ERROR_INVALID_ARGUMENT,
+            "only one of the trace, --nodes, --site and --values can come from standard input");
     }
     if (is_standard_input(input->trace_path)) {
         input->trace_path = "/dev/stdin";
@@ -73,12 +118,17 @@ static bool take_input_options(ReplayInput *input, Arguments *arguments, Error *
     return read_settings(json_object_get(arguments->json, "settings"), &input->settings, error);
 }
 
+static void print_all_remarks(const char *path, const Remarks *remarks)
+{
+    print_remarks(path, "note: ", &remarks->notes);
+    print_remarks(path, "", &remarks->problems);
+}
+
 static bool read_site(ReplayInput *input, Error *error)
 {
     SiteFile *file = &input->site_file;
     bool is_read = site_file_read(file, input->site_path, &input->trace, error);
-    print_remarks(input->site_path, "note: ", &file->csv.remarks.notes);
-    print_remarks(input->site_path, "", &file->csv.remarks.problems);
+    print_all_remarks(input->site_path, &file->csv.remarks);
     if (is_read && file->idle_projects.count > 0) {
         fprintf(stderr,
                 "fsctl: note: the trace has no jobs beneath these projects of the site file: %s\n",
@@ -91,20 +141,43 @@ static bool read_values(ReplayInput *input, Error *error)
 {
     Remarks remarks = {0};
     bool is_read = values_file_read(&input->trace, input->values_path, &remarks, error);
-    print_remarks(input->values_path, "note: ", &remarks.notes);
-    print_remarks(input->values_path, "", &remarks.problems);
+    print_all_remarks(input->values_path, &remarks);
     remarks_free(&remarks);
+    return is_read;
+}
+
+static bool read_machine(ReplayInput *input, Error *error)
+{
+    Remarks remarks = {0};
+    bool is_read = input->nodes_path == NULL ||
+                   node_table_read(&input->machine.nodes, input->nodes_path, &remarks, error);
+    print_all_remarks(input->nodes_path, &remarks);
+    remarks_free(&remarks);
+    return is_read && machine_prepare(&input->machine, REPLAY_PARTITION, error);
+}
+
+static bool read_trace(ReplayInput *input, Error *error)
+{
+    Trace *trace = &input->trace;
+    bool is_read = trace_read(trace, input->trace_path, &input->machine, error);
+    print_all_remarks(input->trace_path, &trace->remarks);
+    print_skipped_rows(&trace->unfit_rows, "that the machine could never run");
+    if (is_read) {
+        print_skipped_rows(&trace->bad_rows, "that cannot be read");
+    }
+    if (is_read && trace->has_peak_cores) {
+        fputs("fsctl: note: the pool has the most cores that the table has in use at once; "
+              "--cores or --nodes gives the real machine\n",
+              stderr);
+    }
     return is_read;
 }
 
 /* Also prints the notes and bad rows of the files on standard error. */
 static bool read_input_files(ReplayInput *input, Error *error)
 {
-    if (!trace_read(&input->trace, input->trace_path, amount_or(input->cores, 0), error)) {
-        return false;
-    }
-    print_skipped_rows(&input->trace.bad_rows, "that cannot be read");
-    return (input->site_path == NULL || read_site(input, error)) &&
+    return read_machine(input, error) && read_trace(input, error) &&
+           (input->site_path == NULL || read_site(input, error)) &&
            (input->values_path == NULL || read_values(input, error));
 }
 
@@ -231,9 +304,11 @@ static bool take_history_query(CompareOptions *options, Arguments *arguments, Er
                     "--since, --until and --partition are for the daemon's history; give them or a "
                     "trace");
     }
-    if (input->site_path != NULL || input->values_path != NULL || input->cores.given) {
+    if (input->site_path != NULL || input->values_path != NULL || input->nodes_path != NULL ||
+        input->has_capacity_options) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "--site, --values and --cores are for a trace; give one, or leave them out");
+                    "--nodes, --resource, --site, --values and --cores are for a trace; give one, "
+                    "or leave them out");
     }
     return options->query.window.from < options->query.window.until ||
            FAIL(error, ERROR_INVALID_ARGUMENT, "--until must be later than --since");
@@ -338,12 +413,13 @@ const Command simulation_commands[] = {
                    "awards from a site file, it closes each month and shows the closings.",
         .examples = "fsctl replay workload.swf.gz\n"
                     "fsctl replay workload.swf.gz --set order.max_wait=3d --jobs-out jobs.csv\n"
-                    "fsctl replay workload.swf.gz --site awards.csv --html replay.html\n",
+                    "fsctl replay workload.swf.gz --site awards.csv --html replay.html\n"
+                    "fsctl replay jobs.csv --nodes nodes.csv --jobs-out schedule.csv\n",
         .parameters = {PARAMETERS(
             TRACE_FILE(REQUIRED),
             {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
              "A setting, such as order.policy=fifo. May be repeated."},
-            SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
+            SITE_FILE_OPTION, VALUES_FILE_OPTION, MACHINE_OPTIONS,
             {"--jobs-out FILE", VALUE_PATH, "jobs_out", OPTIONAL,
              "Write each job's submission, start and end as CSV."},
             HTML_OPTION,
@@ -375,7 +451,7 @@ const Command simulation_commands[] = {
              "or NAME: for no change. May be repeated."},
             {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
              "A setting for every column that does not set it. May be repeated."},
-            SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
+            SITE_FILE_OPTION, VALUES_FILE_OPTION, MACHINE_OPTIONS,
             {"--since TIME", VALUE_TIME, "since", OPTIONAL,
              "Only jobs that had not started before then."},
             {"--until TIME", VALUE_TIME_ABOVE_ZERO, "until", OPTIONAL,

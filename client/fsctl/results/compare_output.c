@@ -155,6 +155,29 @@ static Table *topic_table(const Comparison *comparison, CompareTopic topic, size
     return table;
 }
 
+#define RESOURCES_HEADING "Use of each resource"
+
+/* A last row has the stranded GPUs, if the machine has nodes with GPUs. */
+static Table *resources_table(const Comparison *comparison)
+{
+    const MachineUse *first = comparison->items[0].use;
+    Table *table = table_create();
+    for (size_t row = 0; row < first->count + first->has_gpu_nodes; row++) {
+        bool is_stranded = row == first->count;
+        table_add_row(table);
+        table_add_cell(table, "RESOURCE", COLUMN_WHOLE,
+                       is_stranded ? "Stranded GPU-hours" : first->of[row].name);
+        table_add_number(table, "CAPACITY", COLUMN_SECONDARY,
+                         is_stranded ? (ShortText){""} : resource_capacity_text(&first->of[row]));
+        ARRAY_FOREACH(const Result, result, *comparison) {
+            table_add_number(table, result->name, COLUMN_KEPT,
+                             is_stranded ? display_gpu_hours(result->use->stranded_gpu_seconds)
+                                         : display_percent(machine_use_fraction(result->use, row)));
+        }
+    }
+    return table;
+}
+
 static void print_count(const char *label, int64_t count, const char *meaning)
 {
     if (count > 0) {
@@ -168,6 +191,7 @@ static void print_workload(CompareOutput output, const Summary *summary)
         print_field("Partition", output.history->site.partition->name);
         print_field("From", units_format_time(summary->span.from).text);
     }
+    print_field("Nodes", display_node_count(&output.input->trace).text);
     print_field("Cores", units_format_count(output.input->trace.cores).text);
     print_field("Jobs", units_format_count(summary->overall.job_count).text);
     print_field("With curves", display_count(summary->value.job_count).text);
@@ -194,6 +218,10 @@ void compare_print_tables(CompareOutput output, bool shows_all_projects)
     for (CompareTopic topic = 0; topic < TOPIC_COUNT; topic++) {
         printf("\n%s\n", topic_headings[topic]);
         table_print(topic_table(comparison, topic, shown));
+        if (topic == TOPIC_ALL_JOBS && comparison->items[0].use != NULL) {
+            puts("\n" RESOURCES_HEADING);
+            table_print(resources_table(comparison));
+        }
     }
     if (shown < first->projects.count) {
         printf("\nThese are the largest %zu of %zu projects; give --all for the rest\n", shown,
@@ -246,7 +274,7 @@ static json_t *result_to_json(const Result *result)
     if (result->settings != NULL) {
         json_object_set_new(json, "settings", settings_to_json(result->settings));
     }
-    json_object_update_new(json, overall_to_json(&result->summary));
+    json_object_update_new(json, overall_to_json(&result->summary, result->use));
     json_object_set_new(json, "contended_time", json_integer(result->entitlements.contended_time));
     json_object_set_new(json, "misplaced_share", json_real(result->entitlements.misplaced));
     json_object_set_new(json, "sizes", sizes_to_json(&result->summary));
@@ -269,6 +297,10 @@ static json_t *history_to_json(const History *history)
 json_t *compare_to_json(CompareOutput output)
 {
     json_t *json = json_pack("{sI}", "cores", (json_int_t)output.input->trace.cores);
+    const ReplayMachine *machine = output.input->trace.machine;
+    if (machine_has_nodes(machine)) {
+        json_object_set_new(json, "nodes", json_integer(machine->capacity.size.of[RESOURCE_NODES]));
+    }
     int64_t skipped = (int64_t)output.input->trace.skipped_ids.count;
     if (output.history != NULL) {
         skipped = output.history->counts.never_started + output.history->counts.too_large;
@@ -292,6 +324,11 @@ static const char *const csv_columns[] = {
     "core_hours",      "mean_wait",    "wait_95th_percentile", "longest_wait",
     "slowdown",        "target_share", "delivered_share",      "entitled_share",
     "misplaced_share", "utilisation",  "value_delivered",      "value_possible",
+    "resource",        "capacity",     "stranded_gpu_seconds", "stranded_gpu_fraction",
+};
+
+enum {
+    MACHINE_COLUMN_COUNT = 4 /* the last ones, which a pool of only cores leaves out */
 };
 
 /* Returns NULL if the column does not apply to the row. */
@@ -303,14 +340,15 @@ static const json_t *find_csv_cell(const json_t *figures, const char *column)
     return json_object_get(figures, strcmp(column, "core_hours") == 0 ? "usage" : column);
 }
 
-static void print_csv_row(const char *name, const char *scope, const json_t *figures)
+static void print_csv_row(const char *name, const char *scope, const json_t *figures,
+                          size_t column_count)
 {
     CsvRow row = {0};
     csv_row_add_text(&row, name);
     csv_row_add_text(&row, scope);
-    for (size_t i = 0; i < COUNT_OF(csv_columns); i++) {
+    for (size_t i = 0; i < column_count; i++) {
         const json_t *cell = find_csv_cell(figures, csv_columns[i]);
-        if (strcmp(csv_columns[i], "core_hours") == 0) {
+        if (strcmp(csv_columns[i], "core_hours") == 0 && cell != NULL) {
             csv_row_add_core_hours(&row, json_integer_value(cell));
         } else if (json_is_integer(cell)) {
             csv_row_add_integer(&row, json_integer_value(cell));
@@ -323,23 +361,26 @@ static void print_csv_row(const char *name, const char *scope, const json_t *fig
     csv_row_end(&row);
 }
 
-/* Each result has a row for all jobs, one for each size band and one for each project. */
+/* Each result has a row for all jobs, and one for each size band, project and resource. */
 void compare_print_csv(CompareOutput output)
 {
+    static const char *const scopes[][2] = {
+        {"size", "sizes"}, {"project", "projects"}, {"resource", "resources"}};
+    bool has_use = output.comparison->items[0].use != NULL;
+    size_t column_count = COUNT_OF(csv_columns) - (has_use ? 0 : MACHINE_COLUMN_COUNT);
     fputs("name,scope", stdout);
-    for (size_t i = 0; i < COUNT_OF(csv_columns); i++) {
+    for (size_t i = 0; i < column_count; i++) {
         printf(",%s", csv_columns[i]);
     }
     putchar('\n');
     ARRAY_FOREACH(const Result, result, *output.comparison) {
         json_t *json = result_to_json(result);
-        print_csv_row(result->name, "all", json);
-        for (size_t j = 0; j < result->summary.sizes.count; j++) {
-            print_csv_row(result->name, "size", json_array_get(json_object_get(json, "sizes"), j));
-        }
-        for (size_t j = 0; j < result->summary.projects.count; j++) {
-            print_csv_row(result->name, "project",
-                          json_array_get(json_object_get(json, "projects"), j));
+        print_csv_row(result->name, "all", json, column_count);
+        for (size_t i = 0; i < COUNT_OF(scopes); i++) {
+            const json_t *rows = json_object_get(json, scopes[i][1]);
+            for (size_t j = 0; j < json_array_size(rows); j++) {
+                print_csv_row(result->name, scopes[i][0], json_array_get(rows, j), column_count);
+            }
         }
         json_decref(json);
     }
@@ -446,6 +487,10 @@ bool compare_write_html(CompareOutput output, const char *path, Error *error)
     add_topic_table(html, comparison, TOPIC_ALL_JOBS);
 
     schedules_add_load(html, schedules);
+    if (comparison->items[0].use != NULL) {
+        schedules_add_resources(html, schedules);
+        html_add_table(html, RESOURCES_HEADING, resources_table(comparison));
+    }
 
     html_begin_section(html, "Who waits");
     html_add_small_chart(html, mean_wait_chart("Mean wait by the job's cores", schedules, true));

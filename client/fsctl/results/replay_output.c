@@ -23,7 +23,13 @@ static json_t *summary_to_json(const Trace *trace, const Summary *summary)
                             json_real(usage_fraction_of(&summary->projects.items[i], summary)));
         json_array_append_new(projects, project);
     }
-    json_t *json = overall_to_json(summary);
+    MachineUse *use = machine_use_of(trace, summary->span);
+    json_t *json = overall_to_json(summary, use);
+    free(use);
+    if (machine_has_nodes(trace->machine)) {
+        int64_t count = trace->machine->capacity.size.of[RESOURCE_NODES];
+        json_object_set_new(json, "nodes", json_integer(count));
+    }
     json_object_set_new(json, "skipped_jobs", json_integer((json_int_t)trace->skipped_ids.count));
     json_object_set_new(json, "cores", json_integer(trace->cores));
     json_object_set_new(json, "projects", projects);
@@ -48,6 +54,35 @@ static Table *projects_table(const Summary *summary)
     return table;
 }
 
+static Table *resources_table(const MachineUse *use)
+{
+    Table *table = table_create();
+    for (size_t i = 0; i < use->count; i++) {
+        const ResourceUse *resource = &use->of[i];
+        double mean = resource->held / use->seconds;
+        bool is_memory = resource_name_common(resource->name) == RESOURCE_MEMORY;
+        table_add_row(table);
+        table_add_cell(table, "RESOURCE", COLUMN_WHOLE, resource->name);
+        table_add_number(table, "CAPACITY", 0, resource_capacity_text(resource));
+        table_add_number(table, "MEAN IN USE", COLUMN_SECONDARY,
+                         is_memory ? units_format("%.1fG", mean / 1024)
+                                   : units_format("%.1f", mean));
+        table_add_number(table, "USE", 0, display_percent(machine_use_fraction(use, i)));
+    }
+    return table;
+}
+
+/* Empty if the machine has no nodes with GPUs. */
+static Sentence describe_stranded(const MachineUse *use)
+{
+    if (use == NULL || !use->has_gpu_nodes) {
+        return (Sentence){""};
+    }
+    return sentence_format("%s GPU-hours (%s of all)",
+                           display_gpu_hours(use->stranded_gpu_seconds).text,
+                           display_percent(use->stranded_fraction).text);
+}
+
 static void print_wait(const char *label, int64_t seconds)
 {
     print_field(label, units_format("%s s (%s)", units_format_count(seconds).text,
@@ -59,6 +94,7 @@ static void print_summary(const Trace *trace, const Summary *summary)
 {
     print_field("Jobs", units_format_count(summary->overall.job_count).text);
     print_field("Skipped", units_format_count((int64_t)trace->skipped_ids.count).text);
+    print_field("Nodes", display_node_count(trace).text);
     print_field("Cores", units_format_count(trace->cores).text);
     print_field("Span", units_format_rough_duration(summary->span.until - summary->span.from).text);
     print_field("Utilisation", display_percent(summary->utilisation).text);
@@ -70,6 +106,13 @@ static void print_summary(const Trace *trace, const Summary *summary)
     if (summary->value.job_count > 0) {
         printf("Value:        %.2f delivered of a possible %.2f, by %s\n", summary->value.delivered,
                summary->value.possible, display_quantity(summary->value.job_count, "job").text);
+    }
+    MachineUse *use = machine_use_of(trace, summary->span);
+    print_field("Stranded", describe_stranded(use).text);
+    if (use != NULL) {
+        putchar('\n');
+        table_print(resources_table(use));
+        free(use);
     }
     putchar('\n');
     table_print(projects_table(summary));
@@ -577,6 +620,11 @@ bool replay_write_html(ReplayOutput output, const char *path, Error *error)
     html_add_field(html, "Span", units_format_rough_duration(span.until - span.from).text);
     schedules_add_settings(html, schedules);
     schedules_add_load(html, schedules);
+    if (result.use != NULL) {
+        schedules_add_resources(html, schedules);
+        html_add_field(html, "Stranded", describe_stranded(result.use).text);
+        html_add_table(html, "Use of each resource", resources_table(result.use));
+    }
     add_waits(html, schedules);
     schedules_add_shares(html, schedules);
     add_share_table(html, &result);

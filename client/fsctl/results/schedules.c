@@ -18,7 +18,24 @@ json_t *figures_to_json(const Figures *figures)
                      (json_int_t)figures->longest_wait, "slowdown", figures->slowdown);
 }
 
-json_t *overall_to_json(const Summary *summary)
+static void add_use_to_json(json_t *json, const MachineUse *use)
+{
+    json_t *resources = json_array();
+    for (size_t i = 0; i < use->count; i++) {
+        const ResourceUse *resource = &use->of[i];
+        json_array_append_new(resources,
+                              json_pack("{ss sI sf sf}", "resource", resource->name, "capacity",
+                                        (json_int_t)resource->capacity, "used", resource->held,
+                                        "utilisation", machine_use_fraction(use, i)));
+    }
+    json_object_set_new(json, "resources", resources);
+    if (use->has_gpu_nodes) {
+        json_object_set_new(json, "stranded_gpu_seconds", json_real(use->stranded_gpu_seconds));
+        json_object_set_new(json, "stranded_gpu_fraction", json_real(use->stranded_fraction));
+    }
+}
+
+json_t *overall_to_json(const Summary *summary, const MachineUse *use)
 {
     json_t *json = figures_to_json(&summary->overall);
     json_object_set_new(json, "span", json_integer(summary->span.until - summary->span.from));
@@ -29,7 +46,28 @@ json_t *overall_to_json(const Summary *summary)
                             json_pack("{sI sf sf}", "jobs", (json_int_t)value->job_count,
                                       "delivered", value->delivered, "possible", value->possible));
     }
+    if (use != NULL) {
+        add_use_to_json(json, use);
+    }
     return json;
+}
+
+ShortText resource_capacity_text(const ResourceUse *resource)
+{
+    return resource_name_common(resource->name) == RESOURCE_MEMORY
+               ? units_format_memory(resource->capacity)
+               : units_format_count(resource->capacity);
+}
+
+ShortText display_gpu_hours(double gpu_seconds)
+{
+    return units_format_core_hours(llround(fmin(gpu_seconds, (double)(INT64_MAX / 2))));
+}
+
+ShortText display_node_count(const Trace *trace)
+{
+    bool has_nodes = machine_has_nodes(trace->machine);
+    return display_count(has_nodes ? trace->machine->capacity.size.of[RESOURCE_NODES] : 0);
 }
 
 ShortText size_band_name(const SizeBand *band)
@@ -83,6 +121,8 @@ void schedules_add_workload(Html *html, Schedules schedules, const ReplayInput *
     add_file_field(html, "Trace", input->trace_path);
     add_file_field(html, "Site file", input->site_path);
     add_file_field(html, "Value curves", input->values_path);
+    add_file_field(html, "Table of nodes", input->nodes_path);
+    html_add_field(html, "Nodes", display_node_count(schedules.trace).text);
     html_add_field(html, "Cores", units_format_count(schedules.trace->cores).text);
     html_add_field(html, "Projects", units_format_count((int64_t)summary->projects.count).text);
     html_add_field(html, "Jobs", units_format_count(summary->overall.job_count).text);
@@ -163,6 +203,27 @@ void schedules_add_shares(Html *html, Schedules schedules)
     for (size_t i = 0; i < schedules.count; i++) {
         html_add_small_chart(html, share_chart(schedules, &schedules.items[i]));
     }
+}
+
+void schedules_add_resources(Html *html, Schedules schedules)
+{
+    const MachineUse *first = schedules.items[0].use;
+    json_t *chart = bar_chart_new("Use of each resource", NULL);
+    bar_chart_extend_scale(chart, 1);
+    for (size_t i = 0; i < schedules.count; i++) {
+        bar_chart_add_series(chart, schedules.items[i].name, schedules_color(schedules, i));
+    }
+    for (size_t row = 0; row < first->count; row++) {
+        bar_chart_add_row(chart, first->of[row].name, COLOR_OF_SERIES);
+        for (size_t i = 0; i < schedules.count; i++) {
+            double fraction = machine_use_fraction(schedules.items[i].use, row);
+            bar_chart_add_bar(chart, fraction, display_percent(fraction));
+        }
+    }
+    html_begin_section(html, "Resources");
+    html_add_text(html, "The use of a resource is the mean part of it that jobs held.%s",
+                  first->has_gpu_nodes ? " " STRANDED_MEANING : "");
+    html_add_chart(html, chart);
 }
 
 /* ---- Cores in use and jobs waiting, over time ---- */

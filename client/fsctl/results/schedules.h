@@ -30,7 +30,19 @@ typedef struct {
 
 /* The caller owns what these two return. */
 json_t *figures_to_json(const Figures *figures);
-json_t *overall_to_json(const Summary *summary);
+json_t *overall_to_json(const Summary *summary, const MachineUse *use); /* `use` may be NULL */
+
+#define STRANDED_MEANING                                                                           \
+    "An idle GPU is stranded while waiting jobs could use it, but all lack cores or memory on "    \
+    "its node."
+
+/* How much of a resource the machine has, such as "1,024" or "4T". */
+ShortText resource_capacity_text(const ResourceUse *resource);
+
+ShortText display_gpu_hours(double gpu_seconds);
+
+/* The number of nodes, or empty for a pool. */
+ShortText display_node_count(const Trace *trace);
 
 /* The band's cores, such as "1" or "5-16". */
 ShortText size_band_name(const SizeBand *band);
@@ -46,6 +58,10 @@ void schedules_add_settings(Html *html, Schedules schedules);
 
 /* Adds a section with the cores in use and the jobs waiting, over time. */
 void schedules_add_load(Html *html, Schedules schedules);
+
+/* Begins a section with a chart of the use of each resource. The schedules must have measured
+ * that. */
+void schedules_add_resources(Html *html, Schedules schedules);
 
 /* Begins a section with charts of delivered against entitled share. */
 void schedules_add_shares(Html *html, Schedules schedules);

@@ -15,7 +15,7 @@ typedef struct {
     Value *values;     /* of the projects, then of the users */
     int64_t *deficits; /* the same, within one plan */
     size_t value_count;
-    JobPositions pending;    /* in the order submitted */
+    ARRAY(size_t) pending;   /* in the order submitted */
     ARRAY(Release) releases; /* in order of time */
 } PlainScan;
 
@@ -130,7 +130,7 @@ static void take(PlainScan *self, Room *room, size_t position)
     ARRAY_INSERT(self->releases, at, release);
 }
 
-static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
+static bool plan(Scheduler *scheduler, PlannedStarts *starts, Error *error)
 {
     (void)error;
     PlainScan *self = (PlainScan *)scheduler;
@@ -144,7 +144,7 @@ static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
         if (fits(self, &room, &self->trace->jobs.items[position])) {
             take(self, &room, position);
             ARRAY_REMOVE(self->pending, at);
-            ARRAY_PUSH(*starts, position);
+            ARRAY_PUSH(*starts, ((PlannedStart){.position = position}));
         } else {
             reserve(self, &room, &self->trace->jobs.items[position]);
         }

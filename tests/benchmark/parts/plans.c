@@ -9,11 +9,11 @@ enum {
 };
 
 /* `steps` follow a plan, and begin with its starts. */
-static bool are_same_starts(const JobPositions *starts, const Step *steps, const Step *end)
+static bool are_same_starts(const PlannedStarts *starts, const Step *steps, const Step *end)
 {
     size_t count = 0;
     for (; steps + count < end && steps[count].kind == STEP_START; count++) {
-        if (count == starts->count || starts->items[count] != (size_t)steps[count].value) {
+        if (count == starts->count || starts->items[count].position != (size_t)steps[count].value) {
             return false;
         }
     }
@@ -33,7 +33,7 @@ static bool repeat_step(Scheduler *scan, const BenchmarkSite *site, const Step *
         scan->report(scan, events[step->kind], (size_t)step->value);
         return true;
     }
-    JobPositions starts = {0};
+    PlannedStarts starts = {0};
     Stopwatch watch = stopwatch_start(0);
     bool is_planned = scan->plan(scan, &starts, site->error);
     stopwatch_stop(&watch, plans);

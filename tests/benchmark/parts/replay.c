@@ -10,7 +10,7 @@ static bool time_replay(const char *path, SchedulerFactory *create, Trace *trace
                         Error *error)
 {
     Stopwatch watch = stopwatch_start(getpid());
-    if (!trace_read(trace, path, 0, error)) {
+    if (!trace_read(trace, path, NULL, error)) {
         return false;
     }
     Overrides defaults = {0};

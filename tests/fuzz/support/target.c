@@ -10,8 +10,9 @@
 const Target *target_find(const char *name)
 {
     static const Target *const targets[] = {
-        &awards_target, &config_target,   &curves_target,    &histories_target, &http_target,
-        &json_target,   &requests_target, &responses_target, &trees_target,     &units_target,
+        &awards_target, &config_target, &curves_target,   &histories_target,
+        &http_target,   &json_target,   &requests_target, &responses_target,
+        &tables_target, &trees_target,  &units_target,
     };
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         if (strcmp(targets[i]->name, name) == 0) {

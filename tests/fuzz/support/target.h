@@ -28,7 +28,7 @@ typedef struct {
 } Target;
 
 extern const Target awards_target, config_target, curves_target, histories_target, http_target,
-    json_target, requests_target, responses_target, trees_target, units_target;
+    json_target, requests_target, responses_target, tables_target, trees_target, units_target;
 
 /* Ends the process if there is none of that name. */
 const Target *target_find(const char *name);

@@ -52,7 +52,7 @@ static void test_trace(const Input *input)
 {
     Trace trace;
     Error error = {0};
-    if (explained(trace_read(&trace, input->path, 0, &error), &error)) {
+    if (explained(trace_read(&trace, input->path, NULL, &error), &error)) {
         REQUIRE(trace.jobs.count > 0);
         for (size_t i = 0; i < trace.jobs.count; i++) {
             const TraceJob *job = &trace.jobs.items[i];
