@@ -346,6 +346,15 @@ Fairshare__V1__StartedJob *started_job_to_message(Arena *arena, const Job *job, 
     message->project = job->membership->parent->entity.name;
     message->partition = job->partition->entity.name;
     message->size = job_size_to_message(arena, job);
+    if (job->run->placement != NULL && job->run->placement->nodes.count > 0) {
+        ResourceSet held = placement_total(job->run->placement);
+        TextBuffer nodes = {0};
+        placement_format_nodes(job->run->placement, &nodes);
+        message->size = resource_set_to_message(arena, &held.size, &held.named);
+        message->nodes = arena_copy_text(arena, nodes.items);
+        resource_list_free(&held.named);
+        ARRAY_FREE(nodes);
+    }
     message->start_time = job->run->start_time;
     message->end_time = job_assumed_end(job, now);
     message->past_limit = run_seconds(job->run, now) >= job->shape.time_limit;

@@ -85,9 +85,42 @@ static void add_leads(const View *view, const Leads *leads, Fairshare__V1__Expla
     }
 }
 
-static Fairshare__V1__Advice *advice_to_message(Arena *arena, const Advice *advice)
+static void add_partition_leads(Arena *arena, const PartitionLeads *leads,
+                                Fairshare__V1__Explanation *message)
 {
-    const JobEdit *edit = &advice->remedy.edit;
+    ARRAY_FOREACH(const PartitionLead, lead, *leads) {
+        Fairshare__V1__PartitionLead *added =
+            MESSAGE_ADD(arena, message, partition_leads, partition_lead);
+        added->partition = lead->partition->entity.name;
+        added->key = (Fairshare__V1__OrderKey)lead->key;
+        added->jobs = lead->job_count;
+    }
+}
+
+/* NULL if the edit leaves the constraints as they are. */
+static Fairshare__V1__Constraints *changed_constraints(Arena *arena, const JobEdit *edit)
+{
+    if (edit->features == NULL && edit->nodes == NULL && edit->excluded_nodes == NULL &&
+        !edit->exclusive.given) {
+        return NULL;
+    }
+    Fairshare__V1__Constraints *message = ARENA_MESSAGE(arena, constraints);
+    char *rest = edit->features != NULL ? arena_copy_text(arena, edit->features) : NULL;
+    while (rest != NULL) {
+        char *feature = strsep(&rest, ",");
+        MESSAGE_APPEND(arena, message, features, feature);
+    }
+    message->nodes = edit->nodes != NULL ? (char *)edit->nodes : "";
+    message->excluded_nodes = edit->excluded_nodes != NULL ? (char *)edit->excluded_nodes : "";
+    SET_OPTIONAL(message, exclusive, edit->exclusive);
+    return message;
+}
+
+static Fairshare__V1__Advice *advice_to_message(Arena *arena, const Advice *advice, const Job *job)
+{
+    NamedAmount gpus;
+    JobEdit whole = remedy_edit(&advice->remedy, &gpus);
+    const JobEdit *edit = &whole;
     Fairshare__V1__ChangeEvent *change = ARENA_MESSAGE(arena, change_event);
     change->partition = arena_copy_text(arena, edit->partition != NULL ? edit->partition : "");
     change->job_class = arena_copy_text(arena, edit->job_class != NULL ? edit->job_class : "");
@@ -99,12 +132,16 @@ static Fairshare__V1__Advice *advice_to_message(Arena *arena, const Advice *advi
     SET_OPTIONAL(change->size, gpus, edit->size[RESOURCE_GPUS]);
     SET_OPTIONAL(change->size, memory_mib, edit->size[RESOURCE_MEMORY]);
     SET_OPTIONAL(change->size, nodes, edit->size[RESOURCE_NODES]);
+    change->size->named =
+        resource_list_to_messages(arena, &edit->resources, &change->size->n_named);
+    change->constraints = changed_constraints(arena, edit);
 
     Fairshare__V1__Advice *message = ARENA_MESSAGE(arena, advice);
     message->change = change;
     message->release = advice->remedy.releases;
     message->charge = advice->charge;
     message->shrinks = advice->shrinks;
+    message->exact = partition_has_nodes(job->partition);
     return message;
 }
 
@@ -129,12 +166,40 @@ static Fairshare__V1__Excess *excess_to_message(Arena *arena, const Job *job,
     return message;
 }
 
+static Fairshare__V1__Shortage *shortage_to_message(Arena *arena, const Shortage *shortage)
+{
+    Fairshare__V1__Shortage *message = ARENA_MESSAGE(arena, shortage);
+    message->text = arena_copy_text(arena, shortage_describe(shortage).text);
+    message->resource = arena_copy_text(arena, shortage->resource ? shortage->resource : "");
+    message->needed = shortage->needed;
+    message->free = shortage->total;
+    message->capacity = shortage->capacity;
+    message->most_on_node = shortage->most;
+    message->node = shortage->fullest != NULL ? shortage->fullest->entity.name : "";
+    message->units = shortage->pooled == NULL ? shortage->request->units.count : 0;
+    message->room = shortage->room;
+    message->idle_nodes = shortage->idle_count;
+    return message;
+}
+
+static void add_shortage(Arena *arena, const Explanation *explanation,
+                         Fairshare__V1__Explanation *message)
+{
+    if (explanation->shortage.request != NULL) {
+        message->shortage = shortage_to_message(arena, &explanation->shortage);
+    }
+    TextBuffer nodes = {0};
+    node_list_format(&explanation->unavailable_nodes, &nodes);
+    message->unavailable_nodes = arena_copy_text(arena, nodes.items);
+    ARRAY_FREE(nodes);
+}
+
 static void add_waiting_cause(const View *view, const Decision *decision,
                               Fairshare__V1__Explanation *message)
 {
     Arena *arena = view->arena;
     if (decision->reason == REASON_RESOURCES) {
-        message->lacking = (char *)decision->lacking;
+        message->lacking = arena_copy_text(arena, decision->lacking);
     } else if (decision->reason == REASON_LIMIT) {
         message->excess = excess_to_message(arena, decision->job, &decision->limit_check);
     } else if (decision->reason == REASON_BOOKING) {
@@ -157,6 +222,7 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
     message->pending_jobs = partition->jobs.pending;
     message->policy = (char *)view.policy->name;
     add_leads(&view, &explanation->leads, message);
+    add_partition_leads(arena, &explanation->partition_leads, message);
     message->blocked_ahead = explanation->blocked_ahead;
     message->free = resources_to_message(arena, &explanation->free);
 
@@ -170,9 +236,10 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
         return message;
     }
     add_waiting_cause(&view, &explanation->planned.decision, message);
-    const AdviceList *advice = &explanation->advice;
-    for (size_t i = 0; i < advice->count; i++) {
-        MESSAGE_APPEND(arena, message, advice, advice_to_message(arena, &advice->items[i]));
+    add_shortage(arena, explanation, message);
+    ARRAY_FOREACH(const Advice, advice, explanation->advice) {
+        MESSAGE_APPEND(arena, message, advice,
+                       advice_to_message(arena, advice, explanation->planned.decision.job));
     }
     return message;
 }

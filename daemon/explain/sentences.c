@@ -4,7 +4,12 @@
 
 #include "daemon/api/fields.h"
 #include "daemon/api/messages.h"
+#include "lib/common/host_list.h"
 #include "lib/engine/fairshare/account.h"
+
+enum {
+    HOST_LIST_SHOWN_MAX = 120 /* characters */
+};
 
 typedef Fairshare__V1__Explanation Message;
 typedef Fairshare__V1__QueuedJob QueuedJob;
@@ -16,15 +21,48 @@ static void say_when(TextBuffer *text, int64_t time, int64_t now)
                 units_format_time(time).text);
 }
 
+/* A long list is cut short. The message has all of it. */
+static void say_host_list(TextBuffer *text, const char *list)
+{
+    text_append(text, "%.*s%s", HOST_LIST_SHOWN_MAX, list,
+                strlen(list) > HOST_LIST_SHOWN_MAX ? "... and more" : "");
+}
+
+/* Such as " on c[1-4]". */
+static void say_nodes(TextBuffer *text, const QueuedJob *job)
+{
+    if (job == NULL || job->n_placement == 0) {
+        return;
+    }
+    const char **names = memory_new(job->n_placement, sizeof(*names));
+    for (size_t i = 0; i < job->n_placement; i++) {
+        names[i] = job->placement[i]->node;
+    }
+    TextBuffer list = {0};
+    host_list_format(names, job->n_placement, &list);
+    text_append(text, " on ");
+    say_host_list(text, list.items);
+    ARRAY_FREE(list);
+    free(names);
+}
+
 /* --- What the plan does with the job, and what keeps it from starting --- */
 
 #define WILL_NEVER_START " As it is, it will never start."
 
 static void say_shortage(TextBuffer *text, const Message *message)
 {
+    if (message->shortage != NULL) {
+        text_append(text, "%s", message->shortage->text);
+        return;
+    }
     Resource lacking = RESOURCE_CORES;
-    while (strcmp(resource_name(lacking), message->lacking) != 0) {
+    while (lacking < RESOURCE_COUNT && strcmp(resource_name(lacking), message->lacking) != 0) {
         lacking++;
+    }
+    if (lacking == RESOURCE_COUNT) {
+        text_append(text, "It %s.", message->job->reason_text);
+        return;
     }
     int64_t available = resources_of(message->free).of[lacking];
     text_append(text, "It needs %s, but the partition has ",
@@ -36,14 +74,27 @@ static void say_shortage(TextBuffer *text, const Message *message)
     }
 }
 
-static void say_obstacle(TextBuffer *text, const QueuedJob *obstacle)
+static void say_unavailable_nodes(TextBuffer *text, const char *nodes)
 {
+    if (text_is_given(nodes)) {
+        text_append(text, " It could also use ");
+        say_host_list(text, nodes);
+        text_append(text, ", which %s down or draining.", strpbrk(nodes, "[,") ? "are" : "is");
+    }
+}
+
+static void say_obstacle(TextBuffer *text, const Message *message)
+{
+    const QueuedJob *obstacle = message->obstacle;
     if (obstacle == NULL) {
         text_append(text, "a job of another project");
         return;
     }
     text_append(text, "job %s (%s of %s, %s)", obstacle->id, obstacle->user, obstacle->project,
                 resource_describe(RESOURCE_CORES, obstacle->size->cores).text);
+    if (strcmp(obstacle->partition, message->job->partition) != 0) {
+        text_append(text, " of partition %s", obstacle->partition);
+    }
 }
 
 /* The reason that was given for a booking or a suspension may already end with a full stop. */
@@ -114,6 +165,18 @@ static void say_exceeded_limit(TextBuffer *text, const Fairshare__V1__Excess *ex
     }
 }
 
+static void say_manager_wait(TextBuffer *text, const Message *message)
+{
+    const Fairshare__V1__ManagerWait *wait = message->job->manager_wait;
+    text_append(text, "The resource manager keeps it waiting: ");
+    say_with_full_stop(text, wait->reason);
+    if (wait->expected_start_time > message->time) {
+        text_append(text, " The resource manager expects it to start ");
+        say_when(text, wait->expected_start_time, message->time);
+        text_append(text, ".");
+    }
+}
+
 static const char *describe_remedy(Reason reason)
 {
     switch (reason) {
@@ -143,14 +206,16 @@ static void say_cause(TextBuffer *text, const Message *message)
     case REASON_RESERVATION:
         text_append(text, "Enough is free, but with its time limit of %s it could delay ",
                     units_format_duration(job->time_limit).text);
-        say_obstacle(text, message->obstacle);
-        text_append(text, ", which is reserved to start ");
+        say_obstacle(text, message);
+        text_append(text, ", which is reserved to start");
+        say_nodes(text, message->obstacle);
+        text_append(text, " ");
         say_when(text, message->obstacle_time, message->time);
         text_append(text, ".");
         break;
     case REASON_BACKFILL_OFF:
         text_append(text, "Enough is free, but backfill is off, so it may not pass ");
-        say_obstacle(text, message->obstacle);
+        say_obstacle(text, message);
         text_append(text, ".");
         break;
     case REASON_BOOKING:
@@ -158,6 +223,9 @@ static void say_cause(TextBuffer *text, const Message *message)
         break;
     case REASON_LIMIT:
         say_exceeded_limit(text, message->excess);
+        break;
+    case REASON_MANAGER:
+        say_manager_wait(text, message);
         break;
     case REASON_HELD:
         text_append(text, "It is held, and cannot start until it is released.");
@@ -174,6 +242,7 @@ static void say_cause(TextBuffer *text, const Message *message)
         text_append(text, "It is blocked, because ");
         say_with_full_stop(text, job->reason_text);
     }
+    say_unavailable_nodes(text, message->unavailable_nodes);
     text_append(text, "%s", describe_remedy(reason));
 }
 
@@ -181,7 +250,9 @@ static void say_action(TextBuffer *text, const Message *message)
 {
     Action action = (Action)message->job->action;
     if (action_starts(action)) {
-        text_append(text, "It can start now%s.%s",
+        text_append(text, "It can start now");
+        say_nodes(text, message->job);
+        text_append(text, "%s.%s",
                     action == ACTION_BACKFILL ? ", by backfill: it delays no reserved job" : "",
                     text_is_given(message->job->id) ? " It waits only for the resource manager."
                                                     : "");
@@ -189,7 +260,9 @@ static void say_action(TextBuffer *text, const Message *message)
     }
     say_cause(text, message);
     if (action == ACTION_RESERVED) {
-        text_append(text, " It is reserved to start ");
+        text_append(text, " It is reserved to start");
+        say_nodes(text, message->job);
+        text_append(text, " ");
         say_when(text, message->job->start_time, message->time);
         text_append(text, ": sooner if jobs end early, and later if others go ahead of it.");
     }
@@ -285,6 +358,9 @@ static const char *describe_order_key(OrderKey key, bool is_one_job)
         [KEY_PRIORITY] = {"its job priority is higher", "their job priorities are higher"},
         [KEY_SUBMISSION] = {"it was submitted earlier", "they were submitted earlier"},
         [KEY_NO_SHARES] = {"this job's project or user has 0 shares, and so goes last"},
+        [KEY_PARTITION_TIER] = {"that partition has a higher tier"},
+        [KEY_PARTITION_TURN] = {"no policy compares the two partitions, so they take turns by the "
+                                "submission of their first jobs"},
     };
     return is_one_job || causes[key][1] == NULL ? causes[key][0] : causes[key][1];
 }
@@ -317,48 +393,138 @@ static void say_lead(TextBuffer *text, const Message *explanation, size_t index)
     }
 }
 
-/* --- What would help --- */
-
-/* At most one clause for each resource, and for the hold, not-before time, limit and priority. */
-typedef struct {
-    ShortText items[RESOURCE_COUNT + 4];
-    size_t count;
-} Clauses;
-
-static void add_clause(Clauses *clauses, ShortText clause)
+static void say_partition_lead(TextBuffer *text, const Fairshare__V1__PartitionLead *lead)
 {
-    clauses->items[clauses->count++] = clause;
+    bool is_one = lead->jobs == 1;
+    text_append(text,
+                "%s %s of partition %s %s resources that it could use, and %s first because %s.",
+                units_format_count(lead->jobs).text, is_one ? "job" : "jobs", lead->partition,
+                is_one ? "takes" : "take", is_one ? "goes" : "go",
+                describe_order_key((OrderKey)lead->key, is_one));
 }
 
-static Clauses clauses_of(const Fairshare__V1__Advice *advice)
+/* --- What would help --- */
+
+/* Clauses in a row that have the same preposition say it once. */
+typedef struct {
+    const char *preposition;
+    Sentence text;
+} Clause;
+
+typedef ARRAY(Clause) Clauses;
+
+static void add_with(Clauses *clauses, Sentence text)
+{
+    ARRAY_PUSH(*clauses, ((Clause){"with", text}));
+}
+
+static void add_without(Clauses *clauses, Sentence text)
+{
+    ARRAY_PUSH(*clauses, ((Clause){"without", text}));
+}
+
+static void add_gpu_type(Clauses *clauses, const Fairshare__V1__NamedAmount *gpus)
+{
+    const char *type = text_after(gpus->name, ':');
+    const char *article = strchr("aefhilmnorsxAEFHILMNORSX", type[0]) != NULL ? "an" : "a";
+    ARRAY_PUSH(*clauses, ((Clause){"on", gpus->amount == 1
+                                             ? sentence_format("%s %s", article, type)
+                                             : resource_describe_named(gpus->name, gpus->amount)}));
+}
+
+static void add_size_clauses(Clauses *clauses, const Fairshare__V1__Advice *advice,
+                             const QueuedJob *job)
+{
+    const Fairshare__V1__ResourcesEdit *edit = advice->change->size;
+    OptionalAmount size[RESOURCE_COUNT];
+    resources_edit_of(edit, size);
+    for (Resource resource = RESOURCE_CORES; resource < RESOURCE_COUNT; resource++) {
+        int64_t amount = size[resource].value;
+        bool has_type = resource == RESOURCE_GPUS && edit->n_named > 0;
+        if (has_type && amount == job->size->gpus) {
+            add_gpu_type(clauses, edit->named[0]);
+        } else if (size[resource].given && amount == 0) {
+            add_without(clauses, sentence_format("its node count, on any number of nodes"));
+        } else if (size[resource].given && amount > resources_of(job->size).of[resource]) {
+            ARRAY_PUSH(*clauses,
+                       ((Clause){"if spread over", resource_describe_named("nodes", amount)}));
+        } else if (size[resource].given) {
+            add_with(clauses,
+                     sentence_format(
+                         "%s%s", advice->exact ? "" : "at most ",
+                         has_type ? resource_describe_named(edit->named[0]->name, amount).text
+                                  : resource_describe(resource, amount).text));
+        }
+    }
+}
+
+static bool has_feature(const Fairshare__V1__Constraints *constraints, const char *feature)
+{
+    size_t i = 0;
+    while (i < constraints->n_features && strcmp(constraints->features[i], feature) != 0) {
+        i++;
+    }
+    return i < constraints->n_features;
+}
+
+static void add_constraint_clauses(Clauses *clauses, const Fairshare__V1__Constraints *changed,
+                                   const Fairshare__V1__Constraints *asked)
+{
+    for (size_t i = 0; changed->n_features > 0 && i < asked->n_features; i++) {
+        if (!has_feature(changed, asked->features[i])) {
+            add_without(clauses, sentence_format("the feature %s", asked->features[i]));
+        }
+    }
+    if (text_is_given(changed->nodes)) {
+        add_without(clauses, sentence_format("its list of nodes"));
+    }
+    if (text_is_given(changed->excluded_nodes)) {
+        add_without(clauses, sentence_format("its list of excluded nodes"));
+    }
+    if (OPTIONAL_FIELD(changed, exclusive).given) {
+        add_without(clauses, sentence_format("exclusive use of its nodes"));
+    }
+}
+
+static Clauses clauses_of(const Fairshare__V1__Advice *advice, const QueuedJob *job)
 {
     const Fairshare__V1__ChangeEvent *change = advice->change;
     Clauses clauses = {0};
-    OptionalAmount size[RESOURCE_COUNT];
-    resources_edit_of(change->size, size);
-    for (Resource resource = RESOURCE_CORES; resource < RESOURCE_COUNT; resource++) {
-        if (size[resource].given) {
-            ShortText amount = resource_describe(resource, size[resource].value);
-            add_clause(&clauses, units_format("at most %s", amount.text));
-        }
+    add_size_clauses(&clauses, advice, job);
+    if (change->constraints != NULL) {
+        add_constraint_clauses(&clauses, change->constraints, job->constraints);
     }
     if (OPTIONAL_FIELD(change, time_limit).given) {
         ShortText limit = units_format_duration(change->time_limit);
-        add_clause(&clauses, units_format("a time limit of at most %s", limit.text));
+        add_with(&clauses, sentence_format("a time limit of at most %s", limit.text));
     }
     if (OPTIONAL_FIELD(change, priority).given) {
-        add_clause(&clauses, units_format("a job priority of %d", change->priority));
+        add_with(&clauses, sentence_format("a job priority of %d", change->priority));
     }
     if (OPTIONAL_FIELD(change, not_before).given) {
-        add_clause(&clauses, units_format("its not-before time cleared"));
+        add_with(&clauses, sentence_format("its not-before time cleared"));
     }
     if (advice->release) {
-        add_clause(&clauses, units_format("its hold released"));
+        add_with(&clauses, sentence_format("its hold released"));
     }
     return clauses;
 }
 
-static void say_advice(TextBuffer *text, const Fairshare__V1__Advice *advice)
+static void say_clauses(TextBuffer *text, const Clauses *clauses)
+{
+    for (size_t i = 0; i < clauses->count; i++) {
+        const Clause *clause = &clauses->items[i];
+        if (i > 0) {
+            text_append(text, i + 1 < clauses->count ? "," : " and");
+        }
+        if (i == 0 || strcmp(clause->preposition, clause[-1].preposition) != 0) {
+            text_append(text, " %s", clause->preposition);
+        }
+        text_append(text, " %s", clause->text.text);
+    }
+}
+
+static void say_advice(TextBuffer *text, const Fairshare__V1__Advice *advice, const QueuedJob *job)
 {
     const Fairshare__V1__ChangeEvent *change = advice->change;
     bool moves = text_is_given(change->partition) || text_is_given(change->job_class);
@@ -367,11 +533,9 @@ static void say_advice(TextBuffer *text, const Fairshare__V1__Advice *advice)
         text_append(text, " in %s %s%s", text_is_given(change->partition) ? "partition" : "class",
                     change->partition, change->job_class);
     }
-    Clauses clauses = clauses_of(advice);
-    for (size_t i = 0; i < clauses.count; i++) {
-        const char *separator = i + 1 < clauses.count ? "," : " and";
-        text_append(text, "%s %s", i == 0 ? " with" : separator, clauses.items[i].text);
-    }
+    Clauses clauses = clauses_of(advice, job);
+    say_clauses(text, &clauses);
+    ARRAY_FREE(clauses);
     if (moves) {
         text_append(text, ", for a charge of %s core-hours",
                     units_format_core_hours(advice->charge).text);
@@ -420,6 +584,7 @@ static void say_forecast(TextBuffer *text, const Message *message)
     const Fairshare__V1__StartForecast *forecast = message->job->forecast;
     int64_t now = message->time;
     if (forecast == NULL || action_starts((Action)message->job->action) ||
+        (Reason)message->job->reason == REASON_MANAGER ||
         (forecast->expected_time == 0 && forecast->horizon <= now)) {
         return;
     }
@@ -466,18 +631,25 @@ void sentences_write(Arena *arena, Message *message)
         say_lead(&text, message, i);
         add_sentence(arena, message, &text);
     }
+    for (size_t i = 0;
+         i < message->n_partition_leads && !action_starts((Action)message->job->action); i++) {
+        say_partition_lead(&text, message->partition_leads[i]);
+        add_sentence(arena, message, &text);
+    }
     say_max_wait(&text, message);
     add_sentence(arena, message, &text);
     say_forecast(&text, message);
     add_sentence(arena, message, &text);
     for (size_t i = 0; i < message->n_advice; i++) {
-        say_advice(&text, message->advice[i]);
+        say_advice(&text, message->advice[i], message->job);
         add_sentence(arena, message, &text);
     }
     Action action = (Action)message->job->action;
     if (message->n_advice == 0 && (action == ACTION_RESERVED || action == ACTION_WAITING)) {
         MESSAGE_APPEND(arena, message, sentences,
-                       "No shorter time limit or smaller size would start it now.");
+                       message->job->size->n_named > 0
+                           ? "No change that was tried would start it now."
+                           : "No shorter time limit or smaller size would start it now.");
     }
     ARRAY_FREE(text);
 }

@@ -145,8 +145,8 @@ HANDLER_OF(GetExplanation, Analysis *analysis)
 {
     const Job *pending = find_pending_job(call);
     if (pending != NULL) {
-        bool must_wait =
-            !pending->held && !forecaster_is_ready(analysis->forecaster, call, pending);
+        bool must_wait = !pending->held && pending->manager_wait == NULL &&
+                         !forecaster_is_ready(analysis->forecaster, call, pending);
         return must_wait || scan_answer_on_copy(analysis->tasks, call, explain_pending, analysis);
     }
     const Fairshare__V1__Job *job = call_read_job(call, request->cluster, request->id, 0);
@@ -203,14 +203,17 @@ static Job *submit_trial_job(const Call *call)
     return job;
 }
 
-static void add_costs(const Call *call, const Job *job, Fairshare__V1__GetPreviewResponse *response)
+/* A job that the plan starts or reserves is charged for those nodes. */
+static void add_costs(const Call *call, const Decision *decision,
+                      Fairshare__V1__GetPreviewResponse *response)
 {
+    const Job *job = decision->job;
     const Account *account = share_node_account(job->membership, job->partition->domain);
-    response->charge = job_charge(job);
+    response->charge = job_charge_on(job, decision->placement);
     Fairshare__V1__ListBalancesResponse balances = balances_to_message(call, account->domain, NULL);
     response->balance = find_balance(&balances, account);
     if (response->balance != NULL) {
-        response->balance->pending -= response->charge;
+        response->balance->pending -= job_charge(job);
         response->balance_after = amount_add(response->balance->balance, -response->charge);
     }
     const Policy *policy = job->partition->settings.policy;
@@ -228,8 +231,8 @@ HANDLER_OF(GetPreview, Analysis *analysis)
     if (job == NULL) {
         return false;
     }
-    add_costs(call, job, response);
     Explanation explanation = explanation_of(call->engine, engine_planner(call->engine), job);
+    add_costs(call, &explanation.planned.decision, response);
     response->explanation = explanation_to_message(call, &explanation);
     Fairshare__V1__QueuedJob *queued = response->explanation->job;
     queued->id = "";
@@ -272,9 +275,14 @@ static void add_slots(const Call *call, const SlotQuery *query, int64_t jobs_see
         Fairshare__V1__Slot *slot = MESSAGE_ADD(call->arena, response, slots, slot);
         slot->partition = query->partition->entity.name;
         slot->project = (char *)project;
-        slot->size = resources_to_message(call->arena, &slots.items[i].size);
+        const Slot *found = &slots.items[i];
+        NamedAmount gpus = {(char *)found->gpu_type, found->shape.size.of[RESOURCE_GPUS]};
+        slot->size = resource_set_to_message(
+            call->arena, &found->shape.size,
+            &(ResourceList){.items = &gpus, .count = found->gpu_type != NULL});
+        slot->on_nodes = partition_has_nodes(query->partition);
         slot->capacity = resources_to_message(call->arena, &query->partition->spec.capacity);
-        slot->time_limit = slots.items[i].time_limit;
+        slot->time_limit = found->shape.time_limit;
     }
     ARRAY_FREE(slots);
 }

@@ -50,6 +50,7 @@ static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
     message->cores = block->cores;
     message->jobs = block->jobs;
     message->offered = block->is_offered;
+    message->partition = block->other != NULL ? block->other->entity.name : "";
     for (size_t i = 0; i < block->bands.count; i++) {
         Fairshare__V1__Band *band = MESSAGE_ADD(arena, message, bands, band);
         band->first_core = block->bands.items[i].first_core;

@@ -23,6 +23,8 @@ const CAUSES = {
     ORDER_KEY_PRIORITY: "Higher priority",
     ORDER_KEY_SUBMISSION: "Submitted earlier",
     ORDER_KEY_NO_SHARES: "This job's owner has 0 shares",
+    ORDER_KEY_PARTITION_TIER: "Partition of a higher tier",
+    ORDER_KEY_PARTITION_TURN: "Another partition's turn",
 };
 
 /** @param {string} time */

@@ -154,7 +154,7 @@ start_forecast_to_message(Arena *arena, const StartForecasts *forecasts, int64_t
 bool forecaster_is_needed(const Decision *decision)
 {
     return !action_starts(decision->action) && !decision->job->held &&
-           !decision_needs_intervention(decision);
+           decision->job->manager_wait == NULL && !decision_needs_intervention(decision);
 }
 
 Fairshare__V1__StartForecast *forecaster_describe(const Forecaster *forecaster, int64_t now,
@@ -168,7 +168,15 @@ Fairshare__V1__StartForecast *forecaster_describe(const Forecaster *forecaster, 
         message->early_time = message->late_time = message->expected_time;
         return message;
     }
-    if (decision->job->serial > forecaster->origin.last_serial || decision->job->held) {
+    const ManagerWait *wait = decision->job->manager_wait;
+    if (decision->reason == REASON_MANAGER && wait->expected_start >= now) {
+        Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
+        message->time = now;
+        message->early_time = message->late_time = message->expected_time = wait->expected_start;
+        return message;
+    }
+    if (decision->job->serial > forecaster->origin.last_serial || decision->job->held ||
+        wait != NULL) {
         return NULL;
     }
     Fairshare__V1__StartForecast *message =

@@ -81,7 +81,7 @@ static ShortText describe_end(const Fairshare__V1__StartedJob *job, int64_t now)
                : units_format("within %s", units_format_rough_duration(job->end_time - now).text);
 }
 
-/* A running job has no reason, position or forecast. A pending job has no end. */
+/* A running job has no reason, position or forecast. A pending job has no nodes or end. */
 typedef struct {
     const char *id;
     const char *partition;
@@ -90,6 +90,7 @@ typedef struct {
     const char *state;
     const char *reason;
     int64_t position;
+    const char *nodes;
     ShortText end;
     ShortText forecast;
 } JobRow;
@@ -101,6 +102,7 @@ static void add_job_row(Table *table, JobRow job)
     table_add_cell(table, "PARTITION", COLUMN_IF_VARIED | COLUMN_SECONDARY, job.partition);
     table_add_cell(table, "PROJECT", COLUMN_IF_VARIED | COLUMN_SECONDARY, job.project);
     table_add_size(table, job.size);
+    table_add_cell(table, "ON", COLUMN_IF_USED | COLUMN_OPTIONAL, job.nodes);
     table_add_cell(table, "STATE", COLUMN_WHOLE, job.state);
     table_add_count(table, "PLACE", COLUMN_IF_USED | COLUMN_OPTIONAL, job.position);
     table_add_cell(table, "ENDS", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_SECONDARY, job.end.text);
@@ -114,14 +116,14 @@ static void print_jobs(const Overview *overview)
     for (size_t i = 0; i < overview->n_running; i++) {
         const Fairshare__V1__StartedJob *job = overview->running[i];
         add_job_row(table, (JobRow){job->id, job->partition, job->project, job->size,
-                                    display_job_state(job->state), "",
+                                    display_job_state(job->state), "", .nodes = job->nodes,
                                     .end = describe_end(job, overview->time)});
     }
     for (size_t i = 0; i < overview->n_pending; i++) {
         const Fairshare__V1__QueuedJob *job = overview->pending[i];
         add_job_row(table,
                     (JobRow){job->id, job->partition, job->project, job->size,
-                             display_action(job->action), job->reason_text, job->position,
+                             display_action(job->action), job->reason_text, job->position, "",
                              .forecast = display_expected_start(job->forecast, overview->time)});
     }
     int64_t shown = (int64_t)(overview->n_running + overview->n_pending);

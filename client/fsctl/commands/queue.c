@@ -176,6 +176,15 @@ static void print_explanation_response(const void *response)
     print_explanation(((const Fairshare__V1__GetExplanationResponse *)response)->explanation);
 }
 
+static bool has_spread_slot(const Fairshare__V1__ListSlotsResponse *list)
+{
+    size_t i = 0;
+    while (i < list->n_slots && !(list->slots[i]->on_nodes && list->slots[i]->size->nodes == 0)) {
+        i++;
+    }
+    return i < list->n_slots;
+}
+
 static void print_slots_ending(const void *response)
 {
     const Fairshare__V1__ListSlotsResponse *list = response;
@@ -191,6 +200,10 @@ static void print_slots_ending(const void *response)
     text_append(&text, " would start now, at %s.", units_format_time(list->time).text);
     if (list->n_slots > 0) {
         text_append(&text, " Gaps shrink by the second, so leave a margin.");
+    }
+    if (has_spread_slot(list)) {
+        text_append(&text, " For any number of nodes, leave --nodes out, and ask for no more cores "
+                           "and memory for each GPU, or memory for each core, than the row has.");
     }
     if (!is_for_user) {
         text_append(&text, " This is for the end of the queue, and leaves out the limits on "
@@ -214,11 +227,15 @@ static void fill_slot(Table *table, const void *item)
         display_count(slot->size->cores),
         display_maximum(display_count(slot->size->gpus), slot->capacity->gpus),
         display_maximum(display_memory(slot->size->memory_mib), slot->capacity->memory_mib),
-        display_maximum(display_count(slot->size->nodes), slot->capacity->nodes),
+        slot->on_nodes && slot->size->nodes == 0
+            ? (ShortText){"any"}
+            : display_maximum(display_count(slot->size->nodes), slot->capacity->nodes),
     };
     table_add_cell(table, "PARTITION", 0, slot->partition);
     table_add_cell(table, "PROJECT", COLUMN_IF_USED, slot->project);
     table_add_resources(table, maximums);
+    table_add_cell(table, "GPU TYPE", COLUMN_IF_USED | COLUMN_WHOLE,
+                   slot->size->n_named > 0 ? text_after(slot->size->named[0]->name, ':') : "");
     table_add_number(table, "LIMIT", 0, units_format_duration(slot->time_limit));
 }
 
@@ -291,7 +308,9 @@ const Command queue_commands[] = {
         .summary = "List the sizes and lengths of job that would start now.",
         .details = "Each row is the most that a job of yours may ask for, with the longest time "
                    "limit for that. A limit that ends at a reservation or a booking shrinks by the "
-                   "second, so leave a margin.",
+                   "second, so leave a margin. In a partition of nodes there are rows for each "
+                   "type of GPU: for a job on one node, and for a job without --nodes, which may "
+                   "be spread over any number.",
         .examples = "fsctl slots\n"
                     "fsctl slots --user ada --project physics\n",
         .parameters = {PARAMETERS(

@@ -7,36 +7,68 @@ enum {
     RESERVED_JOBS_MAX = 200,
 };
 
-static Block block_of_job(const Job *job, BlockKind kind, Span span)
+/* The cores that the placement takes on the partition's nodes. */
+static int64_t cores_within(const Partition *partition, const Placement *placement, bool is_whole)
 {
-    return (Block){kind, span, job->shape.size.of[RESOURCE_CORES], .jobs = 1, .job = job};
+    int64_t cores = 0;
+    for (size_t i = 0; placement != NULL && i < placement->nodes.count; i++) {
+        const PlacedNode *placed = &placement->nodes.items[i];
+        const NodeKind *kind = placed->node->kind;
+        if (!placed->node->entity.removed && node_kind_is_in(kind, partition)) {
+            const ResourceSet *set =
+                is_whole ? &kind->spec.capacity : placement_set(placement, placed);
+            cores += set->size.of[RESOURCE_CORES];
+        }
+    }
+    return cores;
 }
 
-static void add_running(BlockList *current, const Partition *partition, int64_t now)
+/* The block has no cores if the job takes none of the partition's. */
+static Block block_of_job(const Partition *partition, const Job *job, const Placement *placement)
 {
-    for (const Run *run = partition->runs; run != NULL; run = run->next) {
-        if (run->job->state == JOB_RUNNING) {
-            BlockKind kind = run->is_backfilled ? BLOCK_BACKFILLED : BLOCK_RUNNING;
-            Span span = {amount_min(run->start_time, now), job_assumed_end(run->job, now)};
-            ARRAY_PUSH(*current, block_of_job(run->job, kind, span));
+    bool is_own = job->partition == partition;
+    Block block = {.jobs = 1, .job = job, .other = is_own ? NULL : job->partition};
+    if (partition_has_nodes(partition)) {
+        block.cores = cores_within(partition, placement, false);
+    } else if (is_own) {
+        block.cores = job->shape.size.of[RESOURCE_CORES];
+    }
+    return block;
+}
+
+static void add_running(BlockList *current, const Partition *partition, const Run *runs,
+                        int64_t now)
+{
+    for (const Run *run = runs; run != NULL; run = run->next) {
+        Block block = block_of_job(partition, run->job, run->placement);
+        if (run->job->state == JOB_RUNNING && block.cores > 0) {
+            block.kind = run->is_backfilled ? BLOCK_BACKFILLED : BLOCK_RUNNING;
+            block.span = (Span){amount_min(run->start_time, now), job_assumed_end(run->job, now)};
+            ARRAY_PUSH(*current, block);
         }
     }
 }
 
 /* Returns the number of reserved jobs that are omitted from the chart. */
-static int64_t add_planned(BlockList *current, BlockList *reserved, Planner *planner)
+static int64_t add_planned(BlockList *current, BlockList *reserved, const Partition *partition,
+                           Planner *planner)
 {
     int64_t omitted = 0;
     Decision decision;
     while (plan_next(planner, &decision)) {
-        Span span = {decision.start_time, decision.start_time + decision.job->shape.time_limit};
-        if (action_starts(decision.action)) {
-            BlockKind kind = decision.action == ACTION_BACKFILL ? BLOCK_BACKFILLED : BLOCK_RUNNING;
-            Block block = block_of_job(decision.job, kind, span);
-            block.is_offered = true;
+        Block block = block_of_job(partition, decision.job, decision.placement);
+        block.span =
+            (Span){decision.start_time, decision.start_time + decision.job->shape.time_limit};
+        block.is_offered = action_starts(decision.action);
+        if (block.cores == 0) {
+            continue;
+        }
+        if (block.is_offered) {
+            block.kind = decision.action == ACTION_BACKFILL ? BLOCK_BACKFILLED : BLOCK_RUNNING;
             ARRAY_PUSH(*current, block);
         } else if (reserved->count < RESERVED_JOBS_MAX) {
-            ARRAY_PUSH(*reserved, block_of_job(decision.job, BLOCK_RESERVED, span));
+            block.kind = BLOCK_RESERVED;
+            ARRAY_PUSH(*reserved, block);
         } else {
             omitted++;
         }
@@ -83,6 +115,7 @@ static void merge_narrow_jobs(BlockList *blocks)
             (*group)->cores += block.cores;
             (*group)->jobs++;
             (*group)->job = NULL;
+            (*group)->other = (*group)->other == block.other ? block.other : NULL;
         } else {
             *group = block.cores < wide_cores_min ? &blocks->items[kept] : *group;
             blocks->items[kept++] = block;
@@ -138,7 +171,7 @@ static void assign_all_cores(BlockList *blocks)
 /* Moves a booking to the top of the chart. Bookings may overlap: downtime can take booked cores. */
 static void flip_to_top(Block *block, int64_t top)
 {
-    if (block->booking->is_whole) {
+    if (block->booking->is_whole && block->other == NULL) {
         block->bands.items[0] = (Band){0, block->cores};
         block->bands.count = 1;
         return;
@@ -148,14 +181,35 @@ static void flip_to_top(Block *block, int64_t top)
     }
 }
 
+/* The cores that the booking takes of the partition, which may be another than its own. */
+static int64_t booked_cores(const Partition *partition, const Booking *booking)
+{
+    if (!partition_has_nodes(partition)) {
+        return booking->partition == partition ? booking_size(booking).of[RESOURCE_CORES] : 0;
+    }
+    if (!booking->is_whole) {
+        return cores_within(partition, booking->placement, booking->takes_whole_nodes);
+    }
+    int64_t cores = 0;
+    for (size_t i = 0; i < partition->kinds.count; i++) {
+        const NodeKind *kind = partition->kinds.items[i];
+        if (node_kind_is_in(kind, booking->partition)) {
+            cores += kind->node_count * kind->spec.capacity.size.of[RESOURCE_CORES];
+        }
+    }
+    return cores;
+}
+
 static void add_bookings(BlockList *blocks, const Partition *partition, int64_t now)
 {
     BlockList bookings = {0};
-    ARRAY_FOREACH(const Booking, booking, partition->bookings) {
-        int64_t cores = booking_size(booking).of[RESOURCE_CORES];
-        if (booking->span.until > now && cores > 0) {
-            ARRAY_PUSH(bookings,
-                       ((Block){BLOCK_BOOKING, booking->span, cores, .booking = booking}));
+    for (const Partition *at = partition->first_planned; at != NULL; at = at->next_planned) {
+        ARRAY_FOREACH(const Booking, booking, at->bookings) {
+            Block block = {BLOCK_BOOKING, booking->span, booked_cores(partition, booking),
+                           .booking = booking, .other = at != partition ? at : NULL};
+            if (booking->span.until > now && block.cores > 0) {
+                ARRAY_PUSH(bookings, block);
+            }
         }
     }
     ARRAY_SORT(bookings, compare_earliest_start_first);
@@ -171,9 +225,11 @@ Blocks blocks_of(const Engine *engine, Planner *planner, const Partition *partit
 {
     Blocks blocks = {0};
     BlockList reserved = {0};
-    add_running(&blocks.list, partition, engine->site.now);
-    plan_begin(planner, &engine->site, partition, PLAN_OFFERS);
-    blocks.omitted_jobs = add_planned(&blocks.list, &reserved, planner);
+    for (const Partition *at = partition->first_planned; at != NULL; at = at->next_planned) {
+        add_running(&blocks.list, partition, at->runs, engine->site.now);
+    }
+    plan_begin_together(planner, &engine->site, partition);
+    blocks.omitted_jobs = add_planned(&blocks.list, &reserved, partition, planner);
 
     ARRAY_SORT(blocks.list, compare_latest_end_first);
     if (blocks.list.count > SEPARATE_JOBS_MAX) {

@@ -1,8 +1,9 @@
 /* Lays out a partition's running jobs, plan and bookings for a chart of cores against time.
  *
  * The jobs that end last are drawn lowest, so the cores that are free at any time form one band
- * above them. Reserved jobs are drawn in that band, and bookings from the top down. Call
- * engine_refresh, then blocks_of, and finally blocks_free. The result points into the engine. */
+ * above them. On nodes, the chart has all that holds the partition's nodes, whatever partition it
+ * is of. Reserved jobs are drawn in that band, and bookings from the top down. Call engine_refresh,
+ * then blocks_of, and finally blocks_free. The result points into the engine. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
@@ -32,6 +33,7 @@ typedef struct {
     bool is_offered;
     const Job *job; /* NULL for a booking, and for several merged jobs */
     const Booking *booking;
+    const Partition *other; /* its partition, if that only shares nodes with the chart's; or NULL */
 } Block;
 
 typedef ARRAY(Block) BlockList;

@@ -1,6 +1,6 @@
 #include "lib/engine/analysis/explanation.h"
 
-#include "lib/engine/analysis/trial.h"
+#include "lib/engine/analysis/advice.h"
 #include "lib/engine/commands/engine_private.h"
 
 #define CHARGE_MAX (INT64_C(1) << 53) /* above this, a rounding error could look like a tie */
@@ -115,6 +115,7 @@ typedef struct {
     const BranchShare **shares; /* by node id, and the root's at 0 */
     size_t *positions;          /* 1 + index in `leads`; by key, or by KEY_COUNT + rival's id */
     Leads leads;
+    PartitionLeads partition_leads;
 } LeadSearch;
 
 static void path_of(const ShareNode *node, Path *path)
@@ -253,6 +254,71 @@ static void add_job_to_lead(LeadSearch *search, Lead *lead)
     search->leads.items[*position - 1].job_count++;
 }
 
+/* Partitions that no policy compares take turns by their first jobs. So a job may be ahead only
+ * because it came before another job of this partition. */
+static OrderKey key_between_partitions(const LeadSearch *search, const Candidate *ahead)
+{
+    const Job *job = search->decision->job;
+    const Job *other = ahead->job;
+    if (other->partition->spec.tier > job->partition->spec.tier) {
+        return KEY_PARTITION_TIER;
+    }
+    if (other->partition->domain == search->order->domain &&
+        other->partition->settings.policy == search->order->policy) {
+        return deciding_key(search, ahead, &(Lead){0});
+    }
+    if (other->expedited && !job->expedited) {
+        return KEY_EXPEDITED;
+    }
+    if (!other->expedited && job->position.exhausted && !other->position.exhausted) {
+        return KEY_ALLOCATION;
+    }
+    if (!other->expedited && other->job_class->spec.tier > job->job_class->spec.tier) {
+        return KEY_TIER;
+    }
+    bool is_earlier = other->submit_time != job->submit_time ? other->submit_time < job->submit_time
+                                                             : other->serial < job->serial;
+    return is_earlier ? KEY_SUBMISSION : KEY_PARTITION_TURN;
+}
+
+static void add_job_to_partition_lead(LeadSearch *search, const Decision *ahead, OrderKey key)
+{
+    const ResourceRequest *request = job_request(search->decision->job);
+    if (ahead->placement == NULL || request == NULL ||
+        !node_fit_competes(ahead->job, ahead->placement, request)) {
+        return;
+    }
+    ARRAY_FOREACH(PartitionLead, lead, search->partition_leads) {
+        if (lead->partition == ahead->job->partition && lead->key == key) {
+            lead->job_count++;
+            return;
+        }
+    }
+    ARRAY_PUSH(search->partition_leads, ((PartitionLead){ahead->job->partition, key, 1}));
+}
+
+/* Takes the turn of a job that is ahead. */
+static void count_job_ahead(LeadSearch *search, Planner *planner, const Candidate *next)
+{
+    bool is_own = next->job->partition == search->decision->job->partition;
+    Lead lead = {.turn_time = TIME_NEVER, .horizon = TIME_NEVER};
+    lead.key = is_own ? deciding_key(search, next, &lead) : key_between_partitions(search, next);
+    Decision ahead;
+    plan_take_turn(planner, next, &ahead);
+    if (!is_own) {
+        add_job_to_partition_lead(search, &ahead, lead.key);
+    } else if (ahead.action != ACTION_BLOCKED) {
+        add_job_to_lead(search, &lead);
+    }
+}
+
+/* A plan of the job's whole queue that also shows the turns of other partitions. */
+static void begin_plan_for(Planner *planner, const Site *site, const Job *job)
+{
+    plan_begin(planner, site, job->partition, PLAN_QUEUE);
+    planner->yields_all = true;
+}
+
 static int compare_leads(const void *left, const void *right)
 {
     const Lead *a = left;
@@ -266,10 +332,11 @@ static int compare_leads(const void *left, const void *right)
 }
 
 /* Makes a second plan. The keys depend on the job's own decision, which the first plan gave. */
-static Leads find_leads(const Site *site, Planner *planner, const Decision *decision)
+static void find_leads(const Site *site, Planner *planner, Explanation *explanation)
 {
+    const Decision *decision = &explanation->planned.decision;
     const Job *job = decision->job;
-    plan_begin(planner, site, job->partition, PLAN_QUEUE);
+    begin_plan_for(planner, site, job);
     const Order *order = planner->own->order;
     LeadSearch search = {site, order, &planner->own->walk, .decision = decision};
     search.next_change = rates_next_change(site, job->partition->domain);
@@ -284,82 +351,183 @@ static Leads find_leads(const Site *site, Planner *planner, const Decision *deci
     }
 
     for (const Candidate *at = plan_peek(planner); at->job != job; at = plan_peek(planner)) {
-        Lead lead = {.turn_time = TIME_NEVER, .horizon = TIME_NEVER};
-        lead.key = deciding_key(&search, at, &lead);
-        Decision ahead;
-        plan_next(planner, &ahead);
-        if (ahead.action != ACTION_BLOCKED) {
-            add_job_to_lead(&search, &lead);
-        }
+        count_job_ahead(&search, planner, at);
     }
     free(search.shares);
     free(search.positions);
     ARRAY_SORT(search.leads, compare_leads);
-    return search.leads;
+    explanation->leads = search.leads;
+    explanation->partition_leads = search.partition_leads;
 }
 
 typedef ARRAY(PlannedJob) PlannedJobs;
 
-/* The reserved job that `job` would delay by starting now. Free resources drop only where a
- * reservation begins, so that job starts at the first step of the profile that `job` exceeds. */
-static PlannedJob first_delayed_reservation(const Profile *profile, const PlannedJobs *passed_over,
-                                            const Job *job)
+/* The reserved job that `job` would delay in a pool. Free resources drop only where a reservation
+ * begins, so that job starts at the first step of the profile that `job` exceeds. */
+static PlannedJob delayed_in_pool(const Profile *profile, const PlannedJobs *passed_over,
+                                  const Job *job)
 {
     const Fit *fit = &profile->fit;
     size_t step = 0;
     while (step < fit->count && resources_fit(&job->shape.size, &fit->items[step].bound)) {
         step++;
     }
-    for (size_t i = 0; step < fit->count && i < passed_over->count; i++) {
-        if (passed_over->items[i].decision.start_time == profile->now + fit->items[step].after) {
-            return passed_over->items[i];
+    if (step == fit->count || fit->items[step].after >= job->shape.time_limit) {
+        return (PlannedJob){0};
+    }
+    ARRAY_FOREACH(const PlannedJob, at, *passed_over) {
+        if (at->position > 0 && at->decision.start_time == profile->now + fit->items[step].after) {
+            return *at;
         }
     }
     return (PlannedJob){0};
 }
 
-static void plan_up_to_job(Planner *planner, const Job *job, Explanation *explanation)
+/* The reserved job that `job` would delay by starting now, if it has its turn next. */
+static PlannedJob find_delayed(const Planner *planner, const PlannedJobs *passed_over,
+                               const Job *job)
 {
-    PlannedJobs passed_over = {0}; /* the first job passed over, and every reserved one */
-    PlannedJob current = {.position = 1};
-    for (; plan_peek(planner)->job != job; current.position++) {
-        plan_next(planner, &current.decision);
-        Action action = current.decision.action;
-        explanation->blocked_ahead += action == ACTION_BLOCKED;
-        if (action == ACTION_RESERVED || (action == ACTION_WAITING && passed_over.count == 0)) {
-            ARRAY_PUSH(passed_over, current);
+    PlannedJob delayed = partition_has_nodes(job->partition)
+                             ? (PlannedJob){0}
+                             : delayed_in_pool(&planner->own->profile, passed_over, job);
+    Demand demand = demand_of_job(job);
+    if (delayed.decision.job != NULL || demand.request == NULL || job->position.blocked) {
+        return delayed;
+    }
+    int64_t unused = 0;
+    const Job *reserved = node_fit_delayed_job(planner->node_fit, &demand, &unused);
+    ARRAY_FOREACH(const PlannedJob, at, *passed_over) {
+        delayed = at->decision.job == reserved ? *at : delayed;
+    }
+    return delayed;
+}
+
+static PlannedJob first_of_own_partition(const PlannedJobs *passed_over)
+{
+    ARRAY_FOREACH(const PlannedJob, at, *passed_over) {
+        if (at->position > 0) {
+            return *at;
         }
     }
-    const Profile *profile = &planner->own->profile;
-    explanation->free = partition_counted(job->partition, *profile_free_now(profile));
-    PlannedJob delayed = first_delayed_reservation(profile, &passed_over, job);
-    plan_next(planner, &current.decision);
-    explanation->planned = current;
-    if (current.decision.reason == REASON_RESERVATION) {
-        explanation->obstacle = delayed;
-    } else if (current.decision.reason == REASON_BACKFILL_OFF && passed_over.count > 0) {
-        explanation->obstacle = passed_over.items[0];
+    return (PlannedJob){0};
+}
+
+/* On nodes, `nodes` counts the idle ones. */
+static Resources find_free(const Site *site, const Planner *planner, const Partition *partition)
+{
+    if (!partition_has_nodes(partition)) {
+        return partition_counted(partition, *profile_free_now(&planner->own->profile));
     }
+    Resources sum = {0};
+    REGISTRY_FOREACH(const Node, node, &site->nodes) {
+        if (node->state == NODE_UP && node_kind_is_in(node->kind, partition)) {
+            NodeFree free;
+            node_fit_free_now(planner->node_fit, node, &free);
+            resources_raise_to(&free.size, &(Resources){0});
+            resources_lower_to(&free.size, &node->kind->spec.capacity.size);
+            resources_add(&sum, &free.size, 1);
+        }
+    }
+    return partition_counted(partition, sum);
+}
+
+/* Makes the plan up to the job's turn. Returns every reserved job, and the first job of the job's
+ * own partition that is passed over. */
+static PlannedJobs plan_up_to_job(Planner *planner, const Job *job, Explanation *explanation)
+{
+    PlannedJobs passed_over = {0};
+    int64_t position = 1;
+    for (const Candidate *at = plan_peek(planner); at->job != job; at = plan_peek(planner)) {
+        bool is_first = !planner->own->passed_over;
+        PlannedJob ahead = {0};
+        plan_take_turn(planner, at, &ahead.decision);
+        Action action = ahead.decision.action;
+        bool is_own = ahead.decision.job->partition == job->partition;
+        ahead.position = is_own ? position++ : 0;
+        explanation->blocked_ahead += is_own && action == ACTION_BLOCKED;
+        if (action == ACTION_RESERVED || (action == ACTION_WAITING && is_own && is_first)) {
+            ARRAY_PUSH(passed_over, ahead);
+        }
+    }
+    explanation->planned.position = position;
+    return passed_over;
+}
+
+static NodeList find_unavailable_nodes(const Site *site, const ResourceRequest *request)
+{
+    NodeList nodes = {0};
+    REGISTRY_FOREACH(Node, node, &site->nodes) {
+        if (node->state != NODE_UP && resource_request_allows_node(request, node) &&
+            job_units_room_when_idle(&request->units, node->kind) > 0) {
+            ARRAY_PUSH(nodes, node);
+        }
+    }
+    return nodes;
+}
+
+/* The job's own reservation is in the future, so it has not changed what is free now. */
+static void find_shortage(const Site *site, const Planner *planner, Explanation *explanation)
+{
+    const Decision *decision = &explanation->planned.decision;
+    const Partition *partition = decision->job->partition;
+    const ResourceRequest *request = job_request(decision->job);
+    bool is_on_nodes = partition_has_nodes(partition);
+    bool lacks = decision->reason == REASON_RESOURCES && request != NULL &&
+                 (is_on_nodes || resources_fit(&decision->job->shape.size,
+                                               profile_free_now(&planner->own->profile)));
+    Shortage shortage = lacks ? shortage_now(planner->node_fit, site, request) : (Shortage){0};
+    if (is_on_nodes || shortage.pooled != NULL) {
+        explanation->shortage = shortage;
+    }
+    if (is_on_nodes && shortage.pooled == NULL &&
+        (lacks || decision->reason == REASON_UNAVAILABLE)) {
+        explanation->unavailable_nodes = find_unavailable_nodes(site, request);
+    }
+}
+
+static void decide_job(const Site *site, Planner *planner, const Job *job, Explanation *explanation)
+{
+    begin_plan_for(planner, site, job);
+    PlannedJobs passed_over = plan_up_to_job(planner, job, explanation);
+    explanation->free = find_free(site, planner, job->partition);
+    PlannedJob delayed = find_delayed(planner, &passed_over, job);
+    Decision *decision = &explanation->planned.decision;
+    plan_next(planner, decision);
+    if (decision->reason == REASON_RESERVATION) {
+        explanation->obstacle = delayed;
+    } else if (decision->reason == REASON_BACKFILL_OFF) {
+        explanation->obstacle = first_of_own_partition(&passed_over);
+    }
+    find_shortage(site, planner, explanation);
+    Decision *obstacle = &explanation->obstacle.decision;
+    decision->placement = placement_copy(decision->placement);
+    obstacle->placement = placement_copy(obstacle->placement);
     ARRAY_FREE(passed_over);
 }
 
 Explanation explanation_of(Engine *engine, Planner *planner, Job *job)
 {
     Explanation explanation = {.overdue_time = job_overdue_time(job)};
-    plan_begin(planner, &engine->site, job->partition, PLAN_QUEUE);
-    plan_up_to_job(planner, job, &explanation);
-    const Decision *decision = &explanation.planned.decision;
-    if (decision->action != ACTION_BLOCKED) {
-        explanation.leads = find_leads(&engine->site, planner, decision);
+    decide_job(&engine->site, planner, job, &explanation);
+    Action action = explanation.planned.decision.action;
+    if (action != ACTION_BLOCKED) {
+        find_leads(&engine->site, planner, &explanation);
     }
-    if (!action_starts(decision->action)) {
-        explanation.advice = trial_find_advice(engine, planner, job);
+    if (!action_starts(action)) {
+        explanation.advice = advice_find(engine, planner, job);
     }
     return explanation;
 }
 
 void explanation_free(Explanation *explanation)
 {
+    placement_free((Placement *)explanation->planned.decision.placement);
+    placement_free((Placement *)explanation->obstacle.decision.placement);
     ARRAY_FREE(explanation->leads);
+    ARRAY_FREE(explanation->partition_leads);
+    ARRAY_FREE(explanation->unavailable_nodes);
+    ARRAY_FOREACH(const Advice, advice, explanation->advice) {
+        free((char *)advice->remedy.edit.features);
+    }
     ARRAY_FREE(explanation->advice);
 }

@@ -10,6 +10,7 @@
 
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/commands/events.h"
+#include "lib/engine/plan/shortage.h"
 
 /* A node of the share tree, with the figures that a policy compares it by. */
 typedef struct {
@@ -33,6 +34,8 @@ typedef enum {
     KEY_PRIORITY,
     KEY_SUBMISSION,
     KEY_NO_SHARES,
+    KEY_PARTITION_TIER,
+    KEY_PARTITION_TURN,
     KEY_COUNT,
 } OrderKey;
 
@@ -53,14 +56,29 @@ typedef struct {
 /* One for each key or rival. Sorted by key, and then by number of jobs, largest first. */
 typedef ARRAY(Lead) Leads;
 
+/* The jobs of another partition that come first for one reason, and that start or are reserved on
+ * nodes or pooled resources which the explained job could use. */
 typedef struct {
-    JobEdit edit; /* without a value or a duration */
+    const Partition *partition;
+    OrderKey key;
+    int64_t job_count;
+} PartitionLead;
+
+typedef ARRAY(PartitionLead) PartitionLeads;
+
+typedef struct {
+    JobEdit edit; /* without a value, a duration or named resources */
+    /* Or NULL. All GPUs that the edit gives are of this type, such as "gpu:a100". */
+    const char *gpu_type;
     bool releases;
 } Remedy;
 
+/* The remedy's whole edit, which borrows `gpus`. */
+JobEdit remedy_edit(const Remedy *remedy, NamedAmount *gpus);
+
 /* A remedy that has been tried, and is enough by itself to start the job. */
 typedef struct {
-    Remedy remedy; /* borrows the engine's names */
+    Remedy remedy; /* owns the text of its features, and borrows the engine's names */
     int64_t charge;
     bool shrinks; /* the time limit fits a backfill gap, which gets shorter as time passes */
 } Advice;
@@ -68,8 +86,8 @@ typedef struct {
 typedef ARRAY(Advice) AdviceList;
 
 typedef struct {
-    Decision decision;
-    int64_t position; /* in the queue, from 1 */
+    Decision decision; /* an Explanation owns the placement */
+    int64_t position;  /* in the queue, from 1; or 0 for a job of another partition */
 } PlannedJob;
 
 typedef struct {
@@ -79,7 +97,12 @@ typedef struct {
     PlannedJob obstacle;  /* with REASON_RESERVATION and REASON_BACKFILL_OFF; else no job */
     int64_t overdue_time; /* when the job will have waited for order.max_wait, or TIME_NEVER */
     Leads leads;          /* none for a blocked job; blocked jobs ahead are left out */
-    AdviceList advice;    /* none for a job that starts now */
+    PartitionLeads partition_leads; /* as `leads`; in the order in which the plan met them */
+    /* With REASON_RESOURCES, unless a pool lacks a common resource. Otherwise it has no request. */
+    Shortage shortage;
+    NodeList
+        unavailable_nodes; /* with the same, and REASON_UNAVAILABLE: those it could use if up */
+    AdviceList advice;     /* none for a job that starts now */
 } Explanation;
 
 Explanation explanation_of(Engine *engine, Planner *planner, Job *job);

@@ -79,15 +79,18 @@ static void add_if_repeatable(Arrivals *arrivals, Arrival arrival, int64_t now)
     }
 }
 
-/* Takes each membership's latest jobs that are not held, up to RECENT_RUNS_MAX. */
+/* Takes each membership's latest jobs that neither a hold nor their manager keeps waiting, up to
+ * RECENT_RUNS_MAX. */
 static void add_live_jobs(Arrivals *arrivals, const Site *site, const JobList *jobs)
 {
     int64_t *taken = memory_new(site->share_nodes.all.count + 1, sizeof(*taken));
     for (size_t i = jobs->count; i > 0; i--) {
         const Job *job = jobs->items[i - 1];
-        if (!job->held && taken[job->membership->entity.id]++ < RECENT_RUNS_MAX) {
-            Arrival arrival = {job->submit_time, .membership = job->membership, job->partition,
-                               job->job_class, job->shape};
+        if (!job->held && job->manager_wait == NULL &&
+            taken[job->membership->entity.id]++ < RECENT_RUNS_MAX) {
+            Arrival arrival = {job->submit_time, .membership = job->membership,
+                               job->partition,   job->job_class,
+                               job->shape,       job->requirements};
             add_if_repeatable(arrivals, arrival, site->now);
         }
     }
@@ -98,8 +101,9 @@ static void add_recent_runs(Arrivals *arrivals, const Account *account, int64_t 
 {
     for (int64_t i = 0; i < recent_runs_kept(&account->recent_runs); i++) {
         const RecentRun *run = recent_runs_latest(&account->recent_runs, i);
-        Arrival arrival = {run->submit_time, .membership = account->node, run->partition,
-                           run->job_class, run->shape};
+        Arrival arrival = {run->submit_time, .membership = account->node,
+                           run->partition,   run->job_class,
+                           run->shape,       run->requirements};
         add_if_repeatable(arrivals, arrival, now);
     }
 }

@@ -15,6 +15,7 @@ typedef struct {
     Partition *partition;
     JobClass *job_class;
     Shape shape;
+    const Requirements *requirements;
 } Arrival;
 
 /* The latest first. */

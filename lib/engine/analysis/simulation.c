@@ -13,6 +13,11 @@ enum {
     WORK_OF_CONTINUOUS_DRAW = 30,
     WORK_OF_LISTED_JOB = 9,
     WORK_OF_DECAYED_SUBQUEUE = 2,
+    WORK_OF_PLACED_NODE = 3, /* in each plan that offers it */
+    WORK_OF_HELD_NODE = 12,  /* to start and end a job on it */
+    WORK_OF_REQUEST = 2,
+    KINDS_PER_WORK = 8, /* for each request */
+    SWEPT_NODES_PER_WORK = 8,
     TIMELINE_STEPS_PER_WORK = 4,
     CACHED_PARTS = 2500,
     SLOWDOWN_MAX = 6,
@@ -37,6 +42,11 @@ typedef struct {
 } EndedRuns;
 
 typedef struct {
+    Job *job;
+    Placement *placement; /* owned, or NULL */
+} Offer;
+
+typedef struct {
     const SimulationSpec *spec;
     Engine *engine;
     Site *site;
@@ -48,7 +58,7 @@ typedef struct {
     EndedRuns *ended_runs; /* by partition id */
     int64_t work;
     Planner planner;
-    JobList offers;
+    ARRAY(Offer) offers;
     Timers ends; /* of the started jobs, which have no timer in the engine */
 } Simulation;
 
@@ -56,6 +66,15 @@ typedef struct {
 static int64_t cache_slowdown_of(const Queue *queue)
 {
     return amount_min(1 + (int64_t)queue->part_count / CACHED_PARTS, SLOWDOWN_MAX);
+}
+
+/* The work to try each of the partition's requests, and to sweep its nodes for each reservation. */
+static int64_t work_on_nodes(const Partition *partition, int64_t reserved)
+{
+    int64_t per_request = WORK_OF_REQUEST + (int64_t)partition->kinds.count / KINDS_PER_WORK;
+    int64_t swept = partition->spec.capacity.of[RESOURCE_NODES] + partition->jobs.running;
+    return (int64_t)resource_requests_count(partition->requests) * per_request +
+           (partition_has_nodes(partition) ? reserved * swept / SWEPT_NODES_PER_WORK : 0);
 }
 
 /* An estimate for one plan of each partition, without making the plans. */
@@ -66,6 +85,7 @@ static int64_t work_of_typical_plans(const Site *site)
         int64_t listed = settings_appraise_jobs(&at->settings) ? at->jobs.pending : 0;
         size_t opened = listed > 0 ? at->queue->part_count : 2 * at->queue->root.child_count;
         work += 2 * (int64_t)opened * cache_slowdown_of(at->queue) + WORK_OF_LISTED_JOB * listed;
+        work += work_on_nodes(at, amount_min(at->settings.reservations, at->jobs.pending));
     }
     return work;
 }
@@ -75,35 +95,59 @@ static int64_t work_of_run(const Job *job)
 {
     int64_t moved_ends = (int64_t)job->partition->releases->count / 64;
     int64_t months = job->shape.time_limit / (30 * SECONDS_PER_DAY);
-    return WORK_OF_RUN + moved_ends + months +
+    int64_t nodes = job->run->placement != NULL ? (int64_t)job->run->placement->nodes.count : 0;
+    return WORK_OF_RUN + moved_ends + months + WORK_OF_HELD_NODE * nodes +
            (job->duration != NULL ? WORK_OF_CONTINUOUS_DRAW : 0);
 }
 
-static int64_t work_of_plan(const Planner *planner, const Site *site, int64_t start_count)
+static int64_t work_of_order(const Order *order, const Site *site, int64_t start_count)
 {
-    const Order *order = planner->own->order;
-    const Settings *settings = &planner->own->walk.partition->settings;
-    const Queue *queue = planner->own->walk.partition->queue;
-    bool reads_usage = settings->policy->factor != NULL;
+    bool reads_usage = order->policy->factor != NULL;
     int64_t parts = (int64_t)order->entries.count;
     int64_t work = parts * (reads_usage ? WORK_OF_DECAYED_SUBQUEUE : 1);
-    work += (int64_t)planner->own->walk.steps;
-    work = work * cache_slowdown_of(queue) + WORK_OF_LISTED_JOB * (int64_t)order->listed.count;
+    int64_t slowdown = 1;
+    for (size_t i = 0; i < order->walks.count; i++) {
+        work += (int64_t)order->walks.items[i]->steps;
+        slowdown = amount_max(slowdown, cache_slowdown_of(order->walks.items[i]->partition->queue));
+    }
+    work = work * slowdown + WORK_OF_LISTED_JOB * (int64_t)order->listed.count;
     /* Decayed usage is added up over all siblings, whether or not they have jobs. */
     for (size_t i = 0; reads_usage && i < order->shares.count; i++) {
         work += (int64_t)share_node_children(site, order->shares.items[i].node)->count;
     }
+    return work + (policy_reranks_siblings(order->policy) ? start_count * parts / 4 : 0);
+}
+
+static int64_t work_of_partition(const PartitionPlan *part, int64_t start_count)
+{
+    const Partition *partition = part->walk.partition;
+    const Settings *settings = &partition->settings;
+    const Queue *queue = partition->queue;
+    int64_t reserved = settings->reservations - part->reservations_left;
+    int64_t work = work_on_nodes(partition, reserved);
     if (settings_appraise_jobs(settings)) {
         work +=
             (int64_t)(queue->loss_terms + queue->default_curve_bins * settings->default_fall_count);
     }
-    work += policy_reranks_siblings(settings->policy) ? start_count * parts / 4 : 0;
-
+    ARRAY_FOREACH(const Booking, booking, partition->bookings) {
+        work += booking->placement != NULL ? (int64_t)booking->placement->nodes.count : 0;
+    }
     /* Each reservation and booking makes a sweep over the others and the running jobs' ends. */
-    int64_t reserved = settings->reservations - planner->own->reservations_left;
-    int64_t sweeps = reserved + (int64_t)planner->own->walk.partition->bookings.count;
-    int64_t steps = sweeps + start_count + (int64_t)planner->own->walk.partition->releases->count;
+    int64_t sweeps = reserved + (int64_t)partition->bookings.count;
+    int64_t steps = sweeps + start_count + (int64_t)partition->releases->count;
     return work + sweeps * (steps + start_count) / TIMELINE_STEPS_PER_WORK;
+}
+
+static int64_t work_of_plan(const Planner *planner, const Site *site, int64_t start_count)
+{
+    int64_t work = 0;
+    for (size_t i = 0; i < planner->order_count; i++) {
+        work += work_of_order(&planner->orders.items[i], site, start_count);
+    }
+    for (size_t i = 0; i < planner->part_count; i++) {
+        work += work_of_partition(&planner->parts.items[i], start_count);
+    }
+    return work;
 }
 
 /* Also sets `*holders` to the number of accounts with ledger entries. */
@@ -195,7 +239,7 @@ static int compare_to_serial(const void *serial, const void *job)
     return amount_compare(*(const int64_t *)serial, (*(Job *const *)job)->serial);
 }
 
-static void start_job(Simulation *simulation, Job *job)
+static void start_job(Simulation *simulation, Job *job, const Placement *placement)
 {
     const JobList *known = simulation->spec->jobs;
     Job **saved =
@@ -204,7 +248,7 @@ static void start_job(Simulation *simulation, Job *job)
         simulation->starts[saved - known->items] = simulation->site->now;
         simulation->awaited--;
     }
-    lifecycle_start(simulation->site, job, simulation->site->now, NULL);
+    lifecycle_start(simulation->site, job, simulation->site->now, placement);
     schedule_end(simulation, job, false);
     simulation->work += work_of_run(job);
 }
@@ -236,26 +280,35 @@ static void admit_arrival(Site *site, const Arrival *arrival)
     job->cluster = arrival->partition->cluster;
     job->job_class = arrival->job_class;
     job->shape = arrival->shape;
+    job->requirements = arrival->requirements;
     job->has_own_limit = true;
     job->priority = PRIORITY_DEFAULT;
     lifecycle_admit(site, job);
 }
 
-static void collect_offers(Simulation *simulation, const Partition *partition)
+/* Plans the partitions that are planned together with `first`. */
+static void collect_offers(Simulation *simulation, const Partition *first)
 {
-    /* The work to find out whether a plan is needed, and when the bookings next change. */
-    size_t looked_at = partition->queue->root.child_count + partition->bookings.count;
-    simulation->work += 1 + (int64_t)looked_at * cache_slowdown_of(partition->queue) / 2;
-    if (!plan_may_start_any(partition)) {
+    bool may_start_any = false;
+    for (const Partition *at = first; at != NULL; at = at->next_planned) {
+        /* The work to find out whether a plan is needed, and when the bookings next change. */
+        size_t looked_at = at->queue->root.child_count + at->bookings.count;
+        simulation->work += 1 + (int64_t)looked_at * cache_slowdown_of(at->queue) / 2;
+        may_start_any = may_start_any || plan_may_start_any(at);
+    }
+    if (!may_start_any) {
         return;
     }
     Planner *planner = &simulation->planner;
     Decision decision;
     int64_t start_count = 0;
-    plan_begin(planner, simulation->site, partition, PLAN_OFFERS);
+    plan_begin_together(planner, simulation->site, first);
     while (plan_next(planner, &decision)) {
+        const Placement *placement = decision.placement;
+        simulation->work += placement ? WORK_OF_PLACED_NODE * (int64_t)placement->nodes.count : 0;
         if (action_starts(decision.action)) {
-            ARRAY_PUSH(simulation->offers, (Job *)decision.job);
+            ARRAY_PUSH(simulation->offers,
+                       ((Offer){(Job *)decision.job, placement_copy(placement)}));
             start_count++;
         }
     }
@@ -264,8 +317,9 @@ static void collect_offers(Simulation *simulation, const Partition *partition)
 
 static void start_offers(Simulation *simulation)
 {
-    for (size_t i = 0; i < simulation->offers.count; i++) {
-        start_job(simulation, simulation->offers.items[i]);
+    ARRAY_FOREACH(const Offer, offer, simulation->offers) {
+        start_job(simulation, offer->job, offer->placement);
+        placement_free(offer->placement);
     }
     simulation->offers.count = 0;
 }
@@ -276,7 +330,9 @@ static void plan_and_start_jobs(Simulation *simulation)
 {
     const Site *site = simulation->site;
     REGISTRY_FOREACH(Partition, at, &site->partitions) {
-        collect_offers(simulation, at);
+        if (at->first_planned == at) {
+            collect_offers(simulation, at);
+        }
         if (site->now > simulation->origin) {
             start_offers(simulation);
         }

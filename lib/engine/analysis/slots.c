@@ -1,97 +1,129 @@
 #include "lib/engine/analysis/slots.h"
 
+#include "lib/engine/analysis/node_slots.h"
 #include "lib/engine/analysis/trial.h"
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
 
-/* Slots are added shortest first. A shorter slot is kept only if it exceeds the new one in size. */
-static void add_slot(Slots *slots, Shape slot)
+static Slots slots_in_pool(const SlotSearch *search, const Fit *fit)
 {
-    while (slots->count > 0 && resources_fit(&slots->items[slots->count - 1].size, &slot.size)) {
-        slots->count--;
+    Slots slots = {0};
+    for (size_t i = 0; i < fit->count && fit->items[i].after < search->longest; i++) {
+        Resources size = fit->items[i].bound;
+        resources_lower_to(&size, &search->ceiling);
+        Shape shape = {partition_counted(search->partition, size), search->longest};
+        if (i + 1 < fit->count) {
+            shape.time_limit = amount_min(fit->items[i + 1].after, search->longest);
+        }
+        if (shape.size.of[RESOURCE_CORES] > 0) {
+            slots_add(&slots, (Slot){.shape = shape});
+        }
     }
-    ARRAY_PUSH(*slots, slot);
+    if (partition_next_gpu_type(search->partition, "") != NULL) {
+        node_slots_split_by_type(search, &slots);
+    }
+    return slots;
 }
 
-/* `fit` may be NULL. `example` gives only the partition and the class. */
-static Slots slots_from_fit(const Fit *fit, const Job *example, const Resources *ceiling)
+/* Makes the plan up to the turn of `example`, or to its end if that job is not in the queue, and
+ * returns the slots that are free then. Without a membership, the job is under no limits. */
+static Slots find_free_slots(Planner *planner, const Site *site, const Job *example)
 {
-    int64_t longest =
-        job_longest_limit(example) > 0 ? job_longest_limit(example) : SECONDS_PER_YEAR;
-    Slots slots = {0};
-    for (size_t i = 0; fit != NULL && i < fit->count && fit->items[i].after < longest; i++) {
-        Resources size = fit->items[i].bound;
-        resources_lower_to(&size, ceiling);
-        Shape slot = {partition_counted(example->partition, size), longest};
-        if (i + 1 < fit->count) {
-            slot.time_limit = amount_min(fit->items[i + 1].after, longest);
-        }
-        if (slot.size.of[RESOURCE_CORES] > 0) {
-            add_slot(&slots, slot);
+    const Partition *partition = example->partition;
+    Times reserved = {0};
+    Decision decision;
+    planner->yields_all = true;
+    for (const Candidate *at = NULL; (at = plan_peek(planner)) != NULL && at->job != example;) {
+        plan_take_turn(planner, at, &decision);
+        if (decision.action == ACTION_RESERVED) {
+            ARRAY_PUSH(reserved, decision.start_time);
         }
     }
+    int64_t longest = job_longest_limit(example);
+    SlotSearch search = {site,
+                         planner->node_fit,
+                         partition,
+                         example->membership,
+                         partition_available(partition),
+                         longest > 0 ? longest : SECONDS_PER_YEAR};
+    if (example->membership != NULL) {
+        limit_check_lower_to_totals(example->membership, example->job_class, &planner->planned,
+                                    &search.ceiling);
+        limit_check_lower_to_job_size(example, &search.ceiling);
+    }
+    const Fit *fit = plan_fit(planner, example->membership);
+    Slots slots = {0};
+    if (fit != NULL) {
+        slots = partition_has_nodes(partition) ? node_slots_find(&search, &reserved)
+                                               : slots_in_pool(&search, fit);
+    }
+    ARRAY_FREE(reserved);
     return slots;
 }
 
 Slots slots_of_anybody(const Engine *engine, Planner *planner, const SlotQuery *query)
 {
-    Decision decision;
     plan_begin(planner, &engine->site, query->partition, PLAN_OFFERS);
-    while (plan_next(planner, &decision)) {
-    }
     Job example = {.partition = query->partition, .job_class = query->job_class};
-    Resources ceiling = partition_available(query->partition);
-    return slots_from_fit(plan_fit(planner, NULL), &example, &ceiling);
+    return find_free_slots(planner, &engine->site, &example);
 }
 
 /* The slots that are free when the plan reaches the probe, a trial job of 1 core and 1 second.
  * Fails if the probe is blocked. */
 static bool find_candidate_slots(const Trial *trial, Slots *candidates, Error *error)
 {
-    Planner *planner = trial->planner;
-    const Job *probe = trial->job;
+    const Site *site = &trial->engine->site;
+    plan_begin(trial->planner, site, trial->job->partition, PLAN_QUEUE);
+    *candidates = find_free_slots(trial->planner, site, trial->job);
     Decision decision;
-    plan_begin(planner, &trial->engine->site, probe->partition, PLAN_QUEUE);
-    while (plan_peek(planner)->job != probe) {
-        plan_next(planner, &decision);
-    }
-    Resources ceiling = partition_available(probe->partition);
-    limit_check_lower_to_totals(probe->membership, probe->job_class, &planner->planned, &ceiling);
-    limit_check_lower_to_job_size(probe, &ceiling);
-    *candidates = slots_from_fit(plan_fit(planner, probe->membership), probe, &ceiling);
-    plan_next(planner, &decision);
+    plan_next(trial->planner, &decision);
     return decision.action != ACTION_BLOCKED ||
            FAIL(error, ERROR_FAILED_PRECONDITION, "%s", reason_describe(&decision).text);
 }
 
-static Remedy remedy_for_shape(const Shape *shape)
+static Remedy remedy_for_slot(const Slot *slot)
 {
-    Remedy remedy = {.edit.time_limit = amount_given(shape->time_limit)};
+    Remedy remedy = {.edit.time_limit = amount_given(slot->shape.time_limit),
+                     .gpu_type = slot->gpu_type};
     for (int i = 0; i < RESOURCE_COUNT; i++) {
-        remedy.edit.size[i] = amount_given(shape->size.of[i]);
+        remedy.edit.size[i] = amount_given(slot->shape.size.of[i]);
     }
     return remedy;
 }
 
 /* Tries the slot with the probe. If jobs are sorted by length or value, a larger job comes later in
- * the queue than the probe did. The slot then shrinks, to no less than `shortest`. */
-static bool verify_slot(Trial *trial, Shape *slot, int64_t shortest)
+ * the queue than the probe did. It may also be over a limit on a type or on nodes. The slot then
+ * shrinks, to no less than `shortest`. */
+static bool verify_slot(Trial *trial, Slot *slot, int64_t shortest)
 {
-    Remedy remedy = remedy_for_shape(slot);
+    Remedy remedy = remedy_for_slot(slot);
     if (trial_starts(trial, &remedy)) {
         return true;
     }
-    remedy = remedy_for_shape(&(Shape){.size.of[RESOURCE_CORES] = 1, .time_limit = shortest});
+    Shape *shape = &slot->shape;
+    bool has_one_node = partition_has_nodes(trial->job->partition) && !slot->is_spread;
+    Resources least = {{1, slot->gpu_type != NULL, 0, has_one_node}};
+    remedy = remedy_for_slot(&(Slot){{least, shortest}, .gpu_type = slot->gpu_type});
     if (!trial_starts(trial, &remedy)) {
         return false;
     }
     for (int i = 0; i < RESOURCE_COUNT; i++) {
-        trial_move_towards(trial, &remedy, &remedy.edit.size[i], slot->size.of[i]);
-        slot->size.of[i] = remedy.edit.size[i].value;
+        trial_move_towards(trial, &remedy, &remedy.edit.size[i], shape->size.of[i]);
+        shape->size.of[i] = remedy.edit.size[i].value;
     }
-    trial_move_towards(trial, &remedy, &remedy.edit.time_limit, slot->time_limit);
-    slot->time_limit = remedy.edit.time_limit.value;
+    trial_move_towards(trial, &remedy, &remedy.edit.time_limit, shape->time_limit);
+    shape->time_limit = remedy.edit.time_limit.value;
     return true;
+}
+
+/* One more than the longest of the slots that are shorter than `length`, or 1. */
+static int64_t first_new_length(const Slots *slots, int64_t length)
+{
+    int64_t longest = 0;
+    ARRAY_FOREACH(const Slot, at, *slots) {
+        longest = amount_max(longest, at->shape.time_limit < length ? at->shape.time_limit : 0);
+    }
+    return longest + 1;
 }
 
 bool slots_of_member(Engine *engine, Planner *planner, const SlotQuery *query, Slots *slots,
@@ -115,14 +147,16 @@ bool slots_of_member(Engine *engine, Planner *planner, const SlotQuery *query, S
     Slots candidates;
     bool is_eligible = find_candidate_slots(&trial, &candidates, error);
     for (size_t i = 0; is_eligible && i < candidates.count; i++) {
-        int64_t shortest = slots->count > 0 ? slots->items[slots->count - 1].time_limit + 1 : 1;
+        int64_t shortest = first_new_length(slots, candidates.items[i].shape.time_limit);
         if (verify_slot(&trial, &candidates.items[i], shortest)) {
-            add_slot(slots, candidates.items[i]);
+            slots_add(slots, candidates.items[i]);
         }
     }
     ARRAY_FREE(candidates);
     if (query->jobs_seen != NULL) {
-        *query->jobs_seen += query->partition->jobs.pending + trial.jobs_seen;
+        int64_t nodes_seen =
+            partition_has_nodes(query->partition) ? (int64_t)engine->site.nodes.all.count : 0;
+        *query->jobs_seen += query->partition->jobs.pending + trial.jobs_seen + nodes_seen;
     }
     lifecycle_end(&engine->site, probe, OUTCOME_CANCELLED, engine->site.now);
     return is_eligible;

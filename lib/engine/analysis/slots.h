@@ -7,9 +7,17 @@
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/plan/plan.h"
 
-/* Each slot is larger and shorter than the next. A resource that is not counted is 0. The caller
- * frees the array. */
-typedef ARRAY(Shape) Slots;
+/* A resource that is not counted is 0. On nodes, a slot has 1 node unless it is spread. */
+typedef struct {
+    Shape shape;
+    const char *gpu_type; /* such as "gpu:a100"; or NULL for a job that names none */
+    /* It is for a job without a node count. With fewer cores or GPUs, such a job is sure to fit
+     * only if it asks for less of the rest in proportion. */
+    bool is_spread;
+} Slot;
+
+/* The shortest are first, and none is within another. The caller frees the array. */
+typedef ARRAY(Slot) Slots;
 
 typedef struct {
     Partition *partition;

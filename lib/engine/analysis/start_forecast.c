@@ -12,7 +12,7 @@ enum {
     SIMULATIONS_MAX = 21,
     WORK_OF_FIRST = 18000000,
     WORK_OF_OTHER = 500000,
-    RESTORED_MAX = 500000, /* jobs and accounts, over all simulations */
+    RESTORED_MAX = 500000, /* jobs, their nodes and accounts, over all simulations */
 };
 
 /* All simulations share the errors of what was learned, so real starts spread more than simulated
@@ -55,6 +55,7 @@ static Job *copy_job(const Job *job)
     memcpy(copy, job, offsetof(Job, id));
     copy->value = value_curve_copy(job->value);
     copy->duration = distribution_copy(job->duration);
+    copy->manager_wait = manager_wait_copy(job->manager_wait);
     if (job->run != NULL) {
         copy->run = run_copy(job->run);
         copy->run->job = copy;
@@ -166,6 +167,9 @@ static bool booking_excludes(const Booking *booking, const Job *job, int64_t sta
         (booking->project != NULL && share_node_is_within(job->membership, booking->project))) {
         return false;
     }
+    if (partition_has_nodes(job->partition)) {
+        return booking->is_whole;
+    }
     Resources unbooked = partition_available(job->partition);
     Resources booked = booking_size(booking);
     resources_add(&unbooked, &booked, -1);
@@ -250,6 +254,16 @@ static StartForecasts combine(const Checkpoint *origin, const SimulationResult *
     return forecasts;
 }
 
+static size_t count_restored(const Checkpoint *origin)
+{
+    size_t count = origin->jobs.count + origin->accounts.count;
+    for (size_t i = 0; i < origin->jobs.count; i++) {
+        const Run *run = origin->jobs.items[i]->run;
+        count += run != NULL && run->placement != NULL ? run->placement->nodes.count : 0;
+    }
+    return count;
+}
+
 /* Without `is_sampled` there is one simulation, in which jobs run to their limits. */
 static StartForecasts forecast(Engine *engine, const Job *only, bool is_sampled)
 {
@@ -259,7 +273,7 @@ static StartForecasts forecast(Engine *engine, const Job *only, bool is_sampled)
     if (is_sampled) {
         spec.sampler = sampler_create(&engine->site, &origin->jobs);
         /* The count is odd, so that one start is the median. */
-        size_t affordable = RESTORED_MAX / (origin->jobs.count + origin->accounts.count + 1);
+        size_t affordable = RESTORED_MAX / (count_restored(origin) + 1);
         count = affordable < SIMULATIONS_MAX ? affordable | 1U : SIMULATIONS_MAX;
     }
     SimulationResult results[SIMULATIONS_MAX] = {0};

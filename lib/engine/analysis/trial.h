@@ -12,9 +12,10 @@ typedef struct {
     Planner *planner;
     Job *job;
     int64_t plans_left;
-    int64_t charge;    /* of the job, with the latest change that started it */
-    bool is_slow;      /* each plan looks at every job, so the budget is small */
-    int64_t jobs_seen; /* by slow plans */
+    int64_t charge; /* of the job, with the latest change that started it */
+    /* The work of a plan that looks at every job or sweeps many nodes, counted in jobs. */
+    int64_t jobs_per_plan;
+    int64_t jobs_seen; /* the sum of that over the plans so far */
 } Trial;
 
 Trial trial_begin(Engine *engine, Planner *planner, Job *job);
@@ -26,6 +27,6 @@ bool trial_starts(Trial *trial, const Remedy *remedy);
  * job still starts. */
 void trial_move_towards(Trial *trial, Remedy *remedy, OptionalAmount *field, int64_t goal);
 
-/* Tries a smaller or shorter job, a higher priority, and other partitions and classes. Several
- * amounts are reduced together only if reducing one is not enough. The caller frees the array. */
-AdviceList trial_find_advice(Engine *engine, Planner *planner, Job *job);
+/* The partition's types of GPU in the order of their names: the first after `previous`, which may
+ * be empty; or NULL. */
+const char *partition_next_gpu_type(const Partition *partition, const char *previous);

@@ -343,8 +343,22 @@ static size_t count_requests_and_requirements(const Site *site)
     return count;
 }
 
-/* Frees the requests and the requirements that no live job has. That takes a pass over the jobs, so
- * it is next due when so many more have been made that the pass costs little for each. */
+/* Returns how many runs there are. */
+static size_t mark_recent_runs(const ShareNode *node)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < node->accounts.count; i++) {
+        const RecentRuns *runs = &node->accounts.items[i]->recent_runs;
+        for (int64_t age = 0; age < recent_runs_kept(runs); age++, count++) {
+            requirements_mark(recent_runs_latest(runs, age)->requirements);
+        }
+    }
+    return count;
+}
+
+/* Frees the requests and the requirements that no live job or recent run has. That takes a pass
+ * over the jobs, so it is next due when so many more have been made that the pass costs little for
+ * each. */
 static void sweep_requests(Engine *engine)
 {
     const Site *site = &engine->site;
@@ -356,6 +370,9 @@ static void sweep_requests(Engine *engine)
         for (const Job *job = cluster->jobs.first; job != NULL; job = job->next, job_count++) {
             requirements_mark(job->requirements);
         }
+    }
+    for (size_t i = 0; i < site->share_nodes.all.count; i++) {
+        job_count += mark_recent_runs((const ShareNode *)site->share_nodes.all.items[i]);
     }
     requirements_sweep(site->requirements);
     engine->sweep_count = 2 * count_requests_and_requirements(site) + job_count / 64;

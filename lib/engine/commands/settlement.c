@@ -92,6 +92,7 @@ static int64_t learn_from(const Run *run)
         .submit_time = run->job->submit_time,
         .partition = run->partition,
         .job_class = run->job_class,
+        .requirements = run->job->requirements,
     };
     return recent_runs_add(&run->lineage.accounts[0]->recent_runs, recent);
 }

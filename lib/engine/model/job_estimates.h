@@ -99,6 +99,7 @@ typedef struct {
     int64_t submit_time;
     struct Partition *partition;
     struct JobClass *job_class;
+    const struct Requirements *requirements; /* the site's copy, or NULL */
 } RecentRun;
 
 /* The latest finished runs of a membership. Plans learn from them how long its jobs run, and start

@@ -156,6 +156,8 @@ static void request_fill(ResourceRequest *request)
         room.up = room.configured;
     }
     JobUnits of_cluster = resource_request_cluster_units(request);
+    free(request->shortage_text);
+    request->shortage_text = NULL;
     request->up_room = room.up;
     request->fit = room.up >= request->units.count ? FITS_AVAILABLE : FITS_CONFIGURED;
     if (room.configured < request->units.count ||
@@ -273,6 +275,7 @@ static void sweep(ResourceRequests *requests, bool frees_all)
             ARRAY_PUSH(requests->free_numbers, request->number);
             requests->all.items[number] = NULL;
             ARRAY_FREE(request->limits);
+            free(request->shortage_text);
             free(request);
         }
     }

@@ -52,7 +52,8 @@ typedef struct ResourceRequest {
     ARRAY(LimitCount) limits; /* by time limit; see queue/queue.h */
     uint32_t number;          /* its position in ResourceRequests.all, from 1 */
     RequestFit fit;
-    int64_t up_room; /* the units that the eligible nodes that are up hold when idle */
+    int64_t up_room;     /* the units that the eligible nodes that are up hold when idle */
+    char *shortage_text; /* owned, or NULL; see plan/shortage.h */
     const struct Partition *partition;
     ResourceRequestKey key;
     UT_hash_handle hh;

@@ -300,6 +300,13 @@ void node_fit_free_on(NodeFit *fit, const Node *node, const ShareNode *membershi
                         (Span){plan->now, plan->now + time_limit}, free);
 }
 
+void node_fit_free_now(NodeFit *fit, const Node *node, NodeFree *free)
+{
+    PlanNodes *plan = &fit->plan;
+    node_timeline_least(node_timeline_of(plan, node, plan_nodes_view_without_bookings(plan)),
+                        (Span){plan->now, plan->now + 1}, free);
+}
+
 /* Bookings */
 
 bool node_fit_has_project_bookings(const NodeFit *fit)
@@ -358,6 +365,11 @@ static bool competes_with(const PlannedUse *use, const ResourceRequest *request)
         }
     }
     return false;
+}
+
+bool node_fit_competes(const Job *job, const Placement *placement, const ResourceRequest *request)
+{
+    return competes_with(&(PlannedUse){job, .placement = (Placement *)placement}, request);
 }
 
 /* The first booking to begin within the time limit that withholds something from the request. */

@@ -80,6 +80,12 @@ const Job *node_fit_delayed_job(NodeFit *fit, const Demand *demand, int64_t *res
 void node_fit_free_on(NodeFit *fit, const Node *node, const ShareNode *membership,
                       int64_t time_limit, NodeFree *free);
 
+/* What is free on the node at this instant and this point of the plan, whatever is booked. */
+void node_fit_free_now(NodeFit *fit, const Node *node, NodeFree *free);
+
+/* Whether a job with that placement, which may be NULL, takes anything that the request could. */
+bool node_fit_competes(const Job *job, const Placement *placement, const ResourceRequest *request);
+
 /* Whether a booking of the partition that the membership's jobs may use holds now. */
 bool node_fit_has_booking_for(const NodeFit *fit, const Partition *partition,
                               const ShareNode *membership);

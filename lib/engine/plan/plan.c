@@ -434,7 +434,7 @@ static const Candidate *best_of_all(Planner *planner)
     return best;
 }
 
-static void take_turn(Planner *planner, const Candidate *best, Decision *decision)
+void plan_take_turn(Planner *planner, const Candidate *best, Decision *decision)
 {
     PartitionPlan *part = part_of(best);
     *decision = (Decision){
@@ -453,7 +453,7 @@ const Candidate *plan_peek(Planner *planner)
             return best;
         }
         Decision of_other;
-        take_turn(planner, best, &of_other);
+        plan_take_turn(planner, best, &of_other);
     }
 }
 
@@ -464,7 +464,7 @@ bool plan_next(Planner *planner, Decision *decision)
         if (best == NULL) {
             return false;
         }
-        take_turn(planner, best, decision);
+        plan_take_turn(planner, best, decision);
     } while (planner->own->kind == PLAN_OFFERS &&
              (decision->action == ACTION_WAITING || decision->action == ACTION_BLOCKED));
     return true;

@@ -37,6 +37,10 @@ struct Planner {
  * jobs of other partitions that come before it. */
 const Candidate *plan_peek(Planner *planner);
 
+/* Decides the job that plan_peek has just given. With `yields_all`, use this after plan_peek: a
+ * second peek may skip a job of another partition that the first has found not to fit. */
+void plan_take_turn(Planner *planner, const Candidate *best, Decision *decision);
+
 /* The bounds on a pool's common resources within which a job of the membership would start if its
  * turn were now, ignoring limits; or NULL if no job would. On nodes they are boundless: ask
  * node_fit.h as well. A NULL membership may use no bookings. The bounds last until the next call.

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "lib/engine/plan/plan.h"
+#include "lib/engine/plan/shortage.h"
 
 /* Most jobs of a long queue have these simple reasons, and printf would take a tenth of a listing's
  * time. */
@@ -14,6 +15,9 @@ static Sentence join(const char *first, const char *second)
 static Sentence describe_shortfall(const Job *job, Resources bound, const char *holder)
 {
     Resource lacking = resources_lacking(&job->shape.size, &bound);
+    if (partition_has_nodes(job->partition) || lacking == RESOURCE_COUNT) {
+        return join(shortage_describe_when_idle(job_request(job)), "");
+    }
     return sentence_format("needs %s; %s %s",
                            resource_describe(lacking, job->shape.size.of[lacking]).text, holder,
                            resource_describe(lacking, bound.of[lacking]).text);
@@ -66,6 +70,15 @@ static Sentence describe_booking(const Booking *booking)
                            units_format_time(booking->span.until).text);
 }
 
+static Sentence describe_manager_wait(const ManagerWait *wait)
+{
+    if (wait->expected_start == 0) {
+        return join(wait->reason, "");
+    }
+    return sentence_format("%s (expected to start at %s)", wait->reason,
+                           units_format_time(wait->expected_start).text);
+}
+
 Sentence reason_describe(const Decision *decision)
 {
     const Job *job = decision->job;
@@ -98,7 +111,7 @@ Sentence reason_describe(const Decision *decision)
     case REASON_PROJECT_ENDED:
         return describe_closed_scope(&decision->limit_check);
     case REASON_MANAGER:
-        return sentence_format("%s", job->manager_wait->reason);
+        return describe_manager_wait(job->manager_wait);
     case REASON_BOOKING:
         return describe_booking(decision->booking);
     }

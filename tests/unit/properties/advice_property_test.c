@@ -1,5 +1,5 @@
 /* Whoever follows a piece of advice, or submits a job within a slot, is started by the naive
- * planner. */
+ * planner. That holds in pools and on nodes. */
 #include "lib/engine/analysis/explanation.h"
 #include "lib/engine/analysis/slots.h"
 #include "tests/unit/properties/scenario.h"
@@ -48,14 +48,26 @@ static bool naive_planner_starts(Case *test, const Job *job)
     return starts;
 }
 
+static char *copy_or_none(const char *text)
+{
+    return memory_copy_text(text_is_given(text) ? text : "none");
+}
+
+/* It owns its texts and lists, since a change may free the job's requirements. */
 static JobEdit edit_back_to(const Job *job)
 {
+    const Requirements *wanted = requirements_or_none(job->requirements);
     JobEdit edit = {
         .partition = job->partition->entity.name,
         .job_class = job->job_class->entity.name,
         .time_limit = amount_given(job->has_own_limit ? job->shape.time_limit : 0),
         .priority = amount_given(job->priority),
         .not_before = amount_given(job->not_before),
+        .resources = resource_list_copy(&wanted->resources),
+        .features = copy_or_none(wanted->features),
+        .nodes = copy_or_none(wanted->nodes),
+        .excluded_nodes = copy_or_none(wanted->excluded_nodes),
+        .exclusive = amount_given(wanted->exclusive),
     };
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         edit.size[i] = amount_given(job->shape.size.of[i]);
@@ -69,7 +81,8 @@ static bool starts_after(Case *test, const Job *job, const Remedy *remedy)
     TestSite *site = test->site;
     JobEvent back = {EVENT_CHANGE, .id = job->id, .is_already_accepted = true,
                      .edit = edit_back_to(job)};
-    change_job(site, job->id, remedy->edit);
+    NamedAmount gpus;
+    change_job(site, job->id, remedy_edit(remedy, &gpus));
     if (remedy->releases) {
         report(site, EVENT_RELEASE, job->id);
     }
@@ -78,6 +91,10 @@ static bool starts_after(Case *test, const Job *job, const Remedy *remedy)
         report(site, EVENT_HOLD, job->id);
     }
     apply_event(site, back);
+    job_edit_free(&back.edit);
+    free((char *)back.edit.features);
+    free((char *)back.edit.nodes);
+    free((char *)back.edit.excluded_nodes);
     return starts;
 }
 
@@ -95,7 +112,7 @@ static void follow_advice(Case *test, const Job *job, Remedy remedy)
     test->followed++;
     OptionalAmount *cuts[] = {&remedy.edit.time_limit, &remedy.edit.size[RESOURCE_CORES]};
     for (size_t i = 0; i < COUNT_OF(cuts); i++) {
-        if (cuts[i]->given && is_monotonic(job->partition)) {
+        if (cuts[i]->given && is_monotonic(job->partition) && test->scenario.node_count == 0) {
             cuts[i]->value++;
             REQUIRE(test, !starts_after(test, job, &remedy));
             cuts[i]->value--;
@@ -134,6 +151,51 @@ static void check_obstacle(const Case *test, const Explanation *explanation)
     REQUIRE(test, decision->reason != REASON_BACKFILL_OFF || obstacle->job != NULL);
 }
 
+/* The planner says that too little is free, so the figures must say so too. */
+static void check_shortage(const Case *test, const Explanation *explanation)
+{
+    const Decision *decision = &explanation->planned.decision;
+    const Shortage *shortage = &explanation->shortage;
+    bool is_on_nodes = partition_has_nodes(decision->job->partition);
+    if (is_on_nodes &&
+        (decision->reason == REASON_TOO_LARGE || decision->reason == REASON_UNAVAILABLE)) {
+        REQUIRE(test, text_starts_with(reason_describe(decision).text, "needs "));
+    }
+    if (shortage->request == NULL) {
+        REQUIRE(test, !is_on_nodes || decision->reason != REASON_RESOURCES);
+        return;
+    }
+    REQUIRE(test, text_starts_with(shortage_describe(shortage).text, "It needs "));
+    REQUIRE(test, shortage->pooled != NULL ? shortage->total < shortage->needed
+                                           : shortage->room < shortage->request->units.count);
+    const Node *node = shortage->fullest;
+    if (node != NULL && resource_name_common(shortage->resource) != RESOURCE_MEMORY) {
+        ResourceSet used = node_in_use(node);
+        int64_t capacity = resource_set_total(&node->kind->spec.capacity, shortage->resource);
+        REQUIRE(test, node->state == NODE_UP && shortage->most <= capacity);
+        REQUIRE(test,
+                resource_name_common(shortage->resource) == RESOURCE_COUNT ||
+                    shortage->most <= capacity - resource_set_total(&used, shortage->resource));
+        resource_list_free(&used.named);
+    }
+}
+
+/* The types are copied first, since following one piece may free the job's requirements. */
+static void follow_all_advice(Case *test, const Job *job, const AdviceList *advice)
+{
+    Sentence *types = memory_new(advice->count + 1, sizeof(*types));
+    for (size_t i = 0; i < advice->count; i++) {
+        const char *type = advice->items[i].remedy.gpu_type;
+        types[i] = sentence_format("%s", type != NULL ? type : "");
+    }
+    for (size_t i = 0; i < advice->count; i++) {
+        Remedy remedy = advice->items[i].remedy;
+        remedy.gpu_type = remedy.gpu_type != NULL ? types[i].text : NULL;
+        follow_advice(test, job, remedy);
+    }
+    free(types);
+}
+
 static void explain(Case *test, Job *job)
 {
     TestSite *site = test->site;
@@ -143,10 +205,10 @@ static void explain(Case *test, Job *job)
     REQUIRE(test, strcmp(queue, plan_of(site, PLAN_QUEUE)) == 0);
     check_leads(test, &explanation);
     check_obstacle(test, &explanation);
-    for (size_t i = 0; i < explanation.advice.count; i++) {
-        follow_advice(test, job, explanation.advice.items[i].remedy);
-    }
-    if (explanation.advice.count == 0 && !action_starts(explanation.planned.decision.action)) {
+    check_shortage(test, &explanation);
+    follow_all_advice(test, job, &explanation.advice);
+    if (explanation.advice.count == 0 && !action_starts(explanation.planned.decision.action) &&
+        requirements_or_none(job->requirements)->resources.count == 0) {
         Remedy least = {.edit.time_limit = amount_given(1), .releases = job->held};
         least.edit.size[RESOURCE_CORES] = amount_given(1);
         REQUIRE(test, !starts_after(test, job, &least));
@@ -169,8 +231,10 @@ static void explain_some(Case *test)
     ARRAY_FREE(pending);
 }
 
-static bool new_job_starts(Case *test, const SlotQuery *query, Shape shape)
+static bool new_job_starts(Case *test, const SlotQuery *query, Slot slot)
 {
+    Shape shape = slot.shape;
+    NamedAmount gpus = {(char *)slot.gpu_type, shape.size.of[RESOURCE_GPUS]};
     ShortText id = units_format("new%zu", test->scenario.stopwatches.count);
     JobEvent event = {
         EVENT_SUBMIT,
@@ -180,6 +244,7 @@ static bool new_job_starts(Case *test, const SlotQuery *query, Shape shape)
         .user = query->membership->entity.name,
         .edit = {query->partition->entity.name, .job_class = query->job_class->entity.name},
     };
+    event.edit.resources = (ResourceList){.items = &gpus, .count = slot.gpu_type != NULL};
     event.edit.time_limit = amount_given(shape.time_limit);
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         event.edit.size[i] = amount_given(shape.size.of[i]);
@@ -190,17 +255,28 @@ static bool new_job_starts(Case *test, const SlotQuery *query, Shape shape)
     return starts;
 }
 
+/* A spread job keeps the size of its units, and any other job keeps all but its cores. */
+static Slot pick_within(Random *random, Slot slot)
+{
+    int64_t *size = slot.shape.size.of;
+    slot.shape.time_limit = random_between(random, 1, slot.shape.time_limit);
+    int64_t units =
+        size[RESOURCE_GPUS] > 0 && slot.is_spread ? size[RESOURCE_GPUS] : size[RESOURCE_CORES];
+    int64_t kept = random_between(random, 1, units);
+    for (int i = 0; i < (slot.is_spread ? RESOURCE_COUNT : 1); i++) {
+        size[i] = amount_max(size[i] / units * kept, i == RESOURCE_CORES);
+    }
+    return slot;
+}
+
 static void fill_slots(Case *test, const SlotQuery *query, Slots *slots)
 {
-    Random *random = &test->scenario.random;
     add_stopwatches(test);
-    for (size_t i = 0; i < slots->count; i++) {
-        Shape shape = slots->items[i];
-        REQUIRE(test, new_job_starts(test, query, shape));
+    ARRAY_FOREACH(const Slot, slot, *slots) {
+        REQUIRE(test, new_job_starts(test, query, *slot));
         test->followed++;
-        shape.time_limit = random_between(random, 1, shape.time_limit);
-        shape.size.of[RESOURCE_CORES] = random_between(random, 1, shape.size.of[RESOURCE_CORES]);
-        REQUIRE(test, !is_monotonic(query->partition) || new_job_starts(test, query, shape));
+        Slot smaller = pick_within(&test->scenario.random, *slot);
+        REQUIRE(test, !is_monotonic(query->partition) || new_job_starts(test, query, smaller));
     }
     ARRAY_FREE(*slots);
 }
@@ -211,8 +287,10 @@ static void try_slots(Case *test)
     TestSite *site = test->site;
     Engine *engine = site->engine;
     const ShareNodeList *members = &scenario->memberships;
+    Partition *partition =
+        scenario->node_count > 0 ? scenario_partition(scenario) : site->partition;
     SlotQuery query = {
-        site->partition,
+        partition,
         name_find_present(&engine_site(engine)->classes.names, scenario_class_name(scenario)),
         .membership = members->items[random_index(&scenario->random, members->count)]};
     Slots slots;
@@ -220,22 +298,22 @@ static void try_slots(Case *test)
     bool is_eligible =
         slots_of_member(engine, engine_planner(site->engine), &query, &slots, &site->error);
     site_commit(site);
-    if (is_eligible && slots.count == 0 && !settings_appraise_jobs(&site->partition->settings)) {
+    if (is_eligible && slots.count == 0 && !settings_appraise_jobs(&partition->settings)) {
         add_stopwatches(test);
         Shape least = {.size.of[RESOURCE_CORES] = 1, .time_limit = 1};
-        REQUIRE(test, !new_job_starts(test, &query, least));
+        REQUIRE(test, !new_job_starts(test, &query, (Slot){.shape = least}));
     }
     fill_slots(test, &query, &slots);
     if (is_eligible && query.membership->applied_limits->count == 0 &&
-        !settings_appraise_jobs(&site->partition->settings)) {
+        !settings_appraise_jobs(&partition->settings)) {
         slots = slots_of_anybody(engine, engine_planner(site->engine), &query);
         fill_slots(test, &query, &slots);
     }
 }
 
-START_TEST(advice_and_slots_lead_to_a_start)
+static void follow_answers(Scenario created, int seed)
 {
-    Case test = {scenario_create(_i, false), .seed = _i};
+    Case test = {created, .seed = seed};
     Scenario *scenario = &test.scenario;
     test.site = scenario->site;
     for (; test.round < ROUNDS || (test.followed == 0 && test.round < 10 * ROUNDS); test.round++) {
@@ -246,15 +324,26 @@ START_TEST(advice_and_slots_lead_to_a_start)
         scenario_repeat(scenario, 2, scenario_advance);
         scenario_repeat(scenario, 4, scenario_report);
         scenario_repeat(scenario, 1, scenario_change_site);
-        scenario_repeat(scenario, _i % 2 == 1 ? 2 : 0, scenario_enforce);
+        scenario_repeat(scenario, seed % 2 == 1 ? 2 : 0, scenario_enforce);
     }
     ck_assert_int_gt(test.followed, 0);
     scenario_free(scenario);
+}
+
+START_TEST(advice_and_slots_lead_to_a_start)
+{
+    follow_answers(scenario_create(_i, false), _i);
+}
+
+START_TEST(advice_and_slots_lead_to_a_start_on_nodes)
+{
+    follow_answers(scenario_create_on_nodes(_i, 3 + _i % 8), _i);
 }
 
 Suite *advice_property_suite(void)
 {
     Suite *suite = suite_create("advice_property");
     suite_add_seeded(suite, advice_and_slots_lead_to_a_start, 60);
+    suite_add_seeded(suite, advice_and_slots_lead_to_a_start_on_nodes, 30);
     return suite;
 }

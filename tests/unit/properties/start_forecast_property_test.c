@@ -3,6 +3,8 @@
 #include <utlist.h>
 
 #include "lib/engine/analysis/start_forecast.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/commands/lifecycle.h"
 #include "lib/engine/commands/partitions.h"
 #include "lib/engine/queue/queue.h"
 #include "tests/unit/properties/scenario.h"
@@ -23,9 +25,11 @@ static JobList live_jobs(const TestSite *site)
     return jobs;
 }
 
+/* One site in three has nodes. */
 static Scenario grow(int seed, bool has_history)
 {
-    Scenario scenario = scenario_create(seed, false);
+    Scenario scenario =
+        seed % 3 == 2 ? scenario_create_on_nodes(seed, 6) : scenario_create(seed, false);
     for (int round = 0; round < ROUNDS; round++) {
         scenario_submit(&scenario);
         scenario_repeat(&scenario, 4, scenario_submit);
@@ -96,38 +100,57 @@ static bool bookings_change(const Engine *engine)
     return false;
 }
 
-static void add_offers(TestSite *site, const Partition *partition, JobList *offers)
+typedef struct {
+    const Job *job;
+    Placement *placement; /* owned, or NULL */
+} Offer;
+
+typedef ARRAY(Offer) Offers;
+
+/* Each partition is planned by itself, as its resource manager would ask. */
+static void add_offers(TestSite *site, const Partition *partition, Offers *offers)
 {
     Decision decision;
     engine_refresh(site->engine);
     plan_begin(engine_planner(site->engine), engine_site(site->engine), partition, PLAN_QUEUE);
     while (plan_next(engine_planner(site->engine), &decision)) {
         if (action_starts(decision.action)) {
-            ARRAY_PUSH(*offers, (Job *)decision.job);
+            ARRAY_PUSH(*offers, ((Offer){decision.job, placement_copy(decision.placement)}));
         }
     }
+}
+
+/* Returns how many. */
+static size_t start_offers(TestSite *site, const StartForecasts *forecasts, Offers *offers)
+{
+    size_t count = offers->count;
+    ARRAY_FOREACH(const Offer, offer, *offers) {
+        const StartForecast *forecast = start_forecasts_find(forecasts, offer->job->serial);
+        ck_assert_ptr_nonnull(forecast);
+        ck_assert_int_eq(forecast->expected, engine_now(site->engine));
+        lifecycle_start(&site->engine->site, (Job *)offer->job, engine_now(site->engine),
+                        offer->placement);
+        site_commit(site);
+        placement_free(offer->placement);
+    }
+    ARRAY_FREE(*offers);
+    return count;
 }
 
 /* Returns how many. At the forecast's own time, no plan has seen the starts of another. */
 static size_t start_as_forecast(TestSite *site, const StartForecasts *forecasts)
 {
-    const Engine *engine = site->engine;
-    JobList offers = {0};
+    Offers offers = {0};
     size_t started = 0;
-    REGISTRY_FOREACH(Partition, at, &engine_site(engine)->partitions) {
-        add_offers(site, at, &offers);
-        bool starts =
-            engine_now(engine) > forecasts->time || partition_next(engine_site(engine), at) == NULL;
-        for (; starts && started < offers.count; started++) {
-            const Job *job = offers.items[started];
-            const StartForecast *forecast = start_forecasts_find(forecasts, job->serial);
-            ck_assert_ptr_nonnull(forecast);
-            ck_assert_int_eq(forecast->expected, engine_now(engine));
-            report(site, EVENT_START, job->id);
+    REGISTRY_FOREACH(const Partition, first, &engine_site(site->engine)->partitions) {
+        for (const Partition *at = first; at && at->first_planned == first; at = at->next_planned) {
+            add_offers(site, at, &offers);
+        }
+        if (engine_now(site->engine) > forecasts->time) {
+            started += start_offers(site, forecasts, &offers);
         }
     }
-    ARRAY_FREE(offers);
-    return started;
+    return started + start_offers(site, forecasts, &offers);
 }
 
 /* Plans in a simulation go by the durations that had been learned when it began. */
