@@ -28,6 +28,10 @@ def rows_of(done):
     return {cells[0]: cells[1:] for cells in lines}
 
 
+def count_in(cells):
+    return int(cells[0].replace(",", ""))
+
+
 @pytest.mark.parametrize(
     "parts, row",
     [
@@ -40,6 +44,22 @@ def rows_of(done):
 def test_each_part_gives_its_figures(tmp_path, parts, row):
     rows = rows_of(benchmark(tmp_path, "--sizes", SIZE, "--parts", parts))
     assert rows[row][0][0].isdigit()
+
+
+def test_three_planners_agree_on_nodes(tmp_path):
+    options = ["--parts", "nodes", "--machine", "large", "--rounds", 5]
+    rows = rows_of(benchmark(tmp_path, "--sizes", SIZE, *options))
+    checked = [cells[0] for name, cells in rows.items() if name.endswith("that the scan checked")]
+    assert checked == ["5", "5", "5", "5", "1", "5", "5"]
+    assert "plain scan" in rows["100 reservations, through the daemon"][-1]
+    assert count_in(rows["one reservation: idle cores in a million"]) < 50_000
+    assert count_in(rows["the head wants the whole machine: idle cores in a million"]) > 100_000
+
+
+def test_one_row_on_nodes_runs_alone(tmp_path):
+    options = ["--parts", "nodes", "--row", "kinds", "--no-daemon", "--no-scan"]
+    rows = rows_of(benchmark(tmp_path, "--sizes", SIZE, "--machine", "small", *options))
+    assert [name for name in rows if ", " in name] == ["500 kinds of node, in process"]
 
 
 def test_shapes_come_from_a_trace_and_growth_is_given(tmp_path):
@@ -62,6 +82,9 @@ def test_a_replay_without_a_trace_says_skipped(tmp_path):
         ("--sizes=400,200", "ascending"),
         ("--parts=plan", "no part 'plan'"),
         ("--load=tall", "no load 'tall'"),
+        ("--row=two", "no row 'two'"),
+        ("--machine=huge", "no machine 'huge'"),
+        ("--rounds=0", "a count from 1"),
         ("--time-limit=0", "1 to 3600"),
     ],
 )

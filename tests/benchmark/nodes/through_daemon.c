@@ -1,5 +1,4 @@
 /* The planner that is the daemon, over its socket. */
-#include <fairshare/v1/nodes.pb-c.h>
 #include <inttypes.h>
 
 #include "tests/benchmark/nodes/journal.h"
@@ -139,7 +138,7 @@ static bool set_state(Caller *caller, size_t node, const char *state)
 static bool drain(ThroughDaemon *self, size_t node)
 {
     Stopwatch watch = stopwatch_start(self->site.server.process);
-    bool is_done = set_state(self->site.caller, node, "draining");
+    bool is_done = set_state(self->site.caller, node, "NODE_STATE_DRAINING");
     stopwatch_stop(&watch, &self->planner.drains);
     return is_done;
 }
@@ -157,7 +156,7 @@ static bool command(ThroughDaemon *self, NodeStep step)
     case NODE_STEP_DRAIN:
         return drain(self, number);
     case NODE_STEP_RESUME:
-        return set_state(caller, number, "up");
+        return set_state(caller, number, "NODE_STATE_UP");
     case NODE_STEP_RESERVATIONS:
         return site_set(&self->site, "backfill.reservations",
                         units_format_name("", step.value).text);

@@ -3,6 +3,7 @@
  * The nodes are cloud nodes that never finish booting. So they need no slurmd, and Slurm's
  * scheduler counts their jobs as running. Their address is that of the cluster's one slurmd. */
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -33,12 +34,13 @@ static const char *type_of(const char *gpu_type)
 static void describe_nodes(const NodeRange *range, FILE *nodes, FILE *devices)
 {
     const int64_t *capacity = range->capacity.of;
+    /* In Slurm, a job that asks for no memory takes 1 MiB for each core. */
+    int64_t memory = capacity[RESOURCE_MEMORY] + capacity[RESOURCE_CORES];
     ShortText names = node_range_names(range);
     fprintf(nodes,
             "NodeName=%s NodeAddr=127.0.0.1 State=CLOUD CPUs=%" PRId64 " RealMemory=%" PRId64
             " Weight=%" PRId64 " Features=%s",
-            names.text, capacity[RESOURCE_CORES], capacity[RESOURCE_MEMORY], 1 + range->weight,
-            range->features);
+            names.text, capacity[RESOURCE_CORES], memory, 1 + range->weight, range->features);
     if (range->gpu_type != NULL) {
         fprintf(nodes, ",%s Gres=%s:%" PRId64, type_of(range->gpu_type), range->gpu_type,
                 capacity[RESOURCE_GPUS]);
@@ -186,6 +188,13 @@ static bool measure_our_plan(Bench *bench, Manager *manager, int64_t reservation
     return is_going;
 }
 
+/* With its controller there, slurm-up would cancel the running jobs one by one. */
+static bool stop_cluster(Bench *bench, pid_t controller)
+{
+    kill(controller, SIGKILL);
+    return slurm_cluster_stop(bench);
+}
+
 static bool measure_their_plan(Bench *bench, const Manager *manager)
 {
     pid_t controller = 0;
@@ -193,7 +202,7 @@ static bool measure_their_plan(Bench *bench, const Manager *manager)
            slurm_cluster_start(bench, settings, &controller) && copy_jobs(bench, manager) &&
            check_cores_in_use(bench, manager) &&
            slurm_cluster_measure_backfill(bench, NODES_PARTITION, BASELINE_SLURM_ON_NODES) &&
-           slurm_cluster_stop(bench);
+           stop_cluster(bench, controller);
 }
 
 bool measure_slurm_on_nodes(Bench *bench)

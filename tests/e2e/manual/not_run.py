@@ -59,6 +59,12 @@ NOT_RUN = {
     ),
     "build/bin/benchmark --replay RICC-2010-2.swf.gz": Smaller("--sizes 200 --parts replay"),
     "build/bin/benchmark --parts forecasts": RunBy("tests/e2e/test_benchmark.py", "llv,forecasts"),
+    "build/bin/benchmark --parts nodes --sizes 1000000": RunBy(
+        "tests/e2e/test_benchmark.py", "test_three_planners_agree_on_nodes"
+    ),
+    "build/bin/benchmark --parts slurm-nodes --sizes 30000": RunBy(
+        "tests/e2e/slurm/test_comparison.py", "slurm-nodes"
+    ),
     "tests/benchmark/deadlines.py build/bin/fsctl": Smaller("30"),
     "tests/benchmark/import_history.py": Smaller("200"),
     "tests/benchmark/database.py": Smaller("5000"),
