@@ -178,8 +178,8 @@ void job_event_free(JobEvent *event)
     placement_free((Placement *)event->placement);
 }
 
-PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,
-                    const Fairshare__V1__PastRun *message)
+PastRun past_run_of(Arena *arena, const Fairshare__V1__ImportHistoryRequest *request,
+                    const char *cluster, const Fairshare__V1__PastRun *message)
 {
     PastRun run = {
         .cluster = cluster,
@@ -202,10 +202,17 @@ PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const ch
         .size = resources_of(message->size),
         .has_only_cores = message->only_cores,
         .outcome = (Outcome)message->outcome,
-        .new_capacity = resources_of(message->size),
+        .nodes = message->nodes,
+        .named_count = message->size != NULL ? message->size->n_named : 0,
     };
+    run.named = run.named_count > 0 ? arena_new(arena, run.named_count, sizeof(*run.named)) : NULL;
+    for (size_t i = 0; i < run.named_count; i++) {
+        run.named[i] =
+            (NamedAmount){message->size->named[i]->name, message->size->named[i]->amount};
+    }
     for (size_t i = 0; i < request->n_partitions; i++) {
         if (strcmp(request->partitions[i]->name, run.partition) == 0) {
+            run.has_new_capacity = true;
             run.new_capacity = resources_of(request->partitions[i]->capacity);
         }
     }

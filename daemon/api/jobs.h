@@ -26,8 +26,8 @@ Fairshare__V1__Constraints *constraints_to_message(Arena *arena, const Requireme
 Fairshare__V1__ManagerWait *manager_wait_to_message(Arena *arena, const ManagerWait *wait);
 
 /* One run of the request, as a run of the named cluster. */
-PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,
-                    const Fairshare__V1__PastRun *message);
+PastRun past_run_of(Arena *arena, const Fairshare__V1__ImportHistoryRequest *request,
+                    const char *cluster, const Fairshare__V1__PastRun *message);
 
 /* Many reservations of a large machine could come to gigabytes. So one plan or listing names the
  * nodes of its reservations only until it has named this many. Starts always have theirs. */

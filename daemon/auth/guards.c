@@ -213,7 +213,7 @@ static bool adds_names(const Call *call, const char *cluster)
 {
     const Fairshare__V1__ImportHistoryRequest *request = call->request;
     for (size_t i = 0; i < request->n_runs && i < IMPORTED_RUNS_MAX; i++) {
-        PastRun run = past_run_of(request, cluster, request->runs[i]);
+        PastRun run = past_run_of(call->arena, request, cluster, request->runs[i]);
         RunLocation location;
         Error unused; /* such a run has the whole request refused */
         if (past_run_locate(call->engine, &run, &location, &unused) &&

@@ -275,10 +275,16 @@ static void rewind_sums(Database *database, const Engine *engine)
             correct_sum(database, &sum->key,
                         amount_add(sum->expected.net, amount_multiply(sum->stored.net, -1)));
         }
+        if (sum->key.kind == SUM_DAY && sum_lacks_resources(sum)) {
+            PayerColumns payer = columns_of(sum->key.payer);
+            usage_add_held_to_day(database, &payer, sum->key.partition,
+                                  (DayUsage){sum->key.period, 0}, &sum->missing, 1);
+        }
     }
-    database_execute(database, "DELETE FROM daily_usage WHERE usage = 0;"
-                               "DELETE FROM monthly_usage WHERE usage = 0;"
-                               "DELETE FROM posted_usage WHERE usage = 0 AND refunded = 0");
+    database_execute(database,
+                     "DELETE FROM daily_usage WHERE usage = 0 AND resource_seconds = '{}';"
+                     "DELETE FROM monthly_usage WHERE usage = 0 AND resource_seconds = '{}';"
+                     "DELETE FROM posted_usage WHERE usage = 0 AND refunded = 0");
     verification_end(verification);
     arena_free(&arena);
 }

@@ -154,15 +154,16 @@ static Fairshare__V1__QueuedJob *planned_job_to_message(const View *view, const 
     return message;
 }
 
-static Fairshare__V1__Excess *excess_to_message(Arena *arena, const Job *job,
-                                                const LimitCheck *excess)
+static Fairshare__V1__Excess *excess_to_message(Arena *arena, const LimitCheck *excess)
 {
     Fairshare__V1__Excess *message = ARENA_MESSAGE(arena, excess);
     message->limit = (char *)limit_kind_name(excess->kind);
     message->scope = arena_copy_text(arena, limit_scope_describe(&excess->limits->scope).text);
-    message->most = excess->limits->most[excess->kind].value;
+    message->most = excess->most;
     message->used = excess->used;
-    message->asked = limit_check_asked(job, excess->kind);
+    message->asked = excess->asked;
+    message->resource = arena_copy_text(arena, excess->resource != NULL ? excess->resource : "");
+    message->by_placement = excess->is_placed;
     return message;
 }
 
@@ -201,7 +202,7 @@ static void add_waiting_cause(const View *view, const Decision *decision,
     if (decision->reason == REASON_RESOURCES) {
         message->lacking = arena_copy_text(arena, decision->lacking);
     } else if (decision->reason == REASON_LIMIT) {
-        message->excess = excess_to_message(arena, decision->job, &decision->limit_check);
+        message->excess = excess_to_message(arena, &decision->limit_check);
     } else if (decision->reason == REASON_BOOKING) {
         message->booking = booking_to_message(arena, decision->booking, &view->visibility);
         message->booking->author = arena_copy_text(arena, message->booking->author);

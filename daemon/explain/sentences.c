@@ -127,9 +127,14 @@ static void say_booking(TextBuffer *text, const Message *message)
     say_with_full_stop(text, booking->reason);
 }
 
-static ShortText describe_amount(LimitKind kind, int64_t amount)
+static ShortText describe_amount(LimitKind kind, const char *resource, int64_t amount)
 {
     switch (kind) {
+    case LIMIT_RESOURCE:
+    case LIMIT_JOB_RESOURCE:
+        return resource_name_common(resource) != RESOURCE_COUNT
+                   ? resource_describe(resource_name_common(resource), amount)
+                   : units_format("%s %s", units_format_count(amount).text, resource);
     case LIMIT_RUNNING_JOBS:
         return units_format("%s running job%s", units_format_count(amount).text,
                             amount == 1 ? "" : "s");
@@ -154,11 +159,16 @@ static void say_exceeded_limit(TextBuffer *text, const Fairshare__V1__Excess *ex
         kind++;
     }
     text_append(text, "It is blocked by the limit of %s %s for %s",
-                describe_amount(kind, excess->most).text,
-                kind < LIMIT_KINDS_ON_TOTALS ? "at a time" : "per job", excess->scope);
-    if (excess->asked > excess->most) {
+                describe_amount(kind, excess->resource, excess->most).text,
+                limit_kind_is_on_total(kind) ? "at a time" : "per job", excess->scope);
+    if (excess->by_placement) {
+        text_append(text, ", since on the nodes that it would get it would hold %s",
+                    describe_amount(kind, excess->resource, excess->asked).text);
+        text_append(text, excess->used > 0 ? ", with %s in use." : ".",
+                    units_format_count(excess->used).text);
+    } else if (excess->asked > excess->most) {
         text_append(text, ", since it asks for %s." WILL_NEVER_START,
-                    describe_amount(kind, excess->asked).text);
+                    describe_amount(kind, excess->resource, excess->asked).text);
     } else {
         text_append(text, ", with %s in use. It must wait for other jobs to end.",
                     units_format_count(excess->used).text);

@@ -70,7 +70,7 @@ static bool check_request(const Call *call, const char *cluster, const Cluster *
     }
     for (size_t i = 0; i < request->n_runs; i++) {
         const Fairshare__V1__PastRun *message = request->runs[i];
-        PastRun run = past_run_of(request, cluster, message);
+        PastRun run = past_run_of(call->arena, request, cluster, message);
         RunLocation location;
         if (!past_run_locate(call->engine, &run, &location, call->error)) {
             return FAIL_IN(call->error, "line %" PRId64, message->line);
@@ -219,7 +219,7 @@ static bool import_run(Importer *importer, const Fairshare__V1__PastRun *message
 {
     const Call *call = importer->call;
     const Request *request = call->request;
-    PastRun run = past_run_of(request, importer->cluster, message);
+    PastRun run = past_run_of(call->arena, request, importer->cluster, message);
     if (past_run_is_absurd(&run)) {
         count_skipped(call, "over five years long, so the clock was wrong at its start",
                       message->line);

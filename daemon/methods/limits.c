@@ -24,22 +24,67 @@ static bool read_scope(const Call *call, const Fairshare__V1__LimitScope *messag
     return true;
 }
 
-static bool read_amounts(const Fairshare__V1__SetLimitsRequest *request, LimitsEdit *edit,
-                         Error *error)
+typedef struct {
+    NamedLimitEdit *items;
+    size_t count;
+} NamedEdits;
+
+static bool read_clear(const Call *call, const char *word, LimitsEdit *edit, NamedEdits *named)
 {
-    for (LimitKind kind = LIMIT_RUNNING_JOBS; request->most && kind < LIMIT_KIND_COUNT; kind++) {
-        edit->most[kind].given = limit_amounts_get(request->most, kind, &edit->most[kind].value);
+    if (strcasecmp(word, "all") == 0) {
+        memset(edit->clears, true, sizeof(edit->clears));
+        named->items[named->count++] = (NamedLimitEdit){.kind = LIMIT_RESOURCE};
+        named->items[named->count++] = (NamedLimitEdit){.kind = LIMIT_JOB_RESOURCE};
+        return true;
     }
+    char *resource = arena_copy_text(call->arena, word);
+    LimitKind kind = LIMIT_RUNNING_JOBS;
+    if (!limit_kind_parse(strsep(&resource, "="), &kind, call->error)) {
+        return false;
+    }
+    if (kind >= LIMIT_RESOURCE) {
+        named->items[named->count++] = (NamedLimitEdit){kind, .name = resource};
+        return true;
+    }
+    edit->clears[kind] = true;
+    return resource == NULL ||
+           FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                "the limit %s is on no named resource; give its name alone", limit_kind_name(kind));
+}
+
+static void read_named(Fairshare__V1__NamedAmount *const *messages, size_t count, LimitKind kind,
+                       NamedEdits *named)
+{
+    for (size_t i = 0; i < count; i++) {
+        named->items[named->count++] =
+            (NamedLimitEdit){kind, messages[i]->name, amount_given(messages[i]->amount)};
+    }
+}
+
+static bool read_amounts(const Call *call, LimitsEdit *edit)
+{
+    const Fairshare__V1__SetLimitsRequest *request = call->request;
+    const Fairshare__V1__LimitAmounts *most =
+        request->most != NULL ? request->most : ARENA_MESSAGE(call->arena, limit_amounts);
+    for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_KIND_COUNT; kind++) {
+        edit->most[kind].given = limit_amounts_get(most, kind, &edit->most[kind].value);
+    }
+    size_t count = most->n_resources + most->n_job_resources;
+    if (count > RESOURCE_LIST_MAX) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT, "give at most %d resources",
+                    RESOURCE_LIST_MAX);
+    }
+    count += NAMED_LIST_COUNT * request->n_clear;
+    NamedEdits named = {.items = arena_new(call->arena, count, sizeof(NamedLimitEdit))};
     for (size_t i = 0; i < request->n_clear; i++) {
-        LimitKind kind = LIMIT_RUNNING_JOBS;
-        if (strcasecmp(request->clear[i], "all") == 0) {
-            memset(edit->clears, true, sizeof(edit->clears));
-        } else if (limit_kind_parse(request->clear[i], &kind, error)) {
-            edit->clears[kind] = true;
-        } else {
+        if (!read_clear(call, request->clear[i], edit, &named)) {
             return false;
         }
     }
+    read_named(most->resources, most->n_resources, LIMIT_RESOURCE, &named);
+    read_named(most->job_resources, most->n_job_resources, LIMIT_JOB_RESOURCE, &named);
+    edit->named = named.items;
+    edit->named_count = named.count;
     return true;
 }
 
@@ -64,8 +109,7 @@ HANDLER(SetLimits)
 {
     LimitScope scope = {0};
     LimitsEdit edit = {.suspended = OPTIONAL_FIELD(request, suspended), .reason = request->reason};
-    bool is_done = read_scope(call, request->scope, &scope) &&
-                   read_amounts(request, &edit, call->error) &&
+    bool is_done = read_scope(call, request->scope, &scope) && read_amounts(call, &edit) &&
                    read_date(call, request->start_date, false, &edit.start_time) &&
                    read_date(call, request->end_date, true, &edit.end_time) &&
                    limits_change(call->engine, scope, &edit, call->error);
@@ -97,6 +141,17 @@ static Fairshare__V1__Limits *limits_to_message(Arena *arena, const Limits *limi
         if (kind < LIMIT_KINDS_ON_TOTALS) {
             limit_amounts_set(message->used, kind, limits_largest_total(limits, user, kind));
         }
+    }
+    const ResourceList *totals = &limits->named[NAMED_ON_TOTAL];
+    message->most->resources =
+        resource_list_to_messages(arena, totals, &message->most->n_resources);
+    message->most->job_resources = resource_list_to_messages(arena, &limits->named[NAMED_ON_JOB],
+                                                             &message->most->n_job_resources);
+    message->used->resources =
+        resource_list_to_messages(arena, totals, &message->used->n_resources);
+    for (size_t i = 0; i < totals->count; i++) {
+        message->used->resources[i]->amount =
+            limits_largest_held(limits, user, totals->items[i].name);
     }
     message->start_time = limits->dates.from;
     message->end_time = zero_if_never(limits->dates.until);

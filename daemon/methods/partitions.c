@@ -4,6 +4,7 @@
 #include "lib/config/config.h"
 #include "lib/engine/commands/classes.h"
 #include "lib/engine/fairshare/policy.h"
+#include "lib/engine/model/node_billing.h"
 
 /* --- Domains --- */
 

@@ -90,6 +90,7 @@ HANDLER_OF(GetReport, Readers *readers)
         .domain_name = arena_copy_text(call->arena, domain->entity.name),
         .calendar = domain->calendar,
         .user = request->user,
+        .with_resources = request->resources,
         .visibility = visibility_of_activity(call),
         .now = engine_now(call->engine),
     };

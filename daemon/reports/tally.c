@@ -1,8 +1,9 @@
 #include "daemon/reports/tally.h"
 
+#include "daemon/store/resource_sums.h"
 #include "daemon/store/runs.h"
 
-void tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded)
+TallyItem *tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded)
 {
     unsigned hash = (unsigned)((key.month * 1009 + key.partition) * 1000003 + key.membership);
     TallyItem *item = NULL;
@@ -14,10 +15,14 @@ void tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded)
     }
     item->usage = amount_add(item->usage, usage);
     item->refunded = amount_add(item->refunded, refunded);
+    return item;
 }
 
 void tally_free(Tally *tally)
 {
+    for (TallyItem *item = tally->items; item != NULL; item = item->hh.next) {
+        resource_list_free(&item->resource_seconds);
+    }
     HASH_CLEAR(hh, tally->items);
     ARRAY_FREE(tally->names);
 }
@@ -40,7 +45,8 @@ MembershipNames tally_names(Tally *tally, Database *database, int64_t membership
 }
 
 #define SELECT_OPEN_RUNS                                                                           \
-    "SELECT membership, partition, serial, run, start_time, width, width_millionths "              \
+    "SELECT membership, partition, serial, run, start_time, width, "                               \
+    "width_millionths, " HELD_COLUMNS " "                                                          \
     "FROM live_jobs WHERE start_time IS NOT NULL AND (?2 = 0 OR membership IN subtree) "           \
     "AND partition IN (SELECT id FROM partitions WHERE domain = ?1)"
 
@@ -55,6 +61,7 @@ void open_runs_visit(Database *database, int64_t domain, int64_t project, OpenRu
         key.partition = query_integer(&query);
         int64_t serial = query_integer(&query);
         Run *run = query_open_run(&query, serial, query_integer(&query));
+        run->resources = query_held(&query);
         visit(context, run, key);
         run_free(run);
     }

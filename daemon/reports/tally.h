@@ -19,6 +19,7 @@ typedef struct {
     TallyKey key;
     int64_t usage;
     int64_t refunded;
+    ResourceList resource_seconds;
     UT_hash_handle hh;
 } TallyItem;
 
@@ -34,12 +35,13 @@ typedef struct {
     ARRAY(MembershipNames) names; /* a cache, by membership id */
 } Tally;
 
-void tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded);
+TallyItem *tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded);
 void tally_free(Tally *tally);
 
 MembershipNames tally_names(Tally *tally, Database *database, int64_t membership);
 
-/* The run has no job and no lineage, and the key has no month. */
+/* The run has no job and no lineage, and its `resources` are all that it holds. The key has no
+ * month. */
 typedef void OpenRunVisitor(void *context, const Run *run, TallyKey key);
 
 /* Visits the domain's running and suspended jobs, beneath `project` unless that is 0. */

@@ -1,11 +1,14 @@
 #include "daemon/reports/usage_report.h"
 
 #include "daemon/api/fields.h"
+#include "daemon/api/messages.h"
 #include "daemon/reports/tally.h"
+#include "daemon/store/resource_sums.h"
 #include "daemon/store/usage.h"
 
 #define SELECT_USAGE(table, period)                                                                \
-    "SELECT membership, partition, usage FROM " table " WHERE " period " BETWEEN ?1 AND ?2 "       \
+    "SELECT membership, partition, usage, iif(?5, resource_seconds, NULL) FROM " table             \
+    " WHERE " period " BETWEEN ?1 AND ?2 "                                                         \
     "AND domain = ?3 AND " LINEAGE_HAS("?4")
 
 #define GROUPS_BY(query, what) ((query)->groups_by[FAIRSHARE__V1__GROUPING__GROUPING_##what])
@@ -17,15 +20,17 @@ typedef struct {
     Tally tally;
 } UsageReport;
 
-static void add_usage(UsageReport *report, TallyKey key, int64_t usage)
+/* Returns NULL if the report leaves that usage out. */
+static TallyItem *add_usage(UsageReport *report, TallyKey key, int64_t usage)
 {
     const UsageQuery *query = report->query;
     if ((query->partition == 0 || query->partition == key.partition) &&
         visibility_has_node(&query->visibility, key.membership)) {
         key.month = GROUPS_BY(query, MONTH) ? key.month : 0;
         key.partition = GROUPS_BY(query, PARTITION) ? key.partition : 0;
-        tally_add(&report->tally, key, usage, 0);
+        return tally_add(&report->tally, key, usage, 0);
     }
+    return NULL;
 }
 
 /* The days of the month that are in the period. */
@@ -43,12 +48,15 @@ static void tally_month(Database *database, UsageReport *report, Month month)
         is_whole ? SELECT_USAGE("monthly_usage", "month") : SELECT_USAGE("daily_usage", "day");
     ShortText first = is_whole ? month_format(month) : day_format(days.from);
     ShortText last = is_whole ? first : day_format(days.until - 1);
-    Query query =
-        query_begin(database, sql, first, last, report->query->domain, report->query->project);
+    Query query = query_begin(database, sql, first, last, report->query->domain,
+                              report->query->project, report->query->with_resources);
     while (query_next_row(&query)) {
         TallyKey key = {.month = month, .membership = query_integer(&query)};
         key.partition = query_integer(&query);
-        add_usage(report, key, query_integer(&query));
+        TallyItem *item = add_usage(report, key, query_integer(&query));
+        if (item != NULL) {
+            query_add_resource_sums(&query, &item->resource_seconds);
+        }
     }
 }
 
@@ -61,7 +69,11 @@ static void tally_open_run(void *context, const Run *run, TallyKey key)
         Span days = days_of(report->query, key.month);
         Span span = {calendar_day_start(calendar, days.from),
                      amount_min(calendar_day_start(calendar, days.until), report->query->now)};
-        add_usage(report, key, run_usage_within(run, span));
+        TallyItem *item = add_usage(report, key, run_usage_within(run, span));
+        if (item != NULL && report->query->with_resources && span.from < span.until) {
+            resource_list_add_all(&item->resource_seconds, &run->resources,
+                                  run_seconds(run, span.until) - run_seconds(run, span.from));
+        }
     }
 }
 
@@ -74,6 +86,12 @@ static char *partition_name(Database *database, int64_t partition, Arena *arena,
     }
     return name;
 }
+
+/* A row, with the tally's list of its resource-seconds. */
+typedef struct {
+    Fairshare__V1__ReportRow *message;
+    const ResourceList *resource_seconds;
+} Row;
 
 /* NULL if the report is for one user, and the item is another user's. */
 static Fairshare__V1__ReportRow *row_of(Database *database, UsageReport *report,
@@ -100,12 +118,23 @@ static Fairshare__V1__ReportRow *row_of(Database *database, UsageReport *report,
 
 static int compare_rows(const void *left, const void *right)
 {
-    const Fairshare__V1__ReportRow *a = *(Fairshare__V1__ReportRow *const *)left;
-    const Fairshare__V1__ReportRow *b = *(Fairshare__V1__ReportRow *const *)right;
+    const Fairshare__V1__ReportRow *a = ((const Row *)left)->message;
+    const Fairshare__V1__ReportRow *b = ((const Row *)right)->message;
     int order = strcmp(a->month, b->month);
     order = order != 0 ? order : strcmp(a->project, b->project);
     order = order != 0 ? order : strcmp(a->user, b->user);
     return order != 0 ? order : strcmp(a->partition, b->partition);
+}
+
+/* This frees the list. */
+static Fairshare__V1__NamedAmount **take_amounts(Arena *arena, ResourceList *list, size_t *count)
+{
+    Fairshare__V1__NamedAmount **messages = resource_list_to_messages(arena, list, count);
+    for (size_t i = 0; i < *count; i++) {
+        messages[i]->name = arena_copy_text(arena, messages[i]->name);
+    }
+    resource_list_free(list);
+    return messages;
 }
 
 /* The tally is always by membership. Rows of the same group are adjacent after sorting, and are
@@ -113,24 +142,44 @@ static int compare_rows(const void *left, const void *right)
 static void add_rows(Database *database, UsageReport *report,
                      Fairshare__V1__GetReportResponse *response)
 {
+    Arena *arena = report->tally.arena;
+    ARRAY(Row) rows = {0};
     for (const TallyItem *item = report->tally.items; item != NULL; item = item->hh.next) {
-        Fairshare__V1__ReportRow *row = item->usage != 0 ? row_of(database, report, item) : NULL;
+        bool is_used = item->usage != 0 || item->resource_seconds.count > 0;
+        Fairshare__V1__ReportRow *row = is_used ? row_of(database, report, item) : NULL;
         if (row != NULL) {
-            MESSAGE_APPEND(report->tally.arena, response, rows, row);
+            ARRAY_PUSH(rows, ((Row){row, &item->resource_seconds}));
         }
     }
-    MESSAGE_SORT(response, rows, compare_rows);
-    Fairshare__V1__ReportRow **rows = response->rows;
-    size_t kept = 0;
-    for (size_t i = 0; i < response->n_rows; i++) {
-        response->usage = amount_add(response->usage, rows[i]->usage);
-        if (kept > 0 && compare_rows(&rows[kept - 1], &rows[i]) == 0) {
-            rows[kept - 1]->usage = amount_add(rows[kept - 1]->usage, rows[i]->usage);
-        } else {
-            rows[kept++] = rows[i];
+    ARRAY_SORT(rows, compare_rows);
+    ResourceList total = {0};
+    for (size_t first = 0, at = 0; first < rows.count; first = at) {
+        Fairshare__V1__ReportRow *row = rows.items[first].message;
+        ResourceList seconds = {0};
+        int64_t usage = 0;
+        for (; at < rows.count && compare_rows(&rows.items[first], &rows.items[at]) == 0; at++) {
+            usage = amount_add(usage, rows.items[at].message->usage);
+            resource_list_add_all(&seconds, rows.items[at].resource_seconds, 1);
         }
+        row->usage = usage;
+        response->usage = amount_add(response->usage, usage);
+        resource_list_add_all(&total, &seconds, 1);
+        row->resource_seconds = take_amounts(arena, &seconds, &row->n_resource_seconds);
+        MESSAGE_APPEND(arena, response, rows, row);
     }
-    response->n_rows = kept;
+    response->resource_seconds = take_amounts(arena, &total, &response->n_resource_seconds);
+    ARRAY_FREE(rows);
+}
+
+static void note_uncounted(Database *database, const UsageQuery *input, Arena *arena,
+                           Fairshare__V1__GetReportResponse *response)
+{
+    Query query = query_begin(
+        database, "SELECT last_day FROM uncounted_usage WHERE domain = ? AND last_day >= ?",
+        input->domain, response->first_day);
+    while (query_next_row(&query)) {
+        response->last_uncounted_day = arena_copy_text(arena, query_text(&query));
+    }
 }
 
 const ProtobufCMessage *usage_report_build(Database *database, const void *input, Arena *arena)
@@ -159,6 +208,9 @@ const ProtobufCMessage *usage_report_build(Database *database, const void *input
         }
     }
     add_rows(database, &report, response);
+    if (query->with_resources) {
+        note_uncounted(database, query, arena, response);
+    }
     tally_free(&report.tally);
     return &response->base;
 }

@@ -18,6 +18,7 @@ typedef struct {
     Day first_day;
     Day last_day;
     bool groups_by[GROUPING_COUNT];
+    bool with_resources;
     int64_t project;
     const char *user;
     int64_t partition;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "daemon/store/jobs.h"
+#include "daemon/store/resource_sums.h"
 #include "daemon/store/runs.h"
 #include "lib/engine/model/run.h"
 #include "proto/codec/digest.h"
@@ -105,15 +106,20 @@ static void save_archived_usage(Database *database, int64_t serial, const Run *r
 {
     const Calendar *calendar = &run->lineage.accounts[0]->domain->calendar;
     DayWalk walk = {.calendar = calendar, .run = run, .window = {0, run->end_time}};
+    ResourceList held = run_held(run);
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
-        database_run(
+        Query query = query_begin(
             database,
-            "INSERT INTO archived_usage (time, membership, partition, domain, lineage, usage) "
-            "SELECT ?, membership, partition, domain, lineage, ? "
-            "FROM runs WHERE job = ? AND run = ? ON CONFLICT DO UPDATE "
-            "SET usage = CAST(archived_usage.usage + excluded.usage AS INTEGER)",
+            "INSERT INTO archived_usage (time, membership, partition, domain, lineage, usage, "
+            "resource_seconds) SELECT ?1, membership, partition, domain, lineage, ?2, ?5 "
+            "FROM runs WHERE job = ?3 AND run = ?4 ON CONFLICT DO UPDATE "
+            "SET usage = CAST(archived_usage.usage + excluded.usage AS INTEGER), resource_seconds "
+            "= add_resources(archived_usage.resource_seconds, excluded.resource_seconds)",
             calendar_day_start(calendar, piece.day + 1) - 1, piece.usage, serial, run->number);
+        query_bind_resource_sums(&query, &held, walk.piece_seconds);
+        query_run(&query);
     }
+    resource_list_free(&held);
 }
 
 void archive_delete_job(Database *database, const Engine *engine, int64_t serial)

@@ -1,5 +1,7 @@
 #include "daemon/store/database.h"
 
+#include "daemon/store/resource_sums.h"
+
 enum {
     BUSY_TIMEOUT_MS = 1000
 };
@@ -41,6 +43,9 @@ void database_open(Database *database, const char *path, int flags)
     check_result(database,
                  sqlite3_open_v2(path, &database->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
     database_set_waits_for_locks(database, true);
+    if (!database->failed) {
+        check_result(database, resource_sums_define(database->handle));
+    }
 }
 
 void database_set_waits_for_locks(Database *database, bool waits)

@@ -1,5 +1,6 @@
 #include "daemon/store/jobs.h"
 
+#include "daemon/store/resource_columns.h"
 #include "daemon/store/runs.h"
 
 enum {
@@ -209,6 +210,10 @@ static const Column job_change_columns[] = {
     {"class", FIELD_AS(JobChange, job_class, &optional_class_column)},
     RESOURCE_COLUMNS("", JobChange, size),
     {"billing_rate", COMPUTED(&changed_rate_column)},
+    {"exclusive", FIELD(JobChange, exclusive), .is_sparse = true},
+    {"resources", FIELD_AS(JobChange, resources, &shared_resources_column), .is_sparse = true},
+    {"changed_resources", FIELD_AS(JobChange, changed_resources, &shared_resources_column),
+     .is_sparse = true},
     {0},
 };
 

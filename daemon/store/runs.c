@@ -1,5 +1,6 @@
 #include "daemon/store/runs.h"
 
+#include "daemon/store/resource_columns.h"
 #include "daemon/store/usage.h"
 
 /* --- The columns that need conversions of their own --- */
@@ -8,6 +9,8 @@ DEFINE_ENUM_READER(query_outcome, Outcome, outcome_name, OUTCOME_FINISHED, OUTCO
                    "a run has an unknown outcome");
 
 COLUMN_TYPE(outcome_column, Outcome, outcome_name(*field), *field = query_outcome(query));
+COLUMN_TYPE(is_counted_column, Run, !field->is_uncounted,
+            field->is_uncounted = !query_integer(query));
 WRITTEN_COLUMN_TYPE(run_time_column, Run, run_seconds(field, field->end_time));
 WRITTEN_COLUMN_TYPE(usage_column, Run, run_total_usage(field));
 WRITTEN_COLUMN_TYPE(membership_column, Lineage, field->accounts[0]->node->entity.id);
@@ -111,6 +114,9 @@ const Column placement_columns[] = {
 static const Column description_columns[] = {
     {"class", FIELD(Run, job_class)},
     RESOURCE_COLUMNS("", Run, shape.size.of),
+    {"resources", FIELD_AS(Run, resources, &owned_resources_column), .is_sparse = true},
+    {"exclusive", FIELD(Run, exclusive), .is_sparse = true},
+    {"is_counted", COMPUTED(&is_counted_column), .is_sparse = true},
     {"time_limit", FIELD(Run, shape.time_limit)},
     {"assumed", FIELD(Run, assumed)},
     {"billing_rate", FIELD(Run, stated.rate)},
@@ -189,6 +195,10 @@ void settled_runs_save(Database *database, const Changes *changes)
 {
     ARRAY_FOREACH(const Settlement, settlement, changes->settlements) {
         settlement_save(database, settlement);
+    }
+    ARRAY_FOREACH(const Settlement, recount, changes->recounts) {
+        usage_add_run(database, recount->replaced, -1);
+        usage_add_run(database, recount->run, 1);
     }
     for (size_t i = 0; i < changes->redescribed_runs.count; i++) {
         const Run *run = changes->redescribed_runs.items[i];

@@ -1,5 +1,7 @@
 #include "daemon/store/usage.h"
 
+#include "daemon/store/resource_sums.h"
+
 bool lineage_ids_parse(const char *text, LineageIds *ids)
 {
     ids->count = 0;
@@ -57,18 +59,30 @@ void query_bind_lineage(Query *query, const void *lineage)
 /* A sum that overflows becomes a real number, which the cast turns into the largest integer. */
 #define ADD_TO(column) column " = CAST(" column " + excluded." column " AS INTEGER)"
 #define ADD_USAGE_TO(table, period)                                                                \
-    "INSERT INTO " table " (" period                                                               \
-    ", partition, domain, membership, lineage, usage) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO "   \
-    "UPDATE SET " ADD_TO("usage")
+    "INSERT INTO " table " (" period ", partition, domain, membership, lineage, usage, "           \
+    "resource_seconds) VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "                    \
+    "resource_seconds = add_resources(resource_seconds, excluded.resource_seconds), " ADD_TO(      \
+        "usage")
+
+void usage_add_held_to_day(Database *database, const PayerColumns *payer, int64_t partition,
+                           DayUsage piece, const ResourceList *held, int64_t seconds)
+{
+    const char *const statements[] = {ADD_USAGE_TO("daily_usage", "day"),
+                                      ADD_USAGE_TO("monthly_usage", "month")};
+    const ShortText periods[] = {day_format(piece.day), month_format(month_of_day(piece.day))};
+    for (size_t i = 0; i < COUNT_OF(statements); i++) {
+        Query query = query_begin(database, statements[i], periods[i].text, partition,
+                                  payer->domain, payer->membership, payer->lineage, piece.usage);
+        query_bind_resource_sums(&query, held, seconds);
+        query_run(&query);
+    }
+}
 
 void usage_add_to_day(Database *database, const PayerColumns *payer, int64_t partition, Day day,
                       int64_t usage)
 {
-    database_run(database, ADD_USAGE_TO("daily_usage", "day"), day_format(day).text, partition,
-                 payer->domain, payer->membership, payer->lineage, usage);
-    database_run(database, ADD_USAGE_TO("monthly_usage", "month"),
-                 month_format(month_of_day(day)).text, partition, payer->domain, payer->membership,
-                 payer->lineage, usage);
+    usage_add_held_to_day(database, payer, partition, (DayUsage){day, usage}, &(ResourceList){0},
+                          0);
 }
 
 static const Calendar *calendar_of(const Lineage *lineage)
@@ -81,10 +95,13 @@ void usage_add_run(Database *database, const Run *run, int64_t sign)
     PayerColumns payer = payer_of(&run->lineage);
     DayWalk walk = {
         .calendar = calendar_of(&run->lineage), .run = run, .window = {0, run->end_time}};
+    ResourceList held = run_held(run);
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
-        usage_add_to_day(database, &payer, run->partition->entity.id, piece.day,
-                         sign * piece.usage);
+        piece.usage *= sign;
+        usage_add_held_to_day(database, &payer, run->partition->entity.id, piece, &held,
+                              sign * walk.piece_seconds);
     }
+    resource_list_free(&held);
 }
 
 static void manual_charge_save(Database *database, const ManualCharge *charge, int64_t now,

@@ -56,6 +56,10 @@ void usage_add_run(Database *database, const Run *run, int64_t sign);
 void usage_add_to_day(Database *database, const PayerColumns *payer, int64_t partition, Day day,
                       int64_t usage);
 
+/* The same, and adds `seconds` of the resources that are held. */
+void usage_add_held_to_day(Database *database, const PayerColumns *payer, int64_t partition,
+                           DayUsage piece, const ResourceList *held, int64_t seconds);
+
 /* Adds to the month's sums against allocations. */
 void usage_add_posted(Database *database, const PayerColumns *payer, Month month, int64_t usage,
                       int64_t refunded);

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+#include "daemon/store/resource_sums.h"
 #include "daemon/store/runs.h"
 #include "lib/engine/ledger/ledger.h"
 #include "lib/engine/model/run.h"
@@ -148,6 +149,34 @@ static void expect_on_day(const Recount *recount, SumKind kind, const RowKey *ro
     expect_posted(recount, kind, row, month_of_day(piece.day), piece.usage);
 }
 
+/* `times` is positive for what is expected, and negative for what is stored. */
+static void count_resources(Sum *sum, const ResourceList *list, int64_t times)
+{
+    int64_t largest = 0;
+    ARRAY_FOREACH(const NamedAmount, item, *list) {
+        largest = amount_max(largest, total_of(amount_multiply(item->amount, times)).gross);
+    }
+    sum->resources_gross = amount_add(sum->resources_gross, largest);
+    resource_list_add_all(&sum->missing, list, times);
+    if (sum->missing.count == 0) {
+        ARRAY_FREE(sum->missing);
+    }
+}
+
+static void count_stored_resources(Query *query, Sum *sum, int64_t times)
+{
+    ResourceList list = {0};
+    query_add_resource_sums(query, &list);
+    count_resources(sum, &list, times);
+    resource_list_free(&list);
+}
+
+static Sum *sum_of_day(const Recount *recount, const RowKey *row, Day day)
+{
+    return sum_of(recount, SUM_DAY, row,
+                  row->buckets != NULL ? bucket_of_day(row->buckets, day) : day);
+}
+
 /* Events may be dated a day ahead. */
 static bool is_possible_time(const Recount *recount, int64_t time)
 {
@@ -180,14 +209,17 @@ static void check_run(const Recount *recount, Query *query, int64_t serial, cons
 }
 
 /* A revision that was corrected is added and taken off again, as the daemon did. */
-static void expect_run(const Recount *recount, const RowKey *row, const Run *run, bool is_corrected)
+static void expect_run(const Recount *recount, const RowKey *row, const Run *run,
+                       const ResourceList *held, bool is_corrected)
 {
     DayWalk walk = {&row->buckets->calendar, run, .window = {0, run->end_time}};
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
         expect_on_day(recount, SUM_POSTED, row, piece);
         if (is_corrected) {
             expect_on_day(recount, SUM_POSTED, row, (DayUsage){piece.day, -piece.usage});
+            count_resources(sum_of_day(recount, row, piece.day), held, -walk.piece_seconds);
         }
+        count_resources(sum_of_day(recount, row, piece.day), held, walk.piece_seconds);
     }
 }
 
@@ -209,16 +241,22 @@ static void expect_runs(const Recount *recount)
         recount->database,
         "SELECT domain, membership, lineage, partition, " RUN_COLUMNS ", run_time, usage, "
         "outcome = 'merged' OR EXISTS (SELECT 1 FROM settlements WHERE job = this.job "
-        "AND run = this.run AND revision > this.revision) FROM settlements AS this");
+        "AND run = this.run AND revision > this.revision), " HELD_COLUMNS ", NOT is_counted "
+        "FROM settlements AS this");
     while (query_next_row(&query)) {
         RowKey row = read_row_key(recount, &query);
         int64_t serial = 0;
         Run *run = read_run(&query, &serial);
         check_run(recount, &query, serial, run);
         bool is_corrected = query_integer(&query);
-        if (row.buckets != NULL && is_possible_run(recount, run)) {
-            expect_run(recount, &row, run, is_corrected);
+        ResourceList held = query_held(&query);
+        if (query_integer(&query)) {
+            resource_list_free(&held);
         }
+        if (row.buckets != NULL && is_possible_run(recount, run)) {
+            expect_run(recount, &row, run, &held, is_corrected);
+        }
+        resource_list_free(&held);
         recount->verification->response->runs += !is_corrected;
         run_free(run);
     }
@@ -261,14 +299,16 @@ static void expect_charges_and_archives(const Recount *recount)
 {
     Query query = query_begin(
         recount->database,
-        "SELECT domain, membership, lineage, 0, time, amount FROM manual_charges UNION ALL "
-        "SELECT domain, membership, lineage, partition, time, usage FROM archived_usage");
+        "SELECT domain, membership, lineage, 0, time, amount, NULL FROM manual_charges UNION ALL "
+        "SELECT domain, membership, lineage, partition, time, usage, resource_seconds "
+        "FROM archived_usage");
     while (query_next_row(&query)) {
         RowKey row = read_row_key(recount, &query);
         int64_t time = query_integer(&query);
         if (row.buckets != NULL && time >= -SECONDS_PER_DAY && time <= TIME_MAX) {
             Day day = calendar_day(&row.buckets->calendar, time);
             expect_on_day(recount, SUM_POSTED, &row, (DayUsage){day, query_integer(&query)});
+            count_stored_resources(&query, sum_of_day(recount, &row, day), 1);
         }
     }
 }
@@ -320,24 +360,31 @@ static void read_days_and_months(const Recount *recount)
 {
     Query query =
         query_begin(recount->database, "SELECT domain, membership, lineage, partition, " DAY_NUMBER
-                                       ", usage FROM daily_usage");
+                                       ", usage, resource_seconds FROM daily_usage");
     while (query_next_row(&query)) {
         RowKey row = read_row_key(recount, &query);
         Day day = query_integer(&query);
         Total usage = total_of(query_integer(&query));
-        Sum *of_day = sum_of(recount, SUM_DAY, &row,
-                             row.buckets != NULL ? bucket_of_day(row.buckets, day) : day);
+        Sum *of_day = sum_of_day(recount, &row, day);
         total_add(&of_day->stored, usage);
         usage.gross = amount_max(usage.gross, of_day->expected.gross);
-        total_add(&sum_of(recount, SUM_MONTH, &row, month_of_day(day))->expected, usage);
+        Sum *of_month = sum_of(recount, SUM_MONTH, &row, month_of_day(day));
+        total_add(&of_month->expected, usage);
+        ResourceList seconds = {0};
+        query_add_resource_sums(&query, &seconds);
+        count_resources(of_day, &seconds, -1);
+        count_resources(of_month, &seconds, 1);
+        of_month->resources_gross = amount_max(of_month->resources_gross, of_day->resources_gross);
+        resource_list_free(&seconds);
     }
     query = query_begin(recount->database,
                         "SELECT domain, membership, lineage, partition, " MONTH_NUMBER
-                        ", usage FROM monthly_usage");
+                        ", usage, resource_seconds FROM monthly_usage");
     while (query_next_row(&query)) {
         RowKey row = read_row_key(recount, &query);
         Sum *sum = sum_of(recount, SUM_MONTH, &row, query_integer(&query));
         total_add(&sum->stored, total_of(query_integer(&query)));
+        count_stored_resources(&query, sum, -1);
     }
 }
 
@@ -392,6 +439,19 @@ static ShortText describe_period(const Recount *recount, const SumKey *key)
     return units_format("%s %s", is_mixed ? "up to" : "in", month_format(key->period).text);
 }
 
+static void note_resources(const Recount *recount, const Sum *sum, const char *place,
+                           const char *source)
+{
+    const Payer *payer = sum->key.payer;
+    const NamedAmount *first = sum->missing.items;
+    Sentence text = sentence_format(
+        "the seconds of %s of %s %s are %" PRId64 " %s than %s gives", first->name,
+        verification_name(recount->verification, payer->domain, payer->membership).text,
+        describe_period(recount, &sum->key).text, total_of(first->amount).gross,
+        first->amount > 0 ? "fewer" : "more", source);
+    verification_note(recount->verification, place, text.text);
+}
+
 static void compare_sum(const Recount *recount, const Sum *sum)
 {
     static const struct {
@@ -404,6 +464,9 @@ static void compare_sum(const Recount *recount, const Sum *sum)
         [SUM_ACCOUNT] = {"accounts", "usage", "the history"},
     };
     const SumKey *key = &sum->key;
+    if (sum->expected.net == sum->stored.net && sum_lacks_resources(sum)) {
+        note_resources(recount, sum, kinds[key->kind].place, kinds[key->kind].source);
+    }
     if (kinds[key->kind].place == NULL || sum->expected.net == sum->stored.net ||
         !total_is_exact(sum->expected)) {
         return;

@@ -107,6 +107,9 @@ Sum *sums_at(Verification *verification, SumKey key)
 
 void verification_end(Verification *verification)
 {
+    for (Sum *sum = verification->sums; sum != NULL; sum = sum->hh.next) {
+        resource_list_free(&sum->missing);
+    }
     HASH_CLEAR(hh, verification->sums);
     HASH_CLEAR(hh, verification->payers);
     arena_free(&verification->scratch);

@@ -87,6 +87,10 @@ typedef struct Sum {
     SumKey key;
     Total expected;
     Total stored;
+    /* For SUM_DAY and SUM_MONTH: the expected resource-seconds less the stored ones, and the sum of
+     * the absolute values of the terms for the largest resource of each. */
+    ResourceList missing;
+    int64_t resources_gross;
     UT_hash_handle hh;
 } Sum;
 
@@ -100,6 +104,11 @@ static inline Total total_of(int64_t value)
 static inline bool total_is_exact(Total amount)
 {
     return amount.gross < INT64_MAX;
+}
+
+static inline bool sum_lacks_resources(const Sum *sum)
+{
+    return sum->missing.count > 0 && sum->resources_gross < INT64_MAX;
 }
 
 /* --- The verification --- */

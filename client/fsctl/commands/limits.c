@@ -23,6 +23,19 @@ static void add_limit_row(Table *table, const Fairshare__V1__LimitScope *scope, 
     table_add_cell(table, "NOTE", COLUMN_IF_USED | COLUMN_WHOLE, note);
 }
 
+/* `used` is NULL for a limit on each job. */
+static void add_named_row(Table *table, const Fairshare__V1__Limits *limits,
+                          const Fairshare__V1__NamedAmount *most,
+                          const Fairshare__V1__NamedAmount *used)
+{
+    LimitKind kind = used != NULL ? LIMIT_RESOURCE : LIMIT_JOB_RESOURCE;
+    LimitKind unit = strcmp(most->name, "memory") == 0 ? LIMIT_JOB_MEMORY : kind;
+    add_limit_row(table, limits->scope,
+                  sentence_format("%s=%s", limit_kind_name(kind), most->name).text,
+                  limit_format_amount(unit, most->amount).text,
+                  used != NULL ? limit_format_amount(unit, used->amount).text : "", "");
+}
+
 static void add_limit_rows(Table *table, const Fairshare__V1__Limits *limits)
 {
     for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_KIND_COUNT; kind++) {
@@ -34,6 +47,12 @@ static void add_limit_rows(Table *table, const Fairshare__V1__Limits *limits)
                           limit_format_amount(kind, most).text,
                           is_total ? units_format_count(used).text : "", "");
         }
+    }
+    for (size_t i = 0; i < limits->most->n_resources && i < limits->used->n_resources; i++) {
+        add_named_row(table, limits, limits->most->resources[i], limits->used->resources[i]);
+    }
+    for (size_t i = 0; i < limits->most->n_job_resources; i++) {
+        add_named_row(table, limits, limits->most->job_resources[i], NULL);
     }
     if (limits->start_time != 0) {
         add_limit_row(table, limits->scope, "starts", "", "",
@@ -75,13 +94,17 @@ static const Parameter amounts[] = {
      "Pending and running jobs. Any more are refused."},
     {"--cores N", VALUE_COUNT, "most.cores", OPTIONAL, "Cores in use."},
     {"--gpus N", VALUE_COUNT, "most.gpus", OPTIONAL, "GPUs in use."},
+    {"--resource NAME=N", VALUE_AMOUNTS, "most.resources", OPTIONAL,
+     "Any resource or type in use, such as gpu:a100=4. May be repeated."},
     {"--job-cores N", VALUE_COUNT, "most.job_cores", OPTIONAL, "The cores of one job."},
     {"--job-gpus N", VALUE_COUNT, "most.job_gpus", OPTIONAL, "The GPUs of one job."},
     {"--job-memory SIZE", VALUE_MEMORY, "most.job_memory_mib", OPTIONAL, "The memory of one job."},
     {"--job-nodes N", VALUE_COUNT, "most.job_nodes", OPTIONAL, "The nodes of one job."},
     {"--job-time LENGTH", VALUE_DURATION, "most.job_time", OPTIONAL, "The time limit of one job."},
+    {"--job-resource NAME=N", VALUE_AMOUNTS, "most.job_resources", OPTIONAL,
+     "Any resource or type of one job. May be repeated."},
     {"--clear LIMIT,...", VALUE_NAMES, "clear", OPTIONAL,
-     "Lift these limits, named as their options are; or all."},
+     "Lift these limits, named as fsctl limit list shows them; or all."},
     {0},
 };
 
@@ -147,6 +170,7 @@ const Command limit_commands[] = {
                    "holds up nobody. Running jobs run on.",
         .examples = "fsctl limit set --project physics --cores 4096 --job-time 2d\n"
                     "fsctl limit set --each-user --class default --running-jobs 50\n"
+                    "fsctl limit set --each-user --resource memory=512G\n"
                     "fsctl limit set --project physics --clear cores,job-time\n",
         .parameters = {scope, amounts},
         .needs_an_option = true,

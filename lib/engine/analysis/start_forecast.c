@@ -331,8 +331,7 @@ bool decision_needs_intervention(const Decision *decision)
     case REASON_PROJECT_ENDED:
         return true;
     case REASON_LIMIT:
-        return limit_check_asked(decision->job, excess->kind) >
-               excess->limits->most[excess->kind].value;
+        return excess->asked > excess->most && !excess->is_placed;
     default:
         return false;
     }

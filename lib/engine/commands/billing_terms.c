@@ -2,6 +2,7 @@
 
 #include "lib/engine/commands/corrections.h"
 #include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/model/node_billing.h"
 
 bool job_edit_affects_bill(const JobEdit *edit)
 {
@@ -10,22 +11,80 @@ bool job_edit_affects_bill(const JobEdit *edit)
         gives_size = gives_size || edit->size[i].given;
     }
     return gives_size || edit->sets_billing_rate || text_is_given(edit->partition) ||
-           text_is_given(edit->job_class);
+           text_is_given(edit->job_class) || edit->resources.count > 0 ||
+           edit->dropped_resources.count > 0 || edit->exclusive.given;
+}
+
+void job_change_take_resources(JobChange *change, const JobEdit *edit, const Job *draft)
+{
+    change->exclusive = edit->exclusive;
+    ResourceList changed = resource_list_copy(&edit->resources);
+    resource_list_add_all(&changed, &edit->dropped_resources, 1);
+    if (edit->size[RESOURCE_GPUS].given) {
+        resource_list_add(&changed, GPU_NAME, 1);
+    }
+    if (changed.count > 0) {
+        change->resources = &requirements_or_none(draft->requirements)->resources;
+        change->changed_resources =
+            requirements_share_resources(draft->cluster->requirements, &changed);
+    }
+    resource_list_free(&changed);
 }
 
 JobChange job_change_with_all_terms(const Job *job)
 {
-    JobChange change = {job->serial, .partition = job->partition, .job_class = job->job_class,
-                        .sets_rate = true, .rate = job_billing_rate(job)};
+    const Requirements *wanted = requirements_or_none(job->requirements);
+    JobChange change = {job->serial,
+                        .partition = job->partition,
+                        .job_class = job->job_class,
+                        .sets_rate = true,
+                        .rate = job_billing_rate(job),
+                        .exclusive = amount_given(wanted->exclusive),
+                        .resources = &wanted->resources};
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         change.size[i] = amount_given(job->shape.size.of[i]);
     }
     return change;
 }
 
-/* As in an edit, a new size without a rate removes the rate. */
-static void apply_change(JobChange *state, const JobChange *change)
+/* Adds the items of `from` whose resources `names` has, or with `are_named` false the others. */
+static void add_selected(ResourceList *list, const ResourceList *from, const ResourceList *names,
+                         bool are_named)
 {
+    ARRAY_FOREACH(const NamedAmount, item, *from) {
+        if (resource_list_has_related(names, item->name) == are_named) {
+            resource_list_add(list, item->name, item->amount);
+        }
+    }
+}
+
+static void apply_resources(RequirementsTable *table, JobChange *state, const JobChange *change)
+{
+    if (state->resources == NULL || change->changed_resources == NULL) {
+        state->resources = change->resources;
+        state->changed_resources = change->changed_resources;
+        return;
+    }
+    ResourceList list = {0};
+    add_selected(&list, state->resources, change->changed_resources, false);
+    add_selected(&list, change->resources, change->changed_resources, true);
+    state->resources = requirements_share_resources(table, &list);
+    resource_list_free(&list);
+    if (state->changed_resources != NULL) {
+        list = resource_list_copy(state->changed_resources);
+        add_selected(&list, change->changed_resources, state->changed_resources, false);
+        state->changed_resources = requirements_share_resources(table, &list);
+        resource_list_free(&list);
+    }
+}
+
+/* As in an edit, a new size without a rate removes the rate. */
+static void apply_change(RequirementsTable *table, JobChange *state, const JobChange *change)
+{
+    if (change->resources != NULL) {
+        apply_resources(table, state, change);
+    }
+    state->exclusive = change->exclusive.given ? change->exclusive : state->exclusive;
     bool resizes = false;
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         if (change->size[i].given) {
@@ -66,10 +125,15 @@ static BillingTerms terms_after_changes(const JobChanges *changes, const Job *jo
     JobChange state = job_change_with_all_terms(job);
     ARRAY_FOREACH(const JobChange, change, *changes) {
         if (change->serial == job->serial && (run == NULL || applies_to_run(change, run))) {
-            apply_change(&state, change);
+            apply_change(job->cluster->requirements, &state, change);
         }
     }
-    BillingTerms terms = {state.partition, state.job_class, .stated.rate = state.rate};
+    BillingTerms terms = {state.partition,
+                          state.job_class,
+                          .stated.rate = state.rate,
+                          .resources = state.resources,
+                          .exclusive = state.exclusive.value != 0,
+                          .placement = run != NULL ? run->placement : NULL};
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         terms.size.of[i] = state.size[i].value;
     }
@@ -83,20 +147,76 @@ BillingTerms job_terms_for_run(const JobChanges *changes, const Run *run)
 
 BillingTerms run_terms(const Run *run)
 {
-    return (BillingTerms){run->partition, run->job_class, run->shape.size, run->stated};
+    return (BillingTerms){run->partition,  run->job_class, run->shape.size, run->stated,
+                          &run->resources, run->exclusive, run->placement};
 }
 
 Width billing_terms_width(BillingTerms terms)
 {
-    const Weights *weights =
-        terms.partition != NULL ? &terms.partition->spec.weights : &WEIGHTS_NONE;
-    return billing_width(weights, terms.stated.rate,
-                         job_class_factor(&terms.job_class->spec, terms.stated.factor),
-                         &terms.size);
+    Fraction factor = job_class_factor(&terms.job_class->spec, terms.stated.factor);
+    if (terms.partition == NULL) {
+        return billing_width(&WEIGHTS_NONE, terms.stated.rate, factor, &terms.size);
+    }
+    Billable run = {terms.partition, terms.size, terms.resources, terms.exclusive, terms.placement};
+    return billable_width(&run, terms.stated.rate, factor);
+}
+
+static void set_request(Run *run, const BillingTerms *terms)
+{
+    ResourceList resources = resource_list_copy(terms->resources);
+    resource_list_free(&run->resources);
+    run->resources = resources;
+    run->exclusive = terms->exclusive;
+    run->shape.size = terms->size;
+}
+
+static bool ask_the_same(const BillingTerms *a, const BillingTerms *b)
+{
+    return a->partition == b->partition && memcmp(&a->size, &b->size, sizeof(Resources)) == 0 &&
+           a->exclusive == b->exclusive && resource_list_equal(a->resources, b->resources);
+}
+
+Placeable billing_terms_placeable(const BillingTerms *terms)
+{
+    Requirements wanted = {.resources = *terms->resources, .exclusive = terms->exclusive};
+    RequirementsTable *table = terms->partition->cluster->requirements;
+    return (Placeable){terms->partition, terms->size, requirements_share(table, &wanted), true};
+}
+
+/* Whether the placement is of that size already, as when a start has stated each node's amounts. */
+static bool has_size_of(const Placement *placement, const BillingTerms *terms)
+{
+    ResourceSet total = placement_total(placement);
+    total.size.of[RESOURCE_NODES] = terms->size.of[RESOURCE_NODES];
+    bool is_equal = !terms->exclusive && partition_has_nodes(terms->partition) &&
+                    memcmp(&total.size, &terms->size, sizeof(Resources)) == 0;
+    ARRAY_FOREACH(const NamedAmount, asked, *terms->resources) {
+        is_equal = is_equal && resource_list_total(&total.named, asked->name) == asked->amount;
+    }
+    ARRAY_FOREACH(const NamedAmount, held, total.named) {
+        is_equal = is_equal && (resource_name_is_gpu(held->name) ||
+                                resource_list_has_related(terms->resources, held->name));
+    }
+    resource_list_free(&total.named);
+    return is_equal;
+}
+
+/* The caller frees it. */
+static Placement *placement_for_terms(const Run *run, const BillingTerms *terms)
+{
+    BillingTerms old = run_terms(run);
+    if (terms->placement == NULL || terms->placement != run->placement ||
+        ask_the_same(&old, terms) || has_size_of(terms->placement, terms)) {
+        return placement_copy(terms->placement);
+    }
+    Placeable placeable = billing_terms_placeable(terms);
+    return placing_again(&placeable, terms->placement);
 }
 
 void run_set_terms(Run *run, BillingTerms terms)
 {
+    Placement *placement = placement_for_terms(run, &terms);
+    terms.placement = placement;
     Width width = billing_terms_width(terms);
     if (width.millionths != billing_terms_width(run_terms(run)).millionths) {
         run->width = width;
@@ -109,8 +229,10 @@ void run_set_terms(Run *run, BillingTerms terms)
     }
     run->partition = terms.partition;
     run->job_class = terms.job_class;
-    run->shape.size = terms.size;
     run->stated = terms.stated;
+    set_request(run, &terms);
+    placement_free(run->placement);
+    run->placement = placement;
 }
 
 void run_take_stated(Run *run, BillingTerms terms, StatedBilling stated)
@@ -131,6 +253,11 @@ void run_take_job_terms(Run *run, BillingTerms terms)
         own.partition = terms.partition;
         own.size = terms.size;
     }
+    if (run_assumes(run, ASSUMED_SIZE | ASSUMED_RESOURCES) &&
+        resource_list_total(terms.resources, GPU_NAME) <= own.size.of[RESOURCE_GPUS]) {
+        own.resources = terms.resources;
+    }
+    own.exclusive = terms.exclusive; /* only a job states this */
     if (run_assumes(run, ASSUMED_CLASS)) {
         own.job_class = terms.job_class;
     }
@@ -160,7 +287,7 @@ static void store_change(JobHistory *history, JobChange change)
         at++;
     }
     if (at < changes->count && compare_changes(&changes->items[at], &change) == 0) {
-        apply_change(&changes->items[at], &change);
+        apply_change(history->site->requirements, &changes->items[at], &change);
     } else {
         ARRAY_INSERT(*changes, at, change);
     }
@@ -169,8 +296,7 @@ static void store_change(JobHistory *history, JobChange change)
 
 static bool are_same_terms(const BillingTerms *a, const BillingTerms *b)
 {
-    return a->partition == b->partition && a->job_class == b->job_class &&
-           memcmp(&a->size, &b->size, sizeof(Resources)) == 0 &&
+    return ask_the_same(a, b) && a->job_class == b->job_class &&
            amount_or(a->stated.rate, -1) == amount_or(b->stated.rate, -1);
 }
 
@@ -180,8 +306,10 @@ static bool bill_again(JobHistory *history, const JobChanges *before, Run *run)
 {
     BillingTerms old = job_terms_for_run(before, run);
     BillingTerms terms = job_terms_for_run(&history->changes, run);
+    bool follows_job =
+        run_assumes(run, ASSUMED_SIZE | ASSUMED_RESOURCES | ASSUMED_CLASS | ASSUMED_RATE);
     if (are_same_terms(&old, &terms) || run->is_refunded ||
-        !run_assumes(run, ASSUMED_SIZE | ASSUMED_CLASS | ASSUMED_RATE)) {
+        (!follows_job && old.exclusive == terms.exclusive)) {
         return false;
     }
     Run *draft = run_draft(run);
@@ -190,8 +318,11 @@ static bool bill_again(JobHistory *history, const JobChanges *before, Run *run)
         return job_history_revise(history, &run, draft);
     }
     /* The job's class and size may have changed since the start, but not its partition. */
-    draft->job_class = old.job_class;
-    draft->shape.size = old.size;
+    old.partition = draft->partition;
+    old.stated = draft->stated;
+    old.placement = draft->placement;
+    run_set_terms(draft, old);
+    draft->width = run->width;
     terms.partition = draft->partition;
     run_take_job_terms(draft, terms);
     bool has_billed = lifecycle_correct_start(history->site, run->job, draft);
@@ -223,5 +354,9 @@ bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *ed
     edited->job_class = terms.job_class;
     edited->shape.size = terms.size;
     job_set_billing_rate(edited, terms.stated.rate);
+    Requirements wanted = *requirements_or_none(edited->requirements);
+    wanted.resources = *terms.resources;
+    wanted.exclusive = terms.exclusive;
+    edited->requirements = requirements_share(history->site->requirements, &wanted);
     return has_billed;
 }

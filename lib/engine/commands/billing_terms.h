@@ -1,4 +1,5 @@
-/* Billing terms: the partition, class, size and rate that a job is billed by, and how they changed.
+/* Billing terms: the partition, class, size, resources and rate that a job is billed by, and how
+ * they changed.
  *
  * A run is billed by the terms that its job had when the run started. Changes are kept with their
  * times, so the bill is the same even if a change or a start is reported late.
@@ -8,16 +9,23 @@
 #pragma once
 
 #include "lib/engine/model/job_history.h"
+#include "lib/engine/plan/placing.h"
 
 typedef struct {
     Partition *partition; /* NULL if an import has yet to add the partition */
     JobClass *job_class;
     Resources size;
     StatedBilling stated;
+    const ResourceList *resources; /* the named totals; borrowed, and never NULL */
+    bool exclusive;
+    const Placement *placement; /* the run's; borrowed, or NULL */
 } BillingTerms;
 
 /* Whether the edit names anything that a job is billed by. */
 bool job_edit_affects_bill(const JobEdit *edit);
+
+/* Adds what the edit says of named resources and whole nodes. `draft` has the edit applied. */
+void job_change_take_resources(JobChange *change, const JobEdit *edit, const Job *draft);
 
 /* A change that sets all terms to the job's present ones, dated at the job's submission. */
 JobChange job_change_with_all_terms(const Job *job);
@@ -35,8 +43,12 @@ BillingTerms run_terms(const Run *run);
 /* The width by these terms, at the present weights and factors. */
 Width billing_terms_width(BillingTerms terms);
 
+/* For placing a past run that has these terms. */
+Placeable billing_terms_placeable(const BillingTerms *terms);
+
 /* Gives the draft of a settled run other terms. The width is worked out again only if these make a
- * difference. So a later change of weights alone does not change a bill. */
+ * difference. So a later change of weights alone does not change a bill. A run that keeps its
+ * placement but changes its size is spread over its nodes again. */
 void run_set_terms(Run *run, BillingTerms terms);
 
 /* As run_set_terms, with a report's rate and factor wherever the run had none of its own. */

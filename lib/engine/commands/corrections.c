@@ -63,11 +63,18 @@ static bool are_equal(OptionalAmount a, OptionalAmount b)
     return a.given == b.given && amount_or(a, 0) == amount_or(b, 0);
 }
 
+static bool hold_the_same(const Run *run, const Run *other)
+{
+    return memcmp(&run->shape.size, &other->shape.size, sizeof(Resources)) == 0 &&
+           resource_list_equal(&run->resources, &other->resources) &&
+           placement_equal(run->placement, other->placement);
+}
+
 static bool is_described_alike(const Run *run, const Run *other)
 {
     return run->assumed == other->assumed && run->import_id == other->import_id &&
-           run->job_class == other->job_class &&
-           memcmp(&run->shape, &other->shape, sizeof(Shape)) == 0 &&
+           run->job_class == other->job_class && run->exclusive == other->exclusive &&
+           hold_the_same(run, other) && run->shape.time_limit == other->shape.time_limit &&
            memcmp(&run->summed, &other->summed, sizeof(Span)) == 0 &&
            are_equal(run->stated.rate, other->stated.rate) &&
            are_equal(run->stated.factor, other->stated.factor) &&
@@ -101,6 +108,9 @@ bool job_history_revise(JobHistory *history, Run **run, Run *draft)
     } else {
         ARRAY_PUSH(changes->runs, draft);
         ARRAY_PUSH(changes->redescribed_runs, draft);
+        if (!hold_the_same(*run, draft)) {
+            ARRAY_PUSH(changes->recounts, ((Settlement){.run = draft, .replaced = *run}));
+        }
         replace_in_list(history, run, draft);
     }
     return false;

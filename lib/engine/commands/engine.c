@@ -112,6 +112,9 @@ Limits *limits_create(Engine *engine, const Limits *record)
     limits->id = (int64_t)engine->site.limits.count;
     limits->scope.user = memory_copy_text(record->scope.user);
     limits->reason = memory_copy_text(record->reason);
+    for (int i = 0; i < NAMED_LIST_COUNT; i++) {
+        limits->named[i] = resource_list_copy(&record->named[i]);
+    }
     return limits;
 }
 
@@ -171,6 +174,7 @@ static void limits_free(LimitsList *list)
         limits_free_counters(list->items[i]);
         free((char *)list->items[i]->scope.user);
         free(list->items[i]->reason);
+        limits_free_named(list->items[i]);
         free(list->items[i]);
     }
     ARRAY_FREE(*list);

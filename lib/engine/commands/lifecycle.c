@@ -122,9 +122,7 @@ static void remove_and_settle(Site *site, Job *job, Outcome outcome, int64_t tim
     if (run != NULL) {
         run->outcome = outcome;
         run->end_time = amount_max(time, run->start_time);
-        run->partition = job->partition;
-        run->job_class = job->job_class;
-        run->shape = job->shape;
+        run_describe_as_job(run);
         settlement_close(site, run, job_running_charge(job));
         job->run = NULL;
     }

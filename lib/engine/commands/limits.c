@@ -46,6 +46,68 @@ static bool edit_amounts(Limits *draft, const LimitsEdit *edit, Error *error)
     return true;
 }
 
+static bool site_has_resource(const Site *site, const char *name)
+{
+    bool has = resource_name_common(name) != RESOURCE_COUNT;
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
+        ResourceList named = partition_named_capacity(at, false);
+        has = has || resource_list_total(&named, name) > 0 ||
+              resource_list_total(pooled_capacity(&at->cluster->pooled), name) > 0;
+        resource_list_free(&named);
+    }
+    return has;
+}
+
+static bool check_named(const Site *site, const NamedLimitEdit *edit, Error *error)
+{
+    if (!resource_name_check_single(edit->name, error)) {
+        return false;
+    }
+    if (edit->most.given && (edit->most.value < 0 || edit->most.value > RESOURCE_MAX)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the limit on %s must be from 0 to 10^12, not %" PRId64, edit->name,
+                    edit->most.value);
+    }
+    return !edit->most.given || site_has_resource(site, edit->name) ||
+           FAIL(error, ERROR_NOT_FOUND,
+                "no node, pool or cluster has '%s'; check the name, or add the resource first",
+                edit->name);
+}
+
+/* A common resource that has a kind of limit of its own goes there. */
+static void set_named(Limits *draft, const NamedLimitEdit *edit)
+{
+    Resource common = resource_name_common(edit->name);
+    if (edit->kind == LIMIT_JOB_RESOURCE && common != RESOURCE_COUNT) {
+        draft->most[LIMIT_JOB_CORES + common] = edit->most;
+    } else if (common == RESOURCE_CORES || common == RESOURCE_GPUS) {
+        draft->most[common == RESOURCE_CORES ? LIMIT_CORES : LIMIT_GPUS] = edit->most;
+    } else {
+        named_limits_set(&draft->named[edit->kind - LIMIT_RESOURCE], edit->name, edit->most);
+    }
+}
+
+static bool edit_named(const Site *site, Limits *draft, const LimitsEdit *edit, Error *error)
+{
+    for (size_t i = 0; i < edit->named_count; i++) {
+        const NamedLimitEdit *item = &edit->named[i];
+        ResourceList *list = &draft->named[item->kind - LIMIT_RESOURCE];
+        if (item->name == NULL) {
+            resource_list_free(list);
+            continue;
+        }
+        if (!check_named(site, item, error)) {
+            return false;
+        }
+        set_named(draft, item);
+        if (list->count > RESOURCE_LIST_MAX) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT, "limit at most %d resources in one scope",
+                        RESOURCE_LIST_MAX);
+        }
+    }
+    return true;
+}
+
 static bool edit_dates(Limits *draft, const LimitsEdit *edit, Error *error)
 {
     const LimitScope *scope = &draft->scope;
@@ -77,7 +139,9 @@ static bool is_same(const Limits *a, const Limits *b)
             return false;
         }
     }
-    return a->dates.from == b->dates.from && a->dates.until == b->dates.until &&
+    return resource_list_equal(&a->named[NAMED_ON_TOTAL], &b->named[NAMED_ON_TOTAL]) &&
+           resource_list_equal(&a->named[NAMED_ON_JOB], &b->named[NAMED_ON_JOB]) &&
+           a->dates.from == b->dates.from && a->dates.until == b->dates.until &&
            a->suspended == b->suspended && strcmp(a->reason, b->reason) == 0;
 }
 
@@ -100,19 +164,24 @@ bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Err
     Limits before =
         limits != NULL ? *limits : (Limits){.scope = scope, .dates = DATES_ANY, .reason = ""};
     Limits draft = before;
-    if (!check_scope(&scope, error) || !edit_amounts(&draft, edit, error) ||
-        !edit_dates(&draft, edit, error) || !edit_suspension(&draft, edit, error)) {
-        return false;
+    for (int i = 0; i < NAMED_LIST_COUNT; i++) {
+        draft.named[i] = resource_list_copy(&before.named[i]);
     }
-    if (is_same(&draft, &before)) {
-        return true;
+    bool is_valid = check_scope(&scope, error) && edit_amounts(&draft, edit, error) &&
+                    edit_named(&engine->site, &draft, edit, error) &&
+                    edit_dates(&draft, edit, error) && edit_suspension(&draft, edit, error);
+    if (!is_valid || is_same(&draft, &before)) {
+        limits_free_named(&draft);
+        return is_valid;
     }
     if (limits == NULL) {
         limits = limits_create(engine, &draft);
+        limits_free_named(&draft);
         limits_apply_new(&engine->site, limits);
     } else {
         draft.reason = memory_copy_text(draft.reason);
         free(limits->reason);
+        limits_free_named(limits);
         *limits = draft;
     }
     ARRAY_PUSH(engine->site.changes.limits, limits);
@@ -152,14 +221,26 @@ bool limits_match(const Limits *limits, const LimitsFilter *filter)
             share_node_is_within(scope->project, project));
 }
 
+static bool counts_for(const LimitCounter *counter, const char *user)
+{
+    return user[0] == '\0' || counter->user[0] == '\0' || strcmp(user, counter->user) == 0;
+}
+
 int64_t limits_largest_total(const Limits *limits, const char *user, LimitKind kind)
 {
     int64_t largest = 0;
-    for (const LimitCounter *counter = limits->counters; counter != NULL;
-         counter = counter->hh.next) {
-        if (user[0] == '\0' || counter->user[0] == '\0' || strcmp(user, counter->user) == 0) {
-            largest = amount_max(largest, counter->used.of[kind]);
-        }
+    for (const LimitCounter *at = limits->counters; at != NULL; at = at->hh.next) {
+        largest = amount_max(largest, counts_for(at, user) ? at->used.of[kind] : 0);
+    }
+    return largest;
+}
+
+int64_t limits_largest_held(const Limits *limits, const char *user, const char *resource)
+{
+    int64_t largest = 0;
+    for (const LimitCounter *at = limits->counters; at != NULL; at = at->hh.next) {
+        largest =
+            amount_max(largest, counts_for(at, user) ? resource_set_total(&at->held, resource) : 0);
     }
     return largest;
 }

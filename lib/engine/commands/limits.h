@@ -10,6 +10,14 @@ enum {
 };
 
 typedef struct {
+    LimitKind kind;      /* LIMIT_RESOURCE or LIMIT_JOB_RESOURCE */
+    const char *name;    /* NULL lifts all limits of that kind */
+    OptionalAmount most; /* not given to lift the limit */
+} NamedLimitEdit;
+
+typedef struct {
+    const NamedLimitEdit *named; /* applied in order */
+    size_t named_count;
     bool clears[LIMIT_KIND_COUNT];
     OptionalAmount most[LIMIT_KIND_COUNT];
     OptionalAmount start_time; /* 0 for none */
@@ -33,3 +41,6 @@ bool limits_match(const Limits *limits, const LimitsFilter *filter);
 /* How much of that kind of limit `user` has in use, or everybody together if the limit is shared.
  * For a limit on each user, an empty `user` means whoever uses most. */
 int64_t limits_largest_total(const Limits *limits, const char *user, LimitKind kind);
+
+/* The same for a resource or type. */
+int64_t limits_largest_held(const Limits *limits, const char *user, const char *resource);

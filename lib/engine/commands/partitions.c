@@ -14,6 +14,7 @@ static Cluster *cluster_ensure(Site *site, const char *name)
     Cluster *cluster =
         registry_ensure(clusters, &clusters->names, ENTITY_CLUSTER, name, sizeof(*cluster));
     cluster->entity.removed = false;
+    cluster->requirements = site->requirements;
     changes_note_entity(&site->changes, &cluster->entity);
     return cluster;
 }

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "lib/common/host_list.h"
+#include "lib/engine/commands/billing_terms.h"
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/partitions.h"
 #include "lib/engine/commands/share_tree.h"
@@ -44,6 +46,26 @@ static bool check_size(Resources size, Error *error)
     return resources_edit(&size, (OptionalAmount[RESOURCE_COUNT]){0}, error);
 }
 
+/* A resource that nothing here has is kept: it may have existed when the job ran. */
+static bool read_size(const Site *site, const PastRun *run, RunLocation *location, Error *error)
+{
+    OptionalAmount size[RESOURCE_COUNT];
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        size[i] = amount_given(run->size.of[i]);
+    }
+    ResourceList list = {0};
+    bool is_valid = true;
+    for (size_t i = 0; is_valid && i < run->named_count; i++) {
+        is_valid =
+            resource_list_add_checked(&list, run->named[i].name, run->named[i].amount, true, error);
+    }
+    is_valid = is_valid && resource_list_fold(&list, size, error) &&
+               resources_edit(&location->size, size, error);
+    location->resources = is_valid ? requirements_share_resources(site->requirements, &list) : NULL;
+    resource_list_free(&list);
+    return is_valid;
+}
+
 static bool check_run(const Site *site, const PastRun *run, Error *error)
 {
     if (run->outcome < OUTCOME_FINISHED || run->outcome > OUTCOME_LOST) {
@@ -59,8 +81,7 @@ static bool check_run(const Site *site, const PastRun *run, Error *error)
     return name_check("job id", run->id, error) && name_check("project", run->project, error) &&
            name_check("user", run->user, error) &&
            name_check("partition", past_run_partition_name(run), error) &&
-           check_times(site, run, error) && check_size(run->size, error) &&
-           check_size(run->new_capacity, error);
+           check_times(site, run, error);
 }
 
 const char *past_run_partition_name(const PastRun *run)
@@ -164,10 +185,16 @@ static bool check_billable(const PastRun *run, const Partition *partition, Error
     return true;
 }
 
+static Resources capacity_for_new(const PastRun *run, const RunLocation *location)
+{
+    return run->has_new_capacity ? run->new_capacity : location->size;
+}
+
 bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *location, Error *error)
 {
     *location = (RunLocation){0};
-    if (!check_run(&engine->site, run, error) ||
+    if (!check_run(&engine->site, run, error) || !read_size(&engine->site, run, location, error) ||
+        !check_size(capacity_for_new(run, location), error) ||
         !billing_parse_stated_run(run->billing_rate, run->usage_factor, &location->stated, error) ||
         !find_cluster(&engine->site, run->cluster, &location->cluster, error) ||
         !find_partition(&engine->site, run, location, error)) {
@@ -181,13 +208,40 @@ bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *loca
     return check_billable(run, location->partition, error);
 }
 
+Placement *past_run_place(const PastRun *run, const RunLocation *location)
+{
+    if (!text_is_given(run->nodes) || location->partition == NULL ||
+        !partition_has_nodes(location->partition)) {
+        return NULL;
+    }
+    HostNames hosts = {0};
+    NodeList nodes = {0};
+    Error unused;
+    bool are_known = host_list_parse(run->nodes, &hosts, &unused);
+    for (size_t i = 0; are_known && i < hosts.count; i++) {
+        Node *node = name_find(&location->partition->cluster->nodes, hosts.items[i]);
+        ARRAY_PUSH(nodes, node);
+        are_known = node != NULL;
+    }
+    Placement *placement = NULL;
+    if (are_known && nodes.count > 0) {
+        node_list_sort(&nodes);
+        Placeable placeable = billing_terms_placeable(&(BillingTerms){
+            location->partition, .size = location->size, .resources = location->resources});
+        placement = placing_on_nodes(NULL, &placeable, &nodes);
+    }
+    ARRAY_FREE(nodes);
+    host_names_free(&hosts);
+    return placement;
+}
+
 void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation *location)
 {
     if (location->partition == NULL) {
         Error unused;
         PartitionEdit edit = {0};
         for (Resource i = RESOURCE_CORES; i < RESOURCE_COUNT; i++) {
-            edit.capacity[i] = amount_given(run->new_capacity.of[i]);
+            edit.capacity[i] = amount_given(capacity_for_new(run, location).of[i]);
         }
         location->partition =
             partition_add(engine, past_run_partition_name(run),

@@ -22,11 +22,15 @@ typedef struct {
     int64_t run_time;
     int64_t time_limit;
     Resources size;
+    NamedAmount *named; /* as given: neither checked nor folded into `size` */
+    size_t named_count;
+    const char *nodes; /* a host list, or empty */
     bool has_only_cores;
     Outcome outcome;
     const char *billing_rate;
     const char *usage_factor;
     OptionalAmount utc_offset;
+    bool has_new_capacity;  /* if not, the run's size serves */
     Resources new_capacity; /* for the run's partition, if that has to be added */
 } PastRun;
 
@@ -37,7 +41,9 @@ typedef struct {
     JobClass *job_class; /* never NULL */
     ShareNode *project;
     ShareNode *membership;
-    StatedBilling stated; /* the run's rate and factor, parsed */
+    StatedBilling stated;          /* the run's rate and factor, parsed */
+    Resources size;                /* the run's, after resource_list_fold */
+    const ResourceList *resources; /* from requirements_share_resources */
 } RunLocation;
 
 /* The cluster to import into, for records that name the cluster `source`. Returns `source`, or an
@@ -47,6 +53,10 @@ const char *past_run_choose_cluster(const Engine *engine, const char *source, Er
 /* Checks the run and finds its location. If it succeeds once, it still does after other located
  * runs have been entered. */
 bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *location, Error *error);
+
+/* Spreads the run over its nodes. Returns NULL if it names none, or any that the cluster has never
+ * had; it is then billed as node_billing.h says. The caller frees the result. */
+Placement *past_run_place(const PastRun *run, const RunLocation *location);
 
 /* Whether the run may be an array task or a component of which only one id is given. */
 bool past_run_lacks_an_id(const PastRun *run);

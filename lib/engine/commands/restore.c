@@ -52,6 +52,7 @@ bool restore_cluster(Engine *engine, const Cluster *record, const ResourceList *
     Registry *clusters = &engine->site.clusters;
     Cluster *cluster = registry_create(clusters, &clusters->names, ENTITY_CLUSTER,
                                        record->entity.name, sizeof(*cluster));
+    cluster->requirements = engine->site.requirements;
     cluster->heard_time = record->heard_time;
     cluster->sync_id = record->sync_id;
     cluster->sync_open = record->sync_open;

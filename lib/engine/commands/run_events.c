@@ -170,9 +170,10 @@ static Run *correct_nodes(Transition *step, Run *run)
     }
     step->changed = true;
     Run *draft = run_draft(run);
-    placement_free(draft->placement);
-    draft->placement = placement_copy(moved);
-    draft->width = billing_terms_width(run_terms(draft));
+    BillingTerms terms = run_terms(draft);
+    terms.placement = moved;
+    run_set_terms(draft, terms);
+    run_set_assumed(draft, ASSUMED_NODES, false);
     if (!run_is_open(run)) {
         placement_free(moved);
         job_history_revise(step->history, &run, draft);
@@ -194,6 +195,7 @@ static void correct_start(Transition *step, Run *run)
         draft->start_time = step->time;
     }
     run_set_assumed(draft, ASSUMED_START | ASSUMED_UNCUT_START | ASSUMED_DATE, false);
+    run_set_assumed(draft, step->nodes.count > 0 ? ASSUMED_NODES : 0, false);
     run_take_stated(draft, run_terms(draft), step->event->billing);
     if (!run_is_open(run)) {
         draft->end_time = amount_max(draft->end_time, draft->start_time);
@@ -208,7 +210,8 @@ static void correct_start(Transition *step, Run *run)
     run_free(draft);
 }
 
-/* The run that the start begins, without a lineage, a placement or a width. */
+/* The run that the start begins, without a lineage, a placement or a width. It borrows its
+ * resources. */
 static Run describe_start(const Transition *step)
 {
     const JobEvent *event = step->event;
@@ -231,6 +234,10 @@ static Run describe_start(const Transition *step)
     run.job_class = terms.job_class;
     run.shape = (Shape){terms.size, step->job->shape.time_limit};
     run.stated = terms.stated;
+    run.resources = *terms.resources;
+    run.exclusive = terms.exclusive;
+    run_set_assumed(&run, ASSUMED_NODES,
+                    partition_has_nodes(terms.partition) && step->nodes.count == 0);
     return run;
 }
 
@@ -249,8 +256,13 @@ static void place_open_run(const Transition *step, Run *run)
 {
     const Job *job = step->job;
     Placement *held = run_nodes_for_start(step);
-    if (held != NULL && memcmp(&run->shape.size, &job->shape.size, sizeof(Resources)) != 0) {
-        Placeable earlier = {job->partition, run->shape.size, job->requirements, true};
+    const Requirements *wanted = requirements_or_none(job->requirements);
+    if (held != NULL && (memcmp(&run->shape.size, &job->shape.size, sizeof(Resources)) != 0 ||
+                         !resource_list_equal(&run->resources, &wanted->resources) ||
+                         run->exclusive != wanted->exclusive)) {
+        BillingTerms terms = run_terms(run);
+        terms.partition = job->partition;
+        Placeable earlier = billing_terms_placeable(&terms);
         set_placement(step, run, placing_again(&earlier, held));
         placement_free(run->placement);
         run->placement = held;

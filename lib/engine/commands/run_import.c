@@ -41,12 +41,16 @@ static Run *run_of_record(const PastRun *record, const RunLocation *location)
         .stated = location->stated,
         .partition = location->partition,
         .job_class = location->job_class,
-        .shape = {record->size, record->time_limit},
+        .shape = {location->size, record->time_limit},
+        .resources = resource_list_copy(location->resources),
+        .placement = past_run_place(record, location),
         .submit_time = amount_given(record->submit_time),
         .utc_offset = record->utc_offset,
     };
     run_set_assumed(run, ASSUMED_ZONE, record->utc_offset.given);
     run_set_assumed(run, ASSUMED_CLASS, strcmp(run->job_class->entity.name, DEFAULT_NAME) == 0);
+    run_set_assumed(run, ASSUMED_RESOURCES, run->resources.count == 0);
+    run_set_assumed(run, ASSUMED_NODES, run->placement == NULL);
     run_set_assumed(run, ASSUMED_RATE, !run->stated.rate.given);
     run_set_assumed(run, ASSUMED_FACTOR, !run->stated.factor.given);
     run_set_assumed(run, ASSUMED_ID, record->has_only_raw_id);
@@ -290,16 +294,45 @@ static void merge_size(const RunMerge *merge, BillingTerms *terms)
     }
 }
 
+/* A run keeps the types that it is known to have had, unless the record leaves too few GPUs. */
+static void merge_resources(const RunMerge *merge, BillingTerms *terms)
+{
+    int64_t gpus = terms->size.of[RESOURCE_GPUS];
+    const ResourceList *stated = &merge->report->resources;
+    if (resource_list_total(stated, GPU_NAME) <= gpus &&
+        (confirm(merge, ASSUMED_RESOURCES) ||
+         resource_list_total(terms->resources, GPU_NAME) > gpus)) {
+        terms->resources = stated;
+    }
+}
+
+/* Spreads the merged run over the record's nodes, with what only its job has stated. */
+static void merge_nodes(const RunMerge *merge)
+{
+    if (!confirm(merge, ASSUMED_NODES)) {
+        return;
+    }
+    BillingTerms terms = run_terms(merge->merged);
+    Placeable placeable = billing_terms_placeable(&terms);
+    Placement *placement = placing_again(&placeable, merge->report->placement);
+    terms.placement = placement;
+    run_set_terms(merge->merged, terms);
+    placement_free(placement);
+}
+
 static void merge_terms(const RunMerge *merge)
 {
     BillingTerms terms = run_terms(merge->merged);
     if (confirm(merge, ASSUMED_SIZE)) {
         merge_size(merge, &terms);
+        run_set_assumed(merge->merged, ASSUMED_RESOURCES, true);
     }
+    merge_resources(merge, &terms);
     if (confirm(merge, ASSUMED_CLASS)) {
         terms.job_class = merge->report->job_class;
     }
     run_take_stated(merge->merged, terms, merge->report->stated);
+    merge_nodes(merge);
 }
 
 /* For --replace. A term that the record does not state keeps its known value. */
@@ -307,6 +340,7 @@ static void replace_terms(const RunMerge *merge)
 {
     Run *run = merge->merged;
     run_set_assumed(run, ASSUMED_SIZE | ASSUMED_CLASS | ASSUMED_RATE | ASSUMED_FACTOR, true);
+    run->assumed |= merge->report->placement != NULL ? ASSUMED_NODES : 0;
     merge_terms(merge);
     run->width = billing_terms_width(run_terms(run));
     if (merge->report->lineage.count > 0 && run->lineage.count > 0) {
@@ -577,7 +611,9 @@ static void describe_job(Job *job, const PastRun *record, const RunLocation *loc
     job->membership = location->membership;
     job->partition = location->partition;
     job->job_class = location->job_class;
-    job->shape = (Shape){.size = record->size, .time_limit = record->time_limit};
+    job->shape = (Shape){.size = location->size, .time_limit = record->time_limit};
+    job->requirements = requirements_share(location->cluster->requirements,
+                                           &(Requirements){.resources = *location->resources});
     job->has_own_limit = record->time_limit > 0;
     job->shape.time_limit = job_effective_limit(job);
     job_set_billing_rate(job, location->stated.rate);
@@ -729,7 +765,7 @@ DuplicateQuery run_import_duplicate_query(const PastRun *run, const RunLocation 
         .membership = location->membership,
         .id = run->id,
         .has_only_raw_id = run->has_only_raw_id,
-        .cores = run->size.of[RESOURCE_CORES],
+        .cores = location->size.of[RESOURCE_CORES],
         .submit_time = amount_given(run->submit_time),
         .span = {run->start_time, run->end_time},
     };

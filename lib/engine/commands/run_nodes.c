@@ -92,7 +92,11 @@ Placement *run_nodes_for_start(const Transition *step)
 
 Placement *run_nodes_for_past_run(const Transition *step, const Run *run)
 {
-    Placeable placeable = {run->partition, run->shape.size, run->job->requirements, true};
+    Requirements wanted = *requirements_or_none(run->job->requirements);
+    wanted.resources = run->resources;
+    wanted.exclusive = run->exclusive;
+    Placeable placeable = {run->partition, run->shape.size,
+                           requirements_share(step->site->requirements, &wanted), true};
     return place_as_named(step, &placeable);
 }
 

@@ -239,6 +239,7 @@ static JobChange change_from_event(const Transition *step, const Job *draft)
         .rate = edit->billing_rate,
     };
     memcpy(change.size, edit->size, sizeof(change.size));
+    job_change_take_resources(&change, edit, draft);
     if (job_edit_drops_gpus(edit)) {
         change.size[RESOURCE_GPUS] = amount_given(draft->shape.size.of[RESOURCE_GPUS]);
     }

@@ -10,6 +10,7 @@
 #include "lib/engine/fairshare/rates.h"
 
 #include "lib/engine/ledger/ledger_private.h"
+#include "lib/engine/model/node_billing.h"
 
 typedef struct {
     Fraction sum;      /* of the projects' rates */

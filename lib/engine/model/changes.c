@@ -39,6 +39,7 @@ void changes_clear(Changes *changes)
     changes->run_moves.count = 0;
     changes->settlements.count = 0;
     changes->redescribed_runs.count = 0;
+    changes->recounts.count = 0;
     changes->job_changes.count = 0;
     changes->aliases.count = 0;
     changes->dropped_jobs.count = 0;
@@ -86,6 +87,7 @@ void changes_free(Changes *changes)
     ARRAY_FREE(changes->run_moves);
     ARRAY_FREE(changes->settlements);
     ARRAY_FREE(changes->redescribed_runs);
+    ARRAY_FREE(changes->recounts);
     ARRAY_FREE(changes->job_changes);
     ARRAY_FREE(changes->aliases);
     ARRAY_FREE(changes->dropped_jobs);

@@ -73,7 +73,8 @@ typedef struct {
     JobList jobs;
     ARRAY(RunMove) run_moves; /* write these before settlements and redescribed_runs */
     ARRAY(Settlement) settlements;
-    RunList redescribed_runs; /* billed as before, but with more known about them */
+    RunList redescribed_runs;   /* billed as before, but with more known about them */
+    ARRAY(Settlement) recounts; /* those of them that turn out to have held other resources */
     JobChanges job_changes;
     ARRAY(JobAlias) aliases;
     ARRAY(int64_t) dropped_jobs; /* their serials */

@@ -53,27 +53,6 @@ Job *job_find(const Cluster *cluster, const char *id)
     return job_table_find(&cluster->jobs, id);
 }
 
-Width job_width(const Job *job)
-{
-    return billing_width(&job->partition->spec.weights, job_billing_rate(job),
-                         job->job_class->spec.charge_factor, &job->shape.size);
-}
-
-int64_t job_charge(const Job *job)
-{
-    return width_usage(job_width(job), job->shape.time_limit);
-}
-
-Width job_width_on(const Job *job, UNUSED const Placement *placement)
-{
-    return job_width(job);
-}
-
-int64_t job_charge_on(const Job *job, const Placement *placement)
-{
-    return width_usage(job_width_on(job, placement), job->shape.time_limit);
-}
-
 int64_t job_running_charge(const Job *job)
 {
     return width_usage(job->run->width, job->shape.time_limit);
@@ -104,13 +83,23 @@ int64_t job_presumed_end(const Job *job, int64_t time)
     return amount_min(time, run_time_of_limit(job->run, job->shape.time_limit));
 }
 
+void run_describe_as_job(Run *run)
+{
+    const Job *job = run->job;
+    const Requirements *wanted = requirements_or_none(job->requirements);
+    run->partition = job->partition;
+    run->job_class = job->job_class;
+    run->shape = job->shape;
+    resource_list_free(&run->resources);
+    run->resources = resource_list_copy(&wanted->resources);
+    run->exclusive = wanted->exclusive;
+}
+
 Run *run_draft(const Run *run)
 {
     Run *draft = run_copy(run);
     if (run_is_open(run)) {
-        draft->partition = run->job->partition;
-        draft->job_class = run->job->job_class;
-        draft->shape = run->job->shape;
+        run_describe_as_job(draft);
     }
     return draft;
 }

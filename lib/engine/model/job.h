@@ -189,7 +189,9 @@ static inline void job_set_billing_rate(Job *job, OptionalAmount rate)
     job->billing_rate = amount_or(rate, 0);
 }
 
-/* The width and the charge that the job would have if it started now. Both saturate. */
+/* The width and the charge that the job would have if it started now. Where they depend on its
+ * nodes or types, they are the most that they can come to. Both saturate. */
+Width job_width_by_factor(const Job *job, Fraction factor);
 Width job_width(const Job *job);
 int64_t job_charge(const Job *job);
 
@@ -208,8 +210,10 @@ Resources job_held_resources(const Job *job);
  * news may come weeks late, so the run is not billed past its time limit. */
 int64_t job_presumed_end(const Job *job, int64_t time);
 
-/* A copy of a run, for editing. The copy of an open run gets its job's partition, class and
- * shape. */
+/* Gives a run its job's partition, class, shape and named resources. */
+void run_describe_as_job(Run *run);
+
+/* A copy of a run, for editing. The copy of an open run is described as its job. */
 Run *run_draft(const Run *run);
 
 /* When plans expect a started job to end. A suspended one is assumed to resume now. */

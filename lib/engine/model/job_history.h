@@ -19,6 +19,11 @@ typedef struct {
     OptionalAmount size[RESOURCE_COUNT];
     bool sets_rate;
     OptionalAmount rate;
+    OptionalAmount exclusive;
+    /* The named resources. Both lists are from requirements_share_resources. `resources` counts for
+     * those that `changed_resources` names, or for all if that is NULL. */
+    const ResourceList *resources;
+    const ResourceList *changed_resources;
 } JobChange;
 
 /* The changes of one job are in the order of their times, and then of their run numbers. */

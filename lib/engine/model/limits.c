@@ -5,6 +5,28 @@
 
 #include "lib/engine/model/job_class.h"
 
+void named_limits_set(ResourceList *list, const char *name, OptionalAmount most)
+{
+    size_t at = 0;
+    while (at < list->count && strcmp(list->items[at].name, name) < 0) {
+        at++;
+    }
+    if (at < list->count && strcmp(list->items[at].name, name) == 0) {
+        free(list->items[at].name);
+        ARRAY_REMOVE(*list, at);
+    }
+    if (most.given) {
+        ARRAY_INSERT(*list, at, ((NamedAmount){memory_copy_text(name), most.value}));
+    }
+}
+
+void limits_free_named(Limits *limits)
+{
+    for (int i = 0; i < NAMED_LIST_COUNT; i++) {
+        resource_list_free(&limits->named[i]);
+    }
+}
+
 bool limits_are_empty(const Limits *limits)
 {
     for (int kind = 0; kind < LIMIT_KIND_COUNT; kind++) {
@@ -12,7 +34,8 @@ bool limits_are_empty(const Limits *limits)
             return false;
         }
     }
-    return !limits->suspended && limits->dates.from == 0 && limits->dates.until == TIME_NEVER;
+    return limits->named[NAMED_ON_TOTAL].count == 0 && limits->named[NAMED_ON_JOB].count == 0 &&
+           !limits->suspended && limits->dates.from == 0 && limits->dates.until == TIME_NEVER;
 }
 
 bool limit_scope_covers(const LimitScope *scope, const ShareNode *project, const char *user)
@@ -23,23 +46,24 @@ bool limit_scope_covers(const LimitScope *scope, const ShareNode *project, const
 
 const char *limit_kind_name(LimitKind kind)
 {
-    static const char *const names[LIMIT_KIND_COUNT] = {
-        "running-jobs", "submitted-jobs", "cores",     "gpus",     "job-cores",
-        "job-gpus",     "job-memory",     "job-nodes", "job-time",
+    static const char *const names[] = {
+        "running-jobs", "submitted-jobs", "cores",    "gpus",     "job-cores",    "job-gpus",
+        "job-memory",   "job-nodes",      "job-time", "resource", "job-resource",
     };
     return names[kind];
 }
 
 bool limit_kind_parse(const char *name, LimitKind *kind, Error *error)
 {
-    for (*kind = LIMIT_RUNNING_JOBS; *kind < LIMIT_KIND_COUNT; (*kind)++) {
+    for (*kind = LIMIT_RUNNING_JOBS; *kind <= LIMIT_JOB_RESOURCE; (*kind)++) {
         if (strcasecmp(name, limit_kind_name(*kind)) == 0) {
             return true;
         }
     }
     return FAIL(error, ERROR_INVALID_ARGUMENT,
                 "'%s' is no limit; choose from running-jobs, submitted-jobs, cores, gpus, "
-                "job-cores, job-gpus, job-memory, job-nodes and job-time",
+                "job-cores, job-gpus, job-memory, job-nodes, job-time, resource=NAME and "
+                "job-resource=NAME",
                 name);
 }
 

@@ -6,6 +6,7 @@
 
 #include "lib/common/calendar.h"
 #include "lib/common/name.h"
+#include "lib/engine/model/resource_list.h"
 
 struct JobClass;
 struct LimitCounter;
@@ -25,7 +26,26 @@ typedef enum {
     LIMIT_JOB_TIME,
     LIMIT_KIND_COUNT,
     LIMIT_KINDS_ON_TOTALS = LIMIT_JOB_CORES, /* the number of kinds in the first group */
+    /* On a resource or type by its name. A scope may have many of each. */
+    LIMIT_RESOURCE = LIMIT_KIND_COUNT,
+    LIMIT_JOB_RESOURCE,
 } LimitKind;
+
+static inline bool limit_kind_is_on_total(LimitKind kind)
+{
+    return kind < LIMIT_KINDS_ON_TOTALS || kind == LIMIT_RESOURCE;
+}
+
+/* Positions in Limits.named, in the order of the two kinds. */
+enum {
+    NAMED_ON_TOTAL,
+    NAMED_ON_JOB,
+    NAMED_LIST_COUNT,
+};
+
+/* A list of limits may have amounts of 0, so it is edited only by this function. An amount that is
+ * not given lifts the limit. */
+void named_limits_set(ResourceList *list, const char *name, OptionalAmount most);
 
 /* Such as "running-jobs". */
 const char *limit_kind_name(LimitKind kind);
@@ -47,7 +67,8 @@ typedef struct Limits {
     int64_t id;       /* from 1, without gaps */
     LimitScope scope; /* owns the user's name, which is never NULL */
     OptionalAmount most[LIMIT_KIND_COUNT];
-    Span dates; /* when jobs may start */
+    ResourceList named[NAMED_LIST_COUNT]; /* on what `most` has no place for */
+    Span dates;                           /* when jobs may start */
     bool suspended;
     char *reason;                  /* why the scope is suspended; owned, and never NULL */
     struct LimitCounter *counters; /* see queue/limit_check.h */
@@ -58,6 +79,7 @@ typedef ARRAY(Limits *) LimitsList;
 #define DATES_ANY ((Span){0, TIME_NEVER})
 
 bool limits_are_empty(const Limits *limits);
+void limits_free_named(Limits *limits);
 
 /* Whether the scope includes the user as a member of `project`, which may be NULL. */
 bool limit_scope_covers(const LimitScope *scope, const struct ShareNode *project, const char *user);

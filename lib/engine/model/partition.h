@@ -28,6 +28,7 @@ typedef struct Cluster {
     Entity entity;
     JobTable jobs;
     NameTable nodes;
+    struct RequirementsTable *requirements; /* the site's */
     Node pooled;        /* its resources that belong to no node, such as licences */
     int64_t heard_time; /* when its resource manager last reported */
 

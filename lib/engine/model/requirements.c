@@ -55,6 +55,13 @@ const Requirements *requirements_or_none(const Requirements *requirements)
     return requirements != NULL ? requirements : &none;
 }
 
+const ResourceList *requirements_share_resources(RequirementsTable *table,
+                                                 const ResourceList *resources)
+{
+    Requirements wanted = {.resources = *resources};
+    return &requirements_or_none(requirements_share(table, &wanted))->resources;
+}
+
 size_t requirements_count(const RequirementsTable *table)
 {
     return HASH_COUNT(table->head);

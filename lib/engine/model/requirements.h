@@ -32,6 +32,10 @@ typedef struct RequirementsTable {
 /* Returns the table's copy of `wanted`, or NULL if that asks for nothing. */
 const Requirements *requirements_share(RequirementsTable *table, const Requirements *wanted);
 
+/* The table's copy of a list of resources alone. It is never NULL. */
+const ResourceList *requirements_share_resources(RequirementsTable *table,
+                                                 const ResourceList *resources);
+
 /* For reading: the same requirements, or empty ones in place of NULL. */
 const Requirements *requirements_or_none(const Requirements *requirements);
 

@@ -1,5 +1,6 @@
 #include "lib/engine/model/resource_request.h"
 
+#include "lib/engine/model/billing_bound.h"
 #include "lib/engine/model/partition.h"
 
 /* Eligibility */
@@ -235,7 +236,9 @@ void resource_requests_refresh(const Partition *partition, bool kinds_changed,
     for (ResourceRequest *request = requests->by_key; request != NULL; request = request->hh.next) {
         bool fitted = request->fit == FITS_AVAILABLE;
         request_fill(request);
-        if (fitted != (request->fit == FITS_AVAILABLE)) {
+        bool moves = kinds_changed && resource_request_renew_rate(request) &&
+                     partition->settings.backfill_order == BACKFILL_SMALLEST;
+        if (moves || fitted != (request->fit == FITS_AVAILABLE)) {
             ARRAY_PUSH(*changed, request);
         }
     }

@@ -8,6 +8,7 @@
  * When nodes or pooled resources have changed, call resource_requests_refresh. */
 #pragma once
 
+#include "lib/engine/model/billing.h"
 #include "lib/engine/model/job_units.h"
 #include "lib/engine/model/requirements.h"
 
@@ -56,6 +57,7 @@ typedef struct ResourceRequest {
     char *shortage_text; /* owned, or NULL; see plan/shortage.h */
     const struct Partition *partition;
     ResourceRequestKey key;
+    BillingRate most_rate; /* see billing_bound.h; zeroed until it is asked for */
     UT_hash_handle hh;
 } ResourceRequest;
 
@@ -84,7 +86,8 @@ static inline JobUnits resource_request_cluster_units(const ResourceRequest *req
 }
 
 /* Works out each request's fit again, and with `kinds_changed` first its eligible nodes. Adds the
- * requests that have begun or ceased to fit the available nodes to `changed`. */
+ * requests that have begun or ceased to fit the available nodes to `changed`, and those that
+ * backfill.order must file anew. */
 typedef ARRAY(const ResourceRequest *) ResourceRequestList;
 void resource_requests_refresh(const struct Partition *partition, bool kinds_changed,
                                ResourceRequestList *changed);

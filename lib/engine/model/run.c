@@ -6,6 +6,7 @@ Run *run_copy(const Run *run)
     *copy = *run;
     copy->lineage = lineage_copy(&run->lineage);
     copy->placement = placement_copy(run->placement);
+    copy->resources = resource_list_copy(&run->resources);
     copy->saved_suspensions = 0;
     memset(&copy->suspensions, 0, sizeof(copy->suspensions));
     for (size_t i = 0; i < run->suspensions.count; i++) {
@@ -23,6 +24,7 @@ void run_free(Run *run)
     if (run != NULL) {
         lineage_free(&run->lineage);
         placement_free(run->placement);
+        resource_list_free(&run->resources);
         ARRAY_FREE(run->suspensions);
         ARRAY_FREE(run->posted);
         free(run);
@@ -280,11 +282,43 @@ void run_shift(Run *run, int64_t seconds)
     }
 }
 
+ResourceList held_resources_list(const Placement *placement, const Resources *size,
+                                 const ResourceList *asked)
+{
+    static const char *const names[RESOURCE_COUNT] = {"cores", GPU_NAME, "memory", "nodes"};
+    ResourceSet held = placement != NULL ? placement_total(placement) : (ResourceSet){0};
+    for (size_t i = 0; placement == NULL && i < asked->count; i++) {
+        /* Of alternatives it is not known which one the run had. */
+        const NamedAmount *item = &asked->items[i];
+        if (strchr(item->name, '|') == NULL) {
+            resource_list_add(&held.named, item->name, item->amount);
+        } else if (!resource_name_is_gpu(item->name)) {
+            Sentence resource = sentence_format("%.*s", (int)strcspn(item->name, ":"), item->name);
+            resource_list_add(&held.named, resource.text, item->amount);
+        }
+    }
+    size = held.size.of[RESOURCE_NODES] > 0 ? &held.size : size;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        if (size->of[i] > 0) {
+            resource_list_add(&held.named, names[i], size->of[i]);
+        }
+    }
+    return held.named;
+}
+
+ResourceList run_held(const Run *run)
+{
+    return run->is_uncounted
+               ? (ResourceList){0}
+               : held_resources_list(run->placement, &run->shape.size, &run->resources);
+}
+
 bool run_is_billed_alike(const Run *run, const Run *other)
 {
     size_t count = run->suspensions.count;
     return run->start_time == other->start_time && run->end_time == other->end_time &&
            run->outcome == other->outcome && run->width.millionths == other->width.millionths &&
+           placement_equal(run->placement, other->placement) &&
            run->partition == other->partition && lineage_equal(&run->lineage, &other->lineage) &&
            count == other->suspensions.count &&
            (count == 0 ||
@@ -333,8 +367,9 @@ bool day_walk_next(DayWalk *walk, DayUsage *piece)
                 amount_max(calendar_day_start(walk->calendar, piece->day + 1), from + 1);
             walk->window.from = amount_min(span.until, day_end);
             int64_t seconds = walk->seconds_before + from - span.from;
+            walk->piece_seconds = walk->window.from - from;
             piece->usage =
-                width_usage_between(walk->run->width, seconds, seconds + walk->window.from - from);
+                width_usage_between(walk->run->width, seconds, seconds + walk->piece_seconds);
             return true;
         }
         walk->seconds_before += span.until - span.from;

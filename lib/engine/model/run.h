@@ -53,6 +53,9 @@ typedef enum {
     ASSUMED_NO_EARLIER_RUN = 8192, /* its start gave no run number, so that is a guess */
     ASSUMED_NO_LATER_RUN = 16384,  /* its end or a suspension gave no run number */
     ASSUMED_NO_OTHER_RUN = ASSUMED_NO_EARLIER_RUN | ASSUMED_NO_LATER_RUN,
+
+    ASSUMED_NODES = 32768,     /* no report has named its nodes */
+    ASSUMED_RESOURCES = 65536, /* its size is from a file that gave no named resources */
 } Assumption;
 
 typedef struct Run {
@@ -80,6 +83,9 @@ typedef struct Run {
     Partition *partition;
     struct JobClass *job_class;
     Shape shape;
+    ResourceList resources; /* the named totals that it asked; owned */
+    bool exclusive;
+    bool is_uncounted; /* it was settled by a version that did not add up resource-seconds */
     bool is_refunded;
     int64_t refund; /* the amount refunded, which is for the last usage before refund_until */
     int64_t refund_until;
@@ -186,6 +192,14 @@ void run_absorb(Run *run, const Run *part);
 /* Moves all of the run's times. */
 void run_shift(Run *run, int64_t seconds);
 
+/* What a run holds, with the common resources under their names: by its placement, or without one
+ * what it asked. A settled run has all three arguments in itself. The caller frees the result. */
+ResourceList held_resources_list(const Placement *placement, const Resources *size,
+                                 const ResourceList *asked);
+
+/* That list for a settled run, or an empty one if the run is not counted. */
+ResourceList run_held(const Run *run);
+
 /* Whether two settled runs are billed to the same accounts, for the same times, at one width. */
 bool run_is_billed_alike(const Run *run, const Run *other);
 
@@ -211,6 +225,7 @@ typedef struct {
     Span window;
     size_t span_index;
     int64_t seconds_before; /* the seconds run in the earlier active spans */
+    int64_t piece_seconds;  /* the length of the latest piece */
 } DayWalk;
 
 /* The next piece, in order of time. A day comes once for each stretch between suspensions. */

@@ -152,20 +152,6 @@ Run *domain_next_run(const Site *site, const Domain *domain, const Run *previous
     return at != NULL ? at->runs : NULL;
 }
 
-Fraction domain_width(const Site *site, const Domain *domain)
-{
-    Wide millionths = 0;
-    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
-        if (at->domain == domain) {
-            const PartitionSpec *spec = &at->spec;
-            Width width =
-                billing_width(&spec->weights, (OptionalAmount){0}, FRACTION_ONE, &spec->capacity);
-            millionths += width.millionths;
-        }
-    }
-    return fraction_make(millionths, MILLIONTHS);
-}
-
 const ShareNodeList *share_node_children(const Site *site, const ShareNode *parent)
 {
     return parent != NULL ? &parent->children : &site->top_projects;

@@ -75,9 +75,6 @@ ResourceList cluster_resources_in_use(const Site *site, const Cluster *cluster);
          run = domain_next_run(site, domain, run))
 Run *domain_next_run(const Site *site, const Domain *domain, const Run *previous);
 
-/* The configured capacity of the domain's partitions, as a width. */
-Fraction domain_width(const Site *site, const Domain *domain);
-
 /* The children of `parent`, or the top projects for NULL. */
 const ShareNodeList *share_node_children(const Site *site, const ShareNode *parent);
 

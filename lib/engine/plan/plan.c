@@ -1,6 +1,7 @@
 #include "lib/engine/plan/plan.h"
 
 #include "lib/engine/plan/planner.h"
+#include "lib/engine/queue/limit_types.h"
 
 /* The beginning of a plan */
 
@@ -331,14 +332,17 @@ static void pass_over(Planner *planner, PartitionPlan *part, const Demand *deman
     }
 }
 
-/* Sets the reason, and returns whether there is one. */
-static bool is_blocked(const Planner *planner, PartitionPlan *part, const Demand *demand,
-                       Decision *decision)
+/* Sets the reason, and returns whether there is one. Limits may narrow the demand's types. */
+static bool is_blocked(Planner *planner, PartitionPlan *part, Demand *demand, Decision *decision)
 {
     const Job *job = decision->job;
     int64_t now = planner->now;
     decision->limit_check = job->position.blocked ? limit_check_job(job, now)
                                                   : limit_check_start(job, NULL, &planner->planned);
+    if (demand->request != NULL && !job->position.blocked &&
+        decision->limit_check.reason == REASON_NONE) {
+        decision->limit_check = limit_types_narrow(job, &planner->planned, &demand->request);
+    }
     decision->reason =
         job->position.blocked ? job_blocking_reason(job, now) : decision->limit_check.reason;
     if (decision->reason != REASON_NONE) {
@@ -403,7 +407,7 @@ static bool goes_first(const Job *a, const Job *b)
 }
 
 /* Whether the job's turn would change nothing in the plan, whenever it came. */
-static bool changes_nothing(const Planner *planner, const Candidate *candidate)
+static bool changes_nothing(Planner *planner, const Candidate *candidate)
 {
     PartitionPlan *part = part_of(candidate);
     Demand demand = demand_of_job(candidate->job);
@@ -496,7 +500,7 @@ void planner_free(Planner *planner)
     }
     ARRAY_FREE(planner->parts);
     ARRAY_FREE(planner->orders);
-    ARRAY_FREE(planner->planned);
+    planned_totals_free(&planner->planned);
     ARRAY_FREE(planner->over_limit);
 }
 

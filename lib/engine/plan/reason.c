@@ -32,18 +32,24 @@ static Sentence describe_time_limit(const Job *job)
                            units_format_duration(longest).text);
 }
 
-static Sentence describe_limit(const Job *job, const LimitCheck *check)
+static Sentence describe_limit(const LimitCheck *check)
 {
     LimitKind kind = check->kind;
     ScopeText scope = limit_scope_describe(&check->limits->scope);
-    ShortText most = limit_format_amount(kind, check->limits->most[kind].value);
-    if (kind < LIMIT_KINDS_ON_TOTALS) {
-        return sentence_format("%s: %s of %s used (limit of %s)", limit_kind_name(kind),
-                               units_format_count(check->used).text, most.text, scope.text);
+    bool is_memory = check->resource != NULL && strcmp(check->resource, "memory") == 0;
+    LimitKind unit = is_memory ? LIMIT_JOB_MEMORY : kind;
+    ShortText most = limit_format_amount(unit, check->most);
+    ShortText asked = limit_format_amount(unit, check->asked);
+    const char *name = check->resource != NULL ? check->resource : limit_kind_name(kind);
+    if (limit_kind_is_on_total(kind)) {
+        return sentence_format("%s: %s of %s used%s%s (limit of %s)", name,
+                               limit_format_amount(unit, check->used).text, most.text,
+                               check->is_placed ? ", and it would hold " : "",
+                               check->is_placed ? asked.text : "", scope.text);
     }
-    int64_t asked = limit_check_asked(job, kind);
-    return sentence_format("%s: %s is over %s (limit of %s)", limit_kind_name(kind),
-                           limit_format_amount(kind, asked).text, most.text, scope.text);
+    return sentence_format("%s%s: %s is over %s (limit of %s)", name,
+                           check->resource != NULL ? " per job" : "", asked.text, most.text,
+                           scope.text);
 }
 
 static Sentence describe_closed_scope(const LimitCheck *check)
@@ -105,7 +111,7 @@ Sentence reason_describe(const Decision *decision)
     case REASON_EXHAUSTED:
         return join("no allocation is left", "");
     case REASON_LIMIT:
-        return describe_limit(job, &decision->limit_check);
+        return describe_limit(&decision->limit_check);
     case REASON_SUSPENDED:
     case REASON_PROJECT_NOT_STARTED:
     case REASON_PROJECT_ENDED:

@@ -10,13 +10,32 @@ static bool applies_to(const Limits *limits, const JobClass *job_class)
     return limits->scope.job_class == NULL || limits->scope.job_class == job_class;
 }
 
-/* What the job adds to the totals while it runs. */
-static LimitTotals running_totals_of(const Job *job)
+/* What a job that holds that much adds to the totals. */
+static LimitTotals running_totals_of(const Resources *held)
 {
-    Resources held = job_held_resources(job);
     return (LimitTotals){{[LIMIT_RUNNING_JOBS] = 1,
-                          [LIMIT_CORES] = held.of[RESOURCE_CORES],
-                          [LIMIT_GPUS] = held.of[RESOURCE_GPUS]}};
+                          [LIMIT_CORES] = held->of[RESOURCE_CORES],
+                          [LIMIT_GPUS] = held->of[RESOURCE_GPUS]}};
+}
+
+/* It borrows `named`. */
+static ResourceSet asked_by(const Job *job)
+{
+    return (ResourceSet){job->shape.size, requirements_or_none(job->requirements)->resources};
+}
+
+/* What a pending job would hold. The caller frees `named`. */
+static ResourceSet held_on(const Job *job, const Placement *placement)
+{
+    ResourceSet held = placement != NULL ? placement_total(placement) : (ResourceSet){0};
+    held.size = held.size.of[RESOURCE_NODES] > 0 ? held.size : job->shape.size;
+    return held;
+}
+
+static void add_held(ResourceSet *sum, const ResourceSet *term, int64_t sign)
+{
+    resources_add(&sum->size, &term->size, sign);
+    resource_list_add_all(&sum->named, &term->named, sign);
 }
 
 static void add_totals(LimitTotals *sum, LimitTotals term, int64_t sign)
@@ -28,20 +47,51 @@ static void add_totals(LimitTotals *sum, LimitTotals term, int64_t sign)
 
 void applied_limits_count_job(const AppliedLimits *entry, const Job *job, int64_t sign)
 {
-    if (applies_to(entry->limits, job->job_class)) {
-        LimitTotals totals = job_is_started(job) ? running_totals_of(job) : (LimitTotals){0};
-        totals.of[LIMIT_SUBMITTED_JOBS] = 1;
-        add_totals(&entry->counter->used, totals, sign);
+    if (!applies_to(entry->limits, job->job_class)) {
+        return;
+    }
+    entry->counter->used.of[LIMIT_SUBMITTED_JOBS] += sign;
+    if (job_is_started(job)) {
+        ResourceSet held = held_on(job, job->run->placement);
+        held.size = job_held_resources(job);
+        add_totals(&entry->counter->used, running_totals_of(&held.size), sign);
+        add_held(&entry->counter->held, &held, sign);
+        resource_list_free(&held.named);
     }
 }
 
-int64_t limit_check_asked(const Job *job, LimitKind kind)
+static LimitCheck over_limit(const Limits *limits, LimitKind kind, int64_t used, int64_t asked)
 {
-    if (kind < LIMIT_KINDS_ON_TOTALS) {
-        return running_totals_of(job).of[kind];
+    return (LimitCheck){REASON_LIMIT,  limits, kind, used, .most = limits->most[kind].value,
+                        .asked = asked};
+}
+
+/* `kind` is LIMIT_RESOURCE or LIMIT_JOB_RESOURCE. */
+static LimitCheck check_named(const Limits *limits, LimitKind kind, const NamedAmount *most,
+                              int64_t used, int64_t asked)
+{
+    if (asked <= amount_max(most->amount - used, 0)) {
+        return (LimitCheck){0};
     }
-    return kind == LIMIT_JOB_TIME ? job_effective_limit(job)
-                                  : job->shape.size.of[kind - LIMIT_JOB_CORES];
+    return (LimitCheck){REASON_LIMIT, limits, kind, used, most->name, most->amount, .asked = asked};
+}
+
+static LimitCheck check_job_size(const Limits *limits, const ResourceSet *set)
+{
+    for (LimitKind kind = LIMIT_JOB_CORES; kind < LIMIT_JOB_TIME; kind++) {
+        int64_t asked = set->size.of[kind - LIMIT_JOB_CORES];
+        if (limits->most[kind].given && asked > limits->most[kind].value) {
+            return over_limit(limits, kind, 0, asked);
+        }
+    }
+    ARRAY_FOREACH(const NamedAmount, most, limits->named[NAMED_ON_JOB]) {
+        LimitCheck check =
+            check_named(limits, LIMIT_JOB_RESOURCE, most, 0, resource_set_total(set, most->name));
+        if (check.reason != REASON_NONE) {
+            return check;
+        }
+    }
+    return (LimitCheck){0};
 }
 
 static LimitCheck check_one(const Limits *limits, const Job *job, int64_t now)
@@ -54,12 +104,13 @@ static LimitCheck check_one(const Limits *limits, const Job *job, int64_t now)
         return (LimitCheck){is_early ? REASON_PROJECT_NOT_STARTED : REASON_PROJECT_ENDED,
                             .limits = limits};
     }
-    for (LimitKind kind = LIMIT_JOB_CORES; kind < LIMIT_KIND_COUNT; kind++) {
-        if (limits->most[kind].given && limit_check_asked(job, kind) > limits->most[kind].value) {
-            return (LimitCheck){REASON_LIMIT, limits, .kind = kind};
-        }
+    ResourceSet asked = asked_by(job);
+    LimitCheck check = check_job_size(limits, &asked);
+    OptionalAmount longest = limits->most[LIMIT_JOB_TIME];
+    if (check.reason == REASON_NONE && longest.given && job_effective_limit(job) > longest.value) {
+        return over_limit(limits, LIMIT_JOB_TIME, 0, job_effective_limit(job));
     }
-    return (LimitCheck){0};
+    return check;
 }
 
 LimitCheck limit_check_job(const Job *job, int64_t now)
@@ -102,7 +153,7 @@ static int64_t least_time_limit(const Job *job)
 
 static int64_t used_of(const AppliedLimits *entry, const PlannedTotals *planned, LimitKind kind)
 {
-    int64_t in_plan = planned != NULL ? planned->items[entry->counter->number].of[kind] : 0;
+    int64_t in_plan = planned != NULL ? planned->items[entry->counter->number].totals.of[kind] : 0;
     return entry->counter->used.of[kind] + in_plan;
 }
 
@@ -113,21 +164,99 @@ static int64_t headroom_of(const AppliedLimits *entry, const PlannedTotals *plan
     return most.given ? most.value - used_of(entry, planned, kind) : INT64_MAX;
 }
 
-LimitCheck limit_check_start(const Job *job, UNUSED const Placement *placement,
-                             const PlannedTotals *planned)
+static int64_t held_of(const AppliedLimits *entry, const PlannedTotals *planned, const char *name)
 {
-    const AppliedLimitsList *applied = job->membership->applied_limits;
-    ARRAY_FOREACH(const AppliedLimits, entry, *applied) {
-        LimitTotals needed =
-            applies_to(entry->limits, job->job_class) ? running_totals_of(job) : (LimitTotals){0};
-        for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_KINDS_ON_TOTALS; kind++) {
-            if (needed.of[kind] > amount_max(headroom_of(entry, planned, kind), 0)) {
-                return (LimitCheck){REASON_LIMIT, entry->limits, kind,
-                                    used_of(entry, planned, kind)};
-            }
+    int64_t in_plan = planned != NULL
+                          ? resource_set_total(&planned->items[entry->counter->number].held, name)
+                          : 0;
+    return resource_set_total(&entry->counter->held, name) + in_plan;
+}
+
+static LimitCheck check_totals(const AppliedLimits *entry, const PlannedTotals *planned,
+                               const ResourceSet *set)
+{
+    LimitTotals needed = running_totals_of(&set->size);
+    for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_KINDS_ON_TOTALS; kind++) {
+        if (needed.of[kind] > amount_max(headroom_of(entry, planned, kind), 0)) {
+            return over_limit(entry->limits, kind, used_of(entry, planned, kind), needed.of[kind]);
+        }
+    }
+    ARRAY_FOREACH(const NamedAmount, most, entry->limits->named[NAMED_ON_TOTAL]) {
+        LimitCheck check =
+            check_named(entry->limits, LIMIT_RESOURCE, most, held_of(entry, planned, most->name),
+                        resource_set_total(set, most->name));
+        if (check.reason != REASON_NONE) {
+            return check;
         }
     }
     return (LimitCheck){0};
+}
+
+/* Each node's part is rounded up. That must not put a job over a limit that it asks for exactly, so
+ * only whole nodes count beyond the totals that were asked. */
+static LimitCheck check_placed_size(const Limits *limits, const Job *job, const ResourceSet *held)
+{
+    ResourceSet asked = asked_by(job);
+    if (requirements_or_none(job->requirements)->exclusive) {
+        return check_job_size(limits, held);
+    }
+    ResourceSet counted = {asked.size, {0}};
+    counted.size.of[RESOURCE_NODES] = held->size.of[RESOURCE_NODES];
+    ARRAY_FOREACH(const NamedAmount, item, held->named) {
+        Sentence resource = sentence_format("%.*s", (int)strcspn(item->name, ":"), item->name);
+        int64_t left = resource_set_total(&asked, resource.text) -
+                       resource_list_total(&counted.named, resource.text);
+        resource_list_add(&counted.named, item->name, amount_min(item->amount, left));
+    }
+    LimitCheck check = check_job_size(limits, &counted);
+    resource_list_free(&counted.named);
+    return check;
+}
+
+LimitCheck limit_check_start(const Job *job, const Placement *placement,
+                             const PlannedTotals *planned)
+{
+    const AppliedLimitsList *applied = job->membership->applied_limits;
+    LimitCheck check = {0};
+    if (applied->count == 0) {
+        return check;
+    }
+    ResourceSet set = placement != NULL ? held_on(job, placement) : asked_by(job);
+    for (size_t i = 0; check.reason == REASON_NONE && i < applied->count; i++) {
+        const AppliedLimits *entry = &applied->items[i];
+        if (!applies_to(entry->limits, job->job_class)) {
+            continue;
+        }
+        check = placement != NULL ? check_placed_size(entry->limits, job, &set) : check;
+        check = check.reason == REASON_NONE ? check_totals(entry, planned, &set) : check;
+    }
+    if (placement != NULL) {
+        check.is_placed = check.reason != REASON_NONE;
+        resource_list_free(&set.named);
+    }
+    return check;
+}
+
+LimitCheck limit_check_named(const Job *job, const PlannedTotals *planned, const char *name,
+                             int64_t amount)
+{
+    LimitCheck tightest = {0};
+    ARRAY_FOREACH(const AppliedLimits, entry, *job->membership->applied_limits) {
+        for (int i = 0; i < NAMED_LIST_COUNT && applies_to(entry->limits, job->job_class); i++) {
+            ARRAY_FOREACH(const NamedAmount, most, entry->limits->named[i]) {
+                if (strcmp(most->name, name) != 0) {
+                    continue;
+                }
+                int64_t used = i == NAMED_ON_TOTAL ? held_of(entry, planned, name) : 0;
+                LimitCheck check =
+                    check_named(entry->limits, (LimitKind)(LIMIT_RESOURCE + i), most, used, amount);
+                bool is_tighter = tightest.reason == REASON_NONE ||
+                                  check.most - used < tightest.most - tightest.used;
+                tightest = check.reason != REASON_NONE && is_tighter ? check : tightest;
+            }
+        }
+    }
+    return tightest;
 }
 
 void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *job_class,
@@ -139,6 +268,12 @@ void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *jo
             bool has_slot = headroom_of(entry, planned, LIMIT_RUNNING_JOBS) > 0;
             Resources headroom = {{has_slot ? headroom_of(entry, planned, LIMIT_CORES) : 0,
                                    headroom_of(entry, planned, LIMIT_GPUS), INT64_MAX, INT64_MAX}};
+            ARRAY_FOREACH(const NamedAmount, most, entry->limits->named[NAMED_ON_TOTAL]) {
+                Resource common = resource_name_common(most->name);
+                if (common != RESOURCE_COUNT) {
+                    headroom.of[common] = most->amount - held_of(entry, planned, most->name);
+                }
+            }
             resources_lower_to(bound, &headroom);
         }
     }
@@ -156,23 +291,51 @@ void limit_check_lower_to_job_size(const Job *job, Resources *bound)
     }
 }
 
+static void planned_totals_clear(PlannedTotals *planned)
+{
+    ARRAY_FOREACH(PlannedCount, count, *planned) {
+        if (count->held.named.items != NULL) {
+            resource_list_free(&count->held.named);
+        }
+    }
+    ARRAY_FOREACH(OfferedTypes, offered, planned->offered) {
+        resource_list_free(&offered->types);
+    }
+    planned->count = 0;
+    planned->offered.count = 0;
+}
+
 void planned_totals_begin(PlannedTotals *planned, const Site *site)
 {
-    for (planned->count = 0; planned->count < site->queues->counter_count;) {
-        ARRAY_PUSH(*planned, (LimitTotals){0});
+    for (planned_totals_clear(planned); planned->count < site->queues->counter_count;) {
+        ARRAY_PUSH(*planned, (PlannedCount){0});
     }
 }
 
-void planned_totals_add_start(PlannedTotals *planned, const Job *job,
-                              UNUSED const Placement *placement)
+void planned_totals_add_start(PlannedTotals *planned, const Job *job, const Placement *placement)
 {
     const AppliedLimitsList *applied = job->membership->applied_limits;
-    for (size_t i = 0; i < applied->count; i++) {
-        if (applies_to(applied->items[i].limits, job->job_class)) {
-            add_totals(&planned->items[applied->items[i].counter->number], running_totals_of(job),
-                       1);
+    if (applied->count == 0) {
+        return;
+    }
+    ResourceSet held = held_on(job, placement);
+    ARRAY_FOREACH(const AppliedLimits, entry, *applied) {
+        if (applies_to(entry->limits, job->job_class)) {
+            PlannedCount *count = &planned->items[entry->counter->number];
+            add_totals(&count->totals, running_totals_of(&held.size), 1);
+            if (entry->limits->named[NAMED_ON_TOTAL].count > 0) {
+                add_held(&count->held, &held, 1);
+            }
         }
     }
+    resource_list_free(&held.named);
+}
+
+void planned_totals_free(PlannedTotals *planned)
+{
+    planned_totals_clear(planned);
+    ARRAY_FREE(planned->offered);
+    ARRAY_FREE(*planned);
 }
 
 /* The counter that the user's jobs count in, or NULL if none has ever been needed. */
@@ -284,6 +447,7 @@ void limits_free_counters(Limits *limits)
     HASH_CLEAR(hh, limits->counters);
     while (counter != NULL) {
         LimitCounter *next = counter->hh.next;
+        resource_list_free(&counter->held.named);
         free(counter);
         counter = next;
     }

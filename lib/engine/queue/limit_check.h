@@ -34,7 +34,8 @@ typedef struct {
 /* The totals of a scope's live jobs. A scope that counts each user has one counter for each. */
 typedef struct LimitCounter {
     LimitTotals used;
-    size_t number; /* from 0, among all counters of the site */
+    ResourceSet held; /* by its running and suspended jobs */
+    size_t number;    /* from 0, among all counters of the site */
     UT_hash_handle hh;
     char user[];
 } LimitCounter;
@@ -54,18 +55,33 @@ typedef struct AppliedLimitsList {
 typedef struct {
     Reason reason; /* REASON_NONE if the limits allow the job */
     const Limits *limits;
-    LimitKind kind; /* this field and the next are set with REASON_LIMIT */
-    int64_t used;   /* by the scope's other jobs, for a limit on a total */
+    LimitKind kind;       /* this field and the rest are set with REASON_LIMIT */
+    int64_t used;         /* by the scope's other jobs, for a limit on a total */
+    const char *resource; /* for a limit by name; borrowed from `limits` */
+    int64_t most;
+    int64_t asked;  /* what the job counts for */
+    bool is_placed; /* it counts for that much only because of its nodes or types */
 } LimitCheck;
 
-/* What one plan's starts add to each counter, by the counter's number. Empty when zeroed. */
-typedef ARRAY(LimitTotals) PlannedTotals;
+/* What one plan's starts add to a counter. `held` is kept only where there are limits by name. */
+typedef struct {
+    LimitTotals totals;
+    ResourceSet held;
+} PlannedCount;
+
+typedef struct {
+    const Partition *partition;
+    ResourceList types;
+} OfferedTypes;
+
+/* By the counter's number. Empty when zeroed. */
+typedef struct {
+    ARRAY(PlannedCount);
+    ARRAY(OfferedTypes) offered; /* a cache for limit_types.h */
+} PlannedTotals;
 
 /* Adds a live job to the counter. With a `sign` of -1, it takes the job out. */
 void applied_limits_count_job(const AppliedLimits *entry, const Job *job, int64_t sign);
-
-/* What a job asks for, in the unit of that kind of limit. */
-int64_t limit_check_asked(const Job *job, LimitKind kind);
 
 /* Checks what does not depend on other jobs: a suspension, a project's dates, and limits on each
  * job. */
@@ -75,9 +91,14 @@ LimitCheck limit_check_job(const Job *job, int64_t now);
 int64_t limit_check_next_date(const Job *job, int64_t now);
 
 /* Checks whether starting the job would exceed a limit on a total. `planned` may be NULL. Without a
- * placement, the job counts for what it asks. With one, it counts for what it would hold. */
+ * placement, the job counts for what it asks. With one, it counts for what it would hold, also
+ * against the limits on each job. */
 LimitCheck limit_check_start(const Job *job, const Placement *placement,
                              const PlannedTotals *planned);
+
+/* Checks the limits on exactly that name, for a job that would hold `amount` of it. */
+LimitCheck limit_check_named(const Job *job, const PlannedTotals *planned, const char *name,
+                             int64_t amount);
 
 /* Lowers `bound` to the largest job of the membership and class that limit_check_start would
  * allow. */
@@ -89,6 +110,7 @@ void limit_check_lower_to_job_size(const Job *job, Resources *bound);
 
 void planned_totals_begin(PlannedTotals *planned, const Site *site);
 void planned_totals_add_start(PlannedTotals *planned, const Job *job, const Placement *placement);
+void planned_totals_free(PlannedTotals *planned);
 
 /* Fails if one more job of the class would exceed a limit on submitted jobs. `project` may be NULL.
  * For a job that changes its class, limits that already count it under `old_class` are not checked.

@@ -5,6 +5,7 @@
 #include "lib/engine/fairshare/account.h"
 #include "lib/engine/fairshare/policy.h"
 #include "lib/engine/ledger/ledger_private.h"
+#include "lib/engine/model/billing_bound.h"
 #include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/queue.h"
 #include "lib/engine/queue/timeline.h"
@@ -131,6 +132,7 @@ void live_jobs_refresh_job(Site *site, Job *job)
 
 void live_jobs_refresh_partition(Site *site, const Partition *partition)
 {
+    resource_requests_forget_rates(partition->requests);
     for (Job *job = partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (job->partition == partition && job->state == JOB_PENDING) {
             live_jobs_refresh_job(site, job);

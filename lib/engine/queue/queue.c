@@ -118,9 +118,7 @@ int64_t queue_length(const Job *job)
     const Partition *partition = job->partition;
     int64_t length = job->expedited ? 0 : job_expected_seconds(job);
     if (partition->settings.backfill_order == BACKFILL_SMALLEST) {
-        Width weight = billing_width(&partition->spec.weights, job_billing_rate(job), FRACTION_ONE,
-                                     &job->shape.size);
-        length = width_usage(weight, length);
+        length = width_usage(job_width_by_factor(job, FRACTION_ONE), length);
     }
     return amount_min(length, LENGTH_MAX);
 }

@@ -43,8 +43,10 @@ static bool is_exceeded(const Limits *limits, StartedJob start, int64_t time_lim
                         const StartedJobs *starts)
 {
     const Job *job = start.job;
-    const int64_t *size = job->shape.size.of;
     Resources held = held_by(start);
+    Resources own = requirements_or_none(job->requirements)->exclusive ? held : job->shape.size;
+    own.of[RESOURCE_NODES] = held.of[RESOURCE_NODES];
+    const int64_t *size = own.of;
     const int64_t asked[LIMIT_KIND_COUNT] = {1,       0,       held.of[0], held.of[1], size[0],
                                              size[1], size[2], size[3],    time_limit};
     int64_t sums[LIMIT_KIND_COUNT] = {0};

@@ -1,5 +1,7 @@
 #include "tests/unit/properties/naive_order.h"
 
+#include <check.h>
+
 #include <math.h>
 
 #include "lib/engine/fairshare/account.h"
@@ -65,8 +67,7 @@ static int64_t length_of(const NaiveJob *candidate)
     }
     int64_t seconds = (sum + weight - 1) / amount_max(weight, 1);
     if (partition->settings.backfill_order == BACKFILL_SMALLEST) {
-        Width width = billing_width(&partition->spec.weights, job_billing_rate(job), FRACTION_ONE,
-                                    &job->shape.size);
+        Width width = job_width_by_factor(job, FRACTION_ONE);
         return width_usage(width, seconds);
     }
     return seconds;
@@ -309,7 +310,11 @@ NaiveJob *naive_best(NaiveOrder *order)
 
 void naive_charge(NaiveOrder *order, const NaiveJob *candidate, const Placement *placement)
 {
-    int64_t charge = width_usage(job_width_on(candidate->job, placement), candidate->limit);
+    Width width = job_width_on(candidate->job, placement);
+    ck_assert_msg(width.millionths <= job_width(candidate->job).millionths,
+                  "job %s starts at a width of %s, but counted at %s", candidate->job->id,
+                  width_format(width).text, width_format(job_width(candidate->job)).text);
+    int64_t charge = width_usage(width, candidate->limit);
     for (size_t level = 0; level < candidate->depth; level++) {
         order->nodes[candidate->path[level]].value -= charge;
         order->nodes[candidate->path[level]].usage += charge;
