@@ -2,7 +2,9 @@
 
 #include <ctype.h>
 
+#include "lib/common/name.h"
 #include "lib/common/units.h"
+#include "proto/codec/message.h"
 
 #define NO_POSITION SIZE_MAX
 #define LIST_GAPS ",; \n"
@@ -98,8 +100,9 @@ static bool is_remark(const SheetRow *row)
     }
     const char *text = sheet_cell(row, first);
     bool is_alone = sheet_first_text(row, first + 1)[0] == '\0';
-    return text[0] == '#' || (isalpha((unsigned char)text[0]) &&
-                              (sheet_is_total(text) || (is_alone && strchr(text, ' ') != NULL)));
+    return text[0] == '#' || text_starts_with(text, "```") ||
+           (isalpha((unsigned char)text[0]) &&
+            (sheet_is_total(text) || (is_alone && strchr(text, ' ') != NULL)));
 }
 
 static bool is_data(Columns *columns, const SheetRow *row)
@@ -273,6 +276,13 @@ static bool read_memory(Columns *columns, size_t column, int64_t mib_per_unit, O
     is_read = is_read && (mib->value <= RESOURCE_MAX ||
                           FAIL(error, ERROR_INVALID_ARGUMENT, "'%.40s' is over 10^12 MiB", text));
     return is_read || columns_fail_in(columns, column, error);
+}
+
+bool columns_check_name(const char *what, const char *name, Error *error)
+{
+    const char *fault = text_fault(name, strlen(name));
+    return fault == NULL ? name_check(what, name, error)
+                         : FAIL(error, ERROR_INVALID_ARGUMENT, "the %s %s", what, fault);
 }
 
 bool columns_read_flag(const Columns *columns, size_t column, bool *flag, Error *error)

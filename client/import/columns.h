@@ -78,6 +78,9 @@ bool columns_read_count(Columns *columns, size_t column, OptionalAmount *count, 
 bool columns_read_seconds(Columns *columns, size_t column, OptionalAmount *seconds, Error *error);
 bool columns_read_flag(const Columns *columns, size_t column, bool *flag, Error *error);
 
+/* As name_check, and also refuses text that the API does not take. */
+bool columns_check_name(const char *what, const char *name, Error *error);
+
 /* The items of a cell, with single commas between them in place of blanks and semicolons. */
 char *columns_copy_list(const Columns *columns, size_t column, Arena *arena);
 

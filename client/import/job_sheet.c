@@ -31,7 +31,10 @@ enum {
 };
 
 enum {
-    HEADER_TITLES_MIN = 3
+    HEADER_TITLES_MIN = 3,
+    /* A spreadsheet counts dates in days. These are its numbers for the years 2000 and 2100. */
+    DAY_NUMBER_MIN = 36526,
+    DAY_NUMBER_MAX = 73051,
 };
 
 /* ---- The header ---- */
@@ -126,6 +129,14 @@ static int64_t offset_at(const Zone *zone, int64_t time)
     return zone != NULL ? zone_offset(zone, time) : zone_local_offset(time);
 }
 
+static bool may_be_day_number(const char *text)
+{
+    char *rest = NULL;
+    long long whole = strtoll(text, &rest, 10);
+    return whole >= DAY_NUMBER_MIN && whole < DAY_NUMBER_MAX && (*rest == '.' || *rest == ',') &&
+           !text_has_only(rest + 1, "0");
+}
+
 static bool read_time(Reader *reader, size_t column, OptionalAmount *time,
                       Fairshare__V1__PastRun *run, Error *error)
 {
@@ -133,6 +144,13 @@ static bool read_time(Reader *reader, size_t column, OptionalAmount *time,
     const char *text = columns_text(columns, column);
     bool is_date = text[0] != '\0' && (strpbrk(text + 1, "-/") != NULL ||
                                        (strchr(text, ':') != NULL && strchr(text, '.') != NULL));
+    if (!is_date && !reader->is_dated.given && may_be_day_number(text)) {
+        error_set(error, ERROR_INVALID_ARGUMENT,
+                  "'%.40s' may be a spreadsheet's number for a date; save dates as "
+                  "YYYY-MM-DD HH:MM:SS, or give whole seconds",
+                  text);
+        return columns_fail_in(columns, column, error);
+    }
     if (!is_date) {
         return columns_read_seconds(columns, column, time, error);
     }
@@ -241,7 +259,7 @@ static bool read_name(const Reader *reader, size_t column, const char *what, cha
     if (text[0] != '\0') {
         *name = (char *)text;
     }
-    return text[0] == '\0' || name_check(what, text, error);
+    return text[0] == '\0' || columns_check_name(what, text, error);
 }
 
 /* Tools that treat a column as real numbers write 15.0 for 15. */

@@ -77,7 +77,7 @@ static bool count_if_skipped(SpoolWriter *writer, const RunLine *line)
         skip_bad_row(writer, run->line, line->skip_reason);
     } else if (line->skip_reason != NULL) {
         history_totals_skip(writer->totals, line->skip_reason, 1, run->line);
-    } else if (now > 0 && run->end_time > now + CLOCK_LEAD_MAX) {
+    } else if (now > 0 && !line->is_undated && run->end_time > now + CLOCK_LEAD_MAX) {
         Error reason;
         error_set(&reason, ERROR_NONE,
                   "it is dated over a day ahead of the daemon's time, %s; check both clocks",

@@ -11,10 +11,15 @@
 #include "client/simulator/child.h"
 #include "lib/engine/commands/engine.h"
 
-/* Memory that a worker shares with its parent. A MachineUse follows the start times. */
+typedef struct {
+    int64_t start_time;
+    Width width; /* on nodes it differs between schedules */
+} WorkerJob;
+
+/* Memory that a worker shares with its parent. A MachineUse follows the jobs. */
 typedef struct {
     Error error;
-    int64_t start_times[];
+    WorkerJob jobs[];
 } WorkerOutput;
 
 typedef struct {
@@ -90,7 +95,7 @@ static size_t cpu_count(void)
 
 static size_t output_size(const Pool *pool)
 {
-    return sizeof(WorkerOutput) + pool->trace->jobs.count * sizeof(int64_t) +
+    return sizeof(WorkerOutput) + pool->trace->jobs.count * sizeof(WorkerJob) +
            machine_use_size(pool->trace);
 }
 
@@ -99,7 +104,7 @@ static size_t output_size(const Pool *pool)
 static void *use_in_output(const Pool *pool, WorkerOutput *output)
 {
     bool is_measured = pool->trace->machine != NULL && pool->site.recorded == NULL;
-    return is_measured ? &output->start_times[pool->trace->jobs.count] : NULL;
+    return is_measured ? &output->jobs[pool->trace->jobs.count] : NULL;
 }
 
 static void note_failure(Pool *pool, size_t variant_position, const Error *cause)
@@ -122,7 +127,8 @@ static _Noreturn void run_worker(const Pool *pool, Worker worker, pid_t parent)
         _exit(EXIT_FAILURE);
     }
     for (size_t i = 0; i < pool->trace->jobs.count; i++) {
-        worker.output->start_times[i] = pool->trace->jobs.items[i].start_time;
+        const TraceJob *job = &pool->trace->jobs.items[i];
+        worker.output->jobs[i] = (WorkerJob){job->start_time, trace_job_width(job)};
     }
     void *use = use_in_output(pool, worker.output);
     if (use != NULL) {
@@ -159,7 +165,10 @@ static void read_worker_output(Pool *pool, Worker worker, int status)
     WorkerOutput *output = worker.output;
     if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS) {
         for (size_t i = 0; i < pool->trace->jobs.count; i++) {
-            trace_set_start(pool->trace, i, output->start_times[i]);
+            trace_set_start(pool->trace, i, output->jobs[i].start_time);
+            if (pool->trace->machine != NULL) {
+                pool->trace->jobs.items[i].details->demand.width = output->jobs[i].width;
+            }
         }
         Result *result = &pool->results[worker.variant_position];
         measure_schedule(result, pool->trace, pool->share_tree);
@@ -221,6 +230,23 @@ static void add_real_schedule(Comparison *comparison, Trace *trace, const Engine
     ARRAY_PUSH(*comparison, actual);
 }
 
+/* On nodes, the projects' usage and so their order may differ between schedules. */
+static void order_projects_as_first(Comparison *comparison)
+{
+    const Summary *first = &comparison->items[0].summary;
+    Figures *by_id = memory_new(first->projects.count, sizeof(*by_id));
+    for (size_t i = 1; i < comparison->count; i++) {
+        Figures *projects = comparison->items[i].summary.projects.items;
+        for (size_t j = 0; j < first->projects.count; j++) {
+            by_id[projects[j].project->entity.id - 1] = projects[j];
+        }
+        for (size_t j = 0; j < first->projects.count; j++) {
+            projects[j] = by_id[first->projects.items[j].project->entity.id - 1];
+        }
+    }
+    free(by_id);
+}
+
 static bool is_project_in_window(const Comparison *comparison, size_t position)
 {
     ARRAY_FOREACH(const Result, result, *comparison) {
@@ -275,6 +301,7 @@ bool comparison_run(Comparison *comparison, ReplaySite site, Trace *trace, const
     bool is_done = run_workers(&pool);
     engine_free(engine);
     if (is_done) {
+        order_projects_as_first(comparison);
         drop_absent_projects(comparison);
     }
     return is_done;

@@ -1,9 +1,9 @@
 /* Replays one workload under several variants, and measures each schedule.
  *
  * comparison_run replays each variant in a worker process, as many at a time as there are CPUs. A
- * worker returns only its start times and its use of the machine, and the parent measures the rest.
- * All workers end before the call returns, or when the parent dies. result_measure gives the same
- * figures for a single replay. */
+ * worker returns only its starts, its bills and its use of the machine, and the parent measures the
+ * rest. All workers end before the call returns, or when the parent dies. result_measure gives the
+ * same figures for a single replay. */
 #pragma once
 
 #include "client/simulator/entitlement.h"

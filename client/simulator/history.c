@@ -120,7 +120,7 @@ static void count_run(Reader *reader, const TraceJob *run, const Fairshare__V1__
 
 /* The trace takes ownership of the value and the duration of `expected`. */
 static void add_runs(Reader *reader, const Fairshare__V1__Job *job, const JobClass *job_class,
-                     const JobEdit *expected, const JobDetails *details)
+                     const JobEdit *expected, JobDetails *details)
 {
     TraceJob run = {
         .submit_time = job->submit_time,

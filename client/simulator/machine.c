@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "lib/engine/commands/partitions.h"
+#include "lib/engine/model/node_billing.h"
 
 /* ---- Setting it up ---- */
 
@@ -121,6 +122,14 @@ static Width mean_width(const ResourceRequest *request)
         }
     }
     return (Width){(Wide)round(fmin(sum / node_count, RESOURCE_MAX) * MILLIONTHS)};
+}
+
+void demand_bill_on(Demand *demand, const Placement *placement)
+{
+    const Requirements *wanted = requirements_or_none(demand->requirements);
+    Billable run = {demand->partition, demand->size, &wanted->resources, wanted->exclusive,
+                    placement};
+    demand->width = billable_width(&run, (OptionalAmount){0}, (Fraction){1, 1});
 }
 
 static const Requirements *share_counted(const ReplayMachine *machine, const Requirements *wanted)

@@ -42,7 +42,8 @@ typedef struct {
     Resources size;
     const Requirements *requirements; /* or NULL */
     const ResourceRequest *request;   /* or NULL, in a pool */
-    /* Its bill depends on the nodes that it gets. This is the mean over those that it may use. */
+    /* Its bill depends on the nodes that it gets. Until demand_bill_on is called, this is the mean
+     * over those that it may use. */
     Width width;
 } Demand;
 
@@ -50,6 +51,9 @@ typedef struct {
  * count, and nodes without partitions ignore the job's. `partition` may be NULL or empty. */
 bool machine_admit(const ReplayMachine *machine, const char *partition, Resources size,
                    const Requirements *wanted, Demand *demand, Error *error);
+
+/* Sets the width to what the job is billed on that placement. */
+void demand_bill_on(Demand *demand, const Placement *placement);
 
 /* A copy of the placement, on the nodes of `site` that have the same ids. */
 Placement *placement_copy_to(const Site *site, const Placement *placement);

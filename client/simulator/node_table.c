@@ -93,7 +93,7 @@ static bool read_partitions(Reader *reader, NodeEdit *edit, Error *error)
     edit->partitions = names;
     while (text_is_given(list)) {
         const char *name = strsep(&list, ",");
-        if (!name_check("partition", name, error)) {
+        if (!columns_check_name("partition", name, error)) {
             return false;
         }
         registry_ensure(&table->partitions, &table->partitions.names, ENTITY_PARTITION, name,

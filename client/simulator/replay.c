@@ -144,7 +144,7 @@ static bool start_planned_jobs(Replay *replay, int64_t now, Error *error)
         while (replay->trace->jobs.items[waiting_run].start_time != TIME_NEVER) {
             waiting_run++;
         }
-        replay->trace->jobs.items[waiting_run].placement = replay->starts.items[i].placement;
+        trace_set_placement(replay->trace, waiting_run, replay->starts.items[i].placement);
         start_run(replay, waiting_run, now);
     }
     return is_planned;

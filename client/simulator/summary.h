@@ -35,7 +35,7 @@ typedef struct {
     double possible;  /* the same if no job had waited */
 } ValueFigures;
 
-/* The projects and bands, and their order, are the same for every schedule of a trace. */
+/* The projects and bands are the same for every schedule of a trace. */
 typedef struct {
     Figures overall;
     Span span;          /* from the first submission to the last end */

@@ -58,6 +58,15 @@ void trace_set_start(Trace *trace, size_t position, int64_t time)
     }
 }
 
+void trace_set_placement(Trace *trace, size_t position, Placement *placement)
+{
+    TraceJob *job = &trace->jobs.items[position];
+    job->placement = placement;
+    if (placement != NULL) {
+        demand_bill_on(&job->details->demand, placement);
+    }
+}
+
 static void describe_demand(JobEdit *edit, const Demand *demand)
 {
     edit->partition = demand->partition->entity.name;

@@ -50,12 +50,12 @@ typedef struct {
     int64_t cores;
     OptionalAmount billing_rate; /* in millionths, if a file states one */
     struct TraceUser *user;
-    ValueCurve *value;         /* owned, or NULL; only on a job's first run */
-    Distribution *duration;    /* likewise */
-    const RunRecord *record;   /* NULL for a job from a file */
-    const JobDetails *details; /* or NULL; never NULL if the trace has a machine */
-    int64_t start_time;        /* set by the replay */
-    Placement *placement;      /* likewise; owned, or NULL; on the nodes of the machine's model */
+    ValueCurve *value;       /* owned, or NULL; only on a job's first run */
+    Distribution *duration;  /* likewise */
+    const RunRecord *record; /* NULL for a job from a file */
+    JobDetails *details;     /* or NULL; never NULL if the trace has a machine */
+    int64_t start_time;      /* set by the replay */
+    Placement *placement;    /* likewise; owned, or NULL; on the nodes of the machine's model */
 } TraceJob;
 
 /* A group or an account of the trace. A user without a group gets a project of their own. */
@@ -105,6 +105,9 @@ void trace_add_job(Trace *trace, TraceJob job);
 /* Sets the run's start time. If the job is requeued, this also sets the submission time of its
  * next run. */
 void trace_set_start(Trace *trace, size_t position, int64_t time);
+
+/* Gives the run the placement, which the trace then owns, and the bill that follows from it. */
+void trace_set_placement(Trace *trace, size_t position, Placement *placement);
 
 /* Sets `event` to what a scheduler is told about the run. The event has no cluster, and borrows
  * from the trace and from `id`. `epoch` is the scheduler's time at the trace's second 0. */

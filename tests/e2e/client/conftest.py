@@ -31,6 +31,14 @@ def replayer(tmp_path):
 
 
 @pytest.fixture
+def two_nodes(site):
+    """The small site, whose partition has the nodes a1 and a2 with 4 cores each."""
+    site.fsctl("partition change batch --cores 0")
+    site.fsctl("node add a[1-2] --partition batch --cores 4")
+    return site
+
+
+@pytest.fixture
 def remote(new_daemon, authority, munged):
     """A daemon with a small site that also listens at `url`, and takes every kind of proof."""
     daemon = new_daemon()

@@ -50,6 +50,13 @@ def test_commands_run_in_the_order_of_the_plan(site, manage):
     assert states(site) == ["FINISHED"] * 2
 
 
+def test_commands_run_on_the_nodes_of_the_plan(two_nodes, manage):
+    with manage("physics ada 6 60 echo $NODES", "physics ada 2 60 echo $NODES") as manager:
+        assert sorted(outcome(manager)[0]) == ["a1,a2", "a2"]
+    runs = [job["runs"][0] for job in two_nodes.json("history")["jobs"]]
+    assert sorted(run["nodes"] for run in runs) == ["a2", "a[1-2]"]
+
+
 def test_it_backfills_and_still_watches_after_the_daemon_was_killed(site, manage):
     report(site, submission("other", cores=6, limit=3600), start("other"))
     with manage("biology bo 8 60 echo wide", "physics ada 2 60 echo small") as manager:

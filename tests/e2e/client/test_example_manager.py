@@ -62,6 +62,13 @@ def test_it_backfills_and_waits_for_cores_that_another_frees(site, tmp_path):
     assert log.read_text() == "small\nwide\n"
 
 
+def test_commands_run_on_the_nodes_of_the_plan(two_nodes):
+    result = manage(two_nodes, "physics ada 6 60 echo $NODES\nphysics ada 2 60 echo $NODES\n")
+    assert sorted(echoed(result)) == ["a1,a2", "a2"] and " on a1,a2: echo" in result.stdout
+    runs = [job["runs"][0] for job in two_nodes.json("history")["jobs"]]
+    assert sorted(run["nodes"] for run in runs) == ["a2", "a[1-2]"]
+
+
 def test_blank_lines_tabs_and_crlf_do_no_harm(site):
     result = manage(site, "\r\nphysics\tada 8 60 echo first\r\n\nphysics ada 8 60 echo last")
     assert echoed(result) == ["first", "last"]

@@ -1,7 +1,8 @@
-"""Two real logs, against the schedules of a separate implementation that scans the whole queue.
+"""Real logs, against the schedules of a separate implementation that scans the whole queue.
 
-The logs are from the Parallel Workloads Archive (Dror Feitelson). KTH-SP2 was provided by Lars
-Malinowsky, and RICC by Motoyoshi Kurokawa of RIKEN.
+Two logs are from the Parallel Workloads Archive (Dror Feitelson). KTH-SP2 was provided by Lars
+Malinowsky, and RICC by Motoyoshi Kurokawa of RIKEN. The workloads on nodes are made from
+Alibaba Group's cluster-trace-gpu-v2023 (Weng et al., "Beware of Fragmentation", USENIX ATC 2023).
 """
 
 import gzip
@@ -75,6 +76,16 @@ def test_ricc(replayer, case):
     result = replay(replayer, find("RICC-2010-2.swf.gz"), case)
     assert hashlib.sha256(replayer.jobs.read_bytes()).hexdigest()[:16] == RICC_DIGESTS[case]
     assert result == (447_784, RICC_FIGURES[case])
+
+
+@pytest.mark.parametrize("options", [[], ["--through-daemon"]], ids=["in_process", "daemon"])
+@pytest.mark.parametrize("name, jobs, wait", [("openb", 35_985, 66), ("openb-typed", 35_975, 721)])
+def test_openb_on_its_nodes(replayer, name, jobs, wait, options):
+    expected = gzip.decompress(find(f"{name}.fifo.csv.gz").read_bytes()).decode().splitlines()
+    nodes = ["--nodes", find("openb.nodes.csv")]
+    count, figures = replay(replayer, find(f"{name}.jobs.csv.gz"), "fifo", *nodes, *options)
+    assert replayer.jobs.read_text().splitlines() == expected
+    assert (count, figures[0]) == (jobs, wait)
 
 
 @pytest.mark.parametrize("trace", ["KTH-SP2-1996-2.1-cln", "RICC-2010-2"])
