@@ -1,6 +1,7 @@
 #include "client/simulator/node_table.h"
 
 #include "client/import/columns.h"
+#include "client/import/past_runs.h"
 #include "lib/common/host_list.h"
 #include "lib/engine/model/requirements.h"
 
@@ -167,6 +168,62 @@ bool node_table_read(NodeTable *table, const char *path, Remarks *remarks, Error
     registry_free(&reader.seen, NULL);
     lines_close(lines);
     return is_read || FAIL_IN(error, "%s", path);
+}
+
+Fairshare__V1__NodeEdit *node_row_to_message(Arena *arena, const NodeEdit *row)
+{
+    Fairshare__V1__ResourcesEdit *capacity = ARENA_MESSAGE(arena, resources_edit);
+    capacity->optional_cores_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_CORES_CORES;
+    capacity->cores = row->capacity[RESOURCE_CORES].value;
+    capacity->optional_gpus_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_GPUS_GPUS;
+    capacity->gpus = row->capacity[RESOURCE_GPUS].value;
+    capacity->optional_memory_mib_case =
+        FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_MEMORY_MIB_MEMORY_MIB;
+    capacity->memory_mib = row->capacity[RESOURCE_MEMORY].value;
+    capacity->named = named_amounts_new(arena, &row->resources, &capacity->n_named);
+
+    Fairshare__V1__NodeEdit *edit = ARENA_MESSAGE(arena, node_edit);
+    edit->names = arena_copy_text(arena, row->names);
+    edit->capacity = capacity;
+    edit->features = arena_split_at_commas(arena, row->features, &edit->n_features);
+    edit->optional_weight_case = FAIRSHARE__V1__NODE_EDIT__OPTIONAL_WEIGHT_WEIGHT;
+    edit->weight = amount_or(row->weight, 0);
+    edit->partitions = (char **)row->partitions;
+    edit->n_partitions = row->partition_count;
+    return edit;
+}
+
+static bool are_alike(const NodeEdit *a, const NodeEdit *b)
+{
+    bool alike = resource_list_equal(&a->resources, &b->resources) &&
+                 strcmp(a->features, b->features) == 0 &&
+                 a->partition_count == b->partition_count &&
+                 amount_or(a->weight, 0) == amount_or(b->weight, 0);
+    for (size_t i = 0; alike && i < RESOURCE_COUNT; i++) {
+        alike = a->capacity[i].value == b->capacity[i].value;
+    }
+    for (size_t i = 0; alike && i < a->partition_count; i++) {
+        alike = strcmp(a->partitions[i], b->partitions[i]) == 0;
+    }
+    return alike;
+}
+
+void node_table_join_rows(NodeTable *table)
+{
+    NodeEdit *rows = table->rows.items;
+    size_t kept = 0;
+    for (size_t next = 0; next < table->rows.count; kept++) {
+        rows[kept] = rows[next++];
+        TextBuffer names = {0};
+        text_append(&names, "%s", rows[kept].names);
+        for (; next < table->rows.count && are_alike(&rows[kept], &rows[next]); next++) {
+            text_append(&names, ",%s", rows[next].names);
+            resource_list_free(&rows[next].resources);
+        }
+        rows[kept].names = arena_copy_text(&table->arena, names.items);
+        ARRAY_FREE(names);
+    }
+    table->rows.count = kept;
 }
 
 void node_table_free(NodeTable *table)

@@ -247,20 +247,10 @@ static void advance_clock(Scheduler *scheduler, int64_t trace_time)
     send_request(self, &request);
 }
 
-static char **split_at_commas(Arena *arena, const char *list, size_t *count)
-{
-    ARRAY(char *) items = {0};
-    for (char *rest = arena_copy_text(arena, list); text_is_given(rest);) {
-        ARRAY_PUSH(items, strsep(&rest, ","));
-    }
-    *count = items.count;
-    return arena_take_pointers(arena, items.items, items.count);
-}
-
 static Fairshare__V1__Constraints *constraints_to_message(Arena *arena, const JobEdit *edit)
 {
     Fairshare__V1__Constraints *message = ARENA_MESSAGE(arena, constraints);
-    message->features = split_at_commas(arena, edit->features, &message->n_features);
+    message->features = arena_split_at_commas(arena, edit->features, &message->n_features);
     message->nodes = arena_copy_text(arena, edit->nodes);
     message->excluded_nodes = arena_copy_text(arena, edit->excluded_nodes);
     if (edit->exclusive.given) {
@@ -511,27 +501,13 @@ static void add_partition(ThroughDaemon *self, const char *name)
     send_request(self, request);
 }
 
-static Fairshare__V1__NodeEdit *nodes_to_message(Arena *arena, const NodeEdit *row)
-{
-    Fairshare__V1__NodeEdit *edit = ARENA_MESSAGE(arena, node_edit);
-    edit->names = arena_copy_text(arena, row->names);
-    edit->capacity = capacity_to_message(arena, given_amounts(row->capacity));
-    edit->capacity->named = named_amounts_new(arena, &row->resources, &edit->capacity->n_named);
-    edit->features = split_at_commas(arena, row->features, &edit->n_features);
-    edit->optional_weight_case = FAIRSHARE__V1__NODE_EDIT__OPTIONAL_WEIGHT_WEIGHT;
-    edit->weight = amount_or(row->weight, 0);
-    edit->partitions = (char **)row->partitions;
-    edit->n_partitions = row->partition_count;
-    return edit;
-}
-
 static void add_nodes(ThroughDaemon *self, const NodeTable *table)
 {
     Fairshare__V1__NodeEdit *batch[BATCH_EVENTS];
     Fairshare__V1__SetNodesRequest request = FAIRSHARE__V1__SET_NODES_REQUEST__INIT;
     request.nodes = batch;
     for (size_t i = 0; i < table->rows.count; i++) {
-        batch[request.n_nodes++] = nodes_to_message(&self->arena, &table->rows.items[i]);
+        batch[request.n_nodes++] = node_row_to_message(&self->arena, &table->rows.items[i]);
         if (i + 1 == table->rows.count || request.n_nodes == BATCH_EVENTS ||
             self->arena.allocated > BATCH_SIZE_MAX) {
             send_request(self, &request);

@@ -102,16 +102,28 @@ static bool check_item(const char **at, int64_t *total, Error *error)
            FAIL(error, ERROR_INVALID_ARGUMENT, "it has more than %d names", HOST_LIST_MAX);
 }
 
-bool host_list_check(const char *list, Error *error)
+static bool check_list(const char *list, int64_t *total, Error *error)
 {
-    int64_t total = 0;
     const char *at = list;
     do {
-        if (!check_item(&at, &total, error)) {
+        if (!check_item(&at, total, error)) {
             return FAIL_IN(error, "bad host list '%.80s'", list);
         }
     } while (*at++ == ',');
     return true;
+}
+
+bool host_list_check(const char *list, Error *error)
+{
+    return check_list(list, &(int64_t){0}, error);
+}
+
+int64_t host_list_count(const char *list)
+{
+    int64_t total = 0;
+    Error unused;
+    check_list(list, &total, &unused);
+    return total;
 }
 
 /* Adds every name that begins with the first `length` characters of `name`, and goes on as the

@@ -21,6 +21,9 @@ bool host_list_parse(const char *list, HostNames *names, Error *error);
 /* As host_list_parse, but only checks the list. The cost follows the length of its text. */
 bool host_list_check(const char *list, Error *error);
 
+/* The number of names in a list that has passed that check, repeats included. */
+int64_t host_list_count(const char *list);
+
 void host_names_free(HostNames *names);
 
 /* Sorts the names, and appends their host list to `list`. A repeated name is written once. Without

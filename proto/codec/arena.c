@@ -125,3 +125,13 @@ void arena_free(Arena *arena)
     free(arena->blocks);
     arena->blocks = NULL;
 }
+
+char **arena_split_at_commas(Arena *arena, const char *list, size_t *count)
+{
+    ARRAY(char *) items = {0};
+    for (char *rest = arena_copy_text(arena, list); rest != NULL && *rest != '\0';) {
+        ARRAY_PUSH(items, strsep(&rest, ","));
+    }
+    *count = items.count;
+    return arena_take_pointers(arena, items.items, items.count);
+}

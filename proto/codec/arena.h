@@ -29,6 +29,9 @@ char *arena_copy_text(Arena *arena, const char *text) __attribute__((returns_non
 /* Copies a malloc'ed array of pointers into the arena, and frees it. An empty array may be NULL. */
 void *arena_take_pointers(Arena *arena, void *pointers, size_t count);
 
+/* The items of a list that has commas between them. Empty text has none. */
+char **arena_split_at_commas(Arena *arena, const char *list, size_t *count);
+
 /* A message with every field at its default. */
 void *arena_message(Arena *arena, const ProtobufCMessageDescriptor *descriptor)
     __attribute__((returns_nonnull));

@@ -2,6 +2,7 @@
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/commands/partitions.h"
 #include "client/fsctl/output/display.h"
+#include "client/simulator/node_table.h"
 
 /* ---- Nodes ---- */
 
@@ -67,6 +68,62 @@ static void print_removed(const void *response)
 {
     const Fairshare__V1__RemoveNodesResponse *nodes = response;
     printf("Removed %s\n", display_quantity(nodes->removed, "node").text);
+}
+
+static void print_described(const void *response)
+{
+    const Fairshare__V1__SetNodesResponse *nodes = response;
+    printf("Added %s, changed %s, removed %s, and left %s as they were\n",
+           display_quantity(nodes->added, "node").text, units_format_count(nodes->changed).text,
+           units_format_count(nodes->removed).text, units_format_count(nodes->unchanged).text);
+}
+
+/* `defaults` has the partitions for rows that name none. */
+static void add_rows(Arena *arena, NodeTable *table, const Fairshare__V1__NodeEdit *defaults,
+                     Fairshare__V1__SetNodesRequest *request)
+{
+    node_table_join_rows(table);
+    request->n_nodes = table->rows.count;
+    request->nodes = arena_new(arena, request->n_nodes, sizeof(*request->nodes));
+    for (size_t i = 0; i < request->n_nodes; i++) {
+        Fairshare__V1__NodeEdit *edit = node_row_to_message(arena, &table->rows.items[i]);
+        if (edit->n_partitions == 0) {
+            edit->partitions = defaults->partitions;
+            edit->n_partitions = defaults->n_partitions;
+        }
+        request->nodes[i] = edit;
+    }
+}
+
+static bool run_node_set(Session *session, Arguments *arguments, Error *error)
+{
+    const char *path = arguments_take_path(arguments, "file");
+    json_t *edit = json_object_get(arguments->json, "edit");
+    const void *defaults =
+        edit != NULL
+            ? session_make_request(session, &fairshare__v1__node_edit__descriptor, edit, error)
+            : ARENA_MESSAGE(session->arena, node_edit);
+    arguments_take_flag(arguments, "edit");
+    void *request = defaults != NULL ? command_make_request(session, arguments, error) : NULL;
+    if (request == NULL) {
+        return false;
+    }
+    NodeTable table = {0};
+    Remarks remarks = {0};
+    const void *response = NULL;
+    bool is_read = node_table_read(&table, path, &remarks, error);
+    print_remarks(path, "note: ", &remarks.notes);
+    print_remarks(path, "", &remarks.problems);
+    if (is_read) {
+        add_rows(session->arena, &table, defaults, request);
+        response = session_call(session, request, error);
+    }
+    if (response != NULL) {
+        command_print(session, arguments, response);
+    }
+    remarks_free(&remarks);
+    node_table_free(&table);
+    return response != NULL;
 }
 
 #define NODE_NAMES(path, role)                                                                     \
@@ -188,6 +245,25 @@ const Command node_commands[] = {
         .parameters = {PARAMETERS(NODE_NAMES("names", REQUIRED), CLUSTER_OPTION)},
         .request = REQUEST(remove_nodes),
         .print = print_removed,
+    },
+    {
+        .name = "node set",
+        .summary = "Add nodes, or describe them afresh, from a table.",
+        .details =
+            "The table is CSV, as for replay --nodes. It has the columns node and cores, and "
+            "may have memory, gpus, gpu_type, resources, features, weight and partitions. "
+            "Nodes keep their states. The whole table is applied, or none of it.",
+        .examples = "fsctl node set nodes.csv --partition cpu\n",
+        .parameters = {PARAMETERS(
+            {"FILE", VALUE_PATH, "file", REQUIRED, "The table, or - for standard input."},
+            {"--partition P,...", VALUE_NAMES, "edit.partitions", OPTIONAL,
+             "For rows that name no partition."},
+            {"--remove-others", VALUE_NONE, "remove_others", OPTIONAL,
+             "Remove the cluster's other nodes, or set them down while jobs run on them."},
+            CLUSTER_OPTION)},
+        .request = REQUEST(set_nodes),
+        .run = run_node_set,
+        .print = print_described,
     },
     {
         .name = "cluster list",

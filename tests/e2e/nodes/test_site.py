@@ -158,6 +158,8 @@ REFUSED = {
     "node change c1,g1 --gpus 2": "node 'g1': the types add up to 4",
     "node drain c1 --reason " + "x" * 257: "at most 256",
     "node remove c[1-2]": "cannot remove node 'c2': jobs run on it",
+    "node list c[1-999999]": "far more names than there are nodes",
+    "node list c[1": "not closed",
     "node list c9": "unknown node 'c9'",
     "cluster change --resource gpu:t4=1": "give it to nodes or to a pool",
     "cluster change --resource fpga:x=1": "partition 'pool' has that resource",
@@ -277,6 +279,26 @@ def test_a_resource_manager_describes_all_nodes_at_once(nodes, connect):
         ([plain("")], "no nodes are named"),
     ):
         site.assert_refuses("SetNodes", "invalid_argument", words, nodes=edits)
+    assert readings(nodes) == before
+
+
+def test_a_table_describes_nodes_in_its_own_order(nodes):
+    table = """node,cores,memory,gpus,gpu_type,partitions
+z,4,1024,0,,
+y,4,1024,0,,
+c[1-2],4,1024,0,,
+g1,8,1024,2,t4,gpu
+x,4,1024,0,,
+"""
+    line = "node set - --partition cpu --remove-others"
+    printed = nodes.fsctl(line, input=table).stdout
+    assert printed == "Added 3 nodes, changed 3, removed 3, and left 0 as they were\n"
+    assert list(groups(nodes, "--each")) == ["c1", "c2", "g1", "z", "y", "x"]
+    assert named(partition(nodes, "gpu")["capacity"]) == {"gpu:t4": 2}
+    assert partition(nodes, "cpu")["capacity"]["cores"] == "20"
+    assert "left 6 as they were" in nodes.fsctl("node set -", input=table).stdout
+    before = readings(nodes)
+    assert "at least one core" in nodes.fsctl(line, input=table + "w,0,1,0,,\n", status=1).stderr
     assert readings(nodes) == before
 
 

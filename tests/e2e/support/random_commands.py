@@ -10,6 +10,8 @@ PROJECTS = ["p0", "p1", "p2", "p3", "p4", "p5"]
 USERS = ["u0", "u1", "u2"]
 NEVER_MADE = {"CreateGroup", "HandOver", "ConfirmClock"}  # they need a group, or a real clock
 PARTITIONS = ["q0", "q1", "q2"]
+PARTITIONS_OF_NODES = ["q1", "q2", "q2"]  # at times
+NODE_LISTS = ["n0", "n1", "n2", "n[0-1]", "n[2-3]"]
 CLUSTERS = ["c0", "c0", "c0", "c1"]
 DOMAINS = ["default", "default", "default", "d1", "d1", "d2"]
 CLASSES = ["default", "default", "k1", "k2"]
@@ -62,8 +64,10 @@ class Commands:
         self.submit_times = {}
         self.last_entry_id = 1
         self.last_booking_id = 1
+        self.uses_nodes = False  # and named resources, which the site of an allocation year lacks
 
     def next_command(self):
+        self.uses_nodes = True
         roll = self.random.random()
         if roll < 0.35:
             return "ReportEvents", self._batch()
@@ -77,6 +81,8 @@ class Commands:
             return self.pick(list(self._enforcing_commands().items()))
         if roll < 0.69:
             return self.pick(list(self._access_commands().items()))
+        if roll < 0.76:
+            return self.pick(list(self._node_commands().items()))
         return self.pick(list((self._tree_commands() | self._site_commands()).items()))
 
     def next_in_allocation_year(self):
@@ -216,9 +222,17 @@ class Commands:
             "AddUsage": {"project": project, "user": user} | charge,
         }
 
-    def _partition_edit(self):
+    def _named(self, *names):
+        return [{"name": name, "amount": self.pick([0, 1, 2])} for name in names if self._chance(0.5)]
+
+    def _partition_edit(self, name, is_new):
+        if self.uses_nodes and self._chance(0.3 * PARTITIONS_OF_NODES.count(name)):
+            edit = self._some(tier=1, settings=self._settings(PARTITION_SETTINGS))
+            return edit if is_new else edit | {"capacity": {"cores": 0}}
         capacity = {"cores": self.pick([4, 16, 16, 10**12])}
         capacity |= self._some(gpus=4, memory_mib=8192, nodes=3)
+        if self.uses_nodes:
+            capacity["named"] = self._named("gpu:t4", "fpga")
         weights = {name: self.pick(FRACTIONS) for name in ("core", "gpu", "memory_gib", "node")}
         return {"capacity": capacity} | self._some(
             available={"cores": self.pick([2, 4])},
@@ -240,9 +254,10 @@ class Commands:
         partition, job_class = {"name": self.pick(PARTITIONS)}, {"name": self.pick(CLASSES)}
         domain, cluster = {"name": self.pick(DOMAINS)}, self.pick(CLUSTERS)
         place = {"cluster": cluster, "domain": self.pick(DOMAINS)}
+        added, changed = (self._partition_edit(partition["name"], is_new) for is_new in (True, False))
         return {
-            "AddPartition": partition | place | {"edit": self._partition_edit()},
-            "ChangePartition": partition | {"edit": self._partition_edit()},
+            "AddPartition": partition | place | {"edit": added},
+            "ChangePartition": partition | {"edit": changed},
             "MovePartition": partition | self._some(0.6, **place),
             "RemovePartition": partition,
             "AddClass": job_class | {"edit": self._class_edit()},
@@ -255,6 +270,26 @@ class Commands:
             "EndSync": {"cluster": cluster, "sync_id": self.sync_ids.get(cluster, 1)},
         }
 
+    def _node_edit(self):
+        capacity = {"cores": self.pick([2, 4, 8]), "named": self._named("gpu:t4", "fpga")}
+        return {
+            "names": self.pick(NODE_LISTS),
+            "capacity": capacity | self._some(memory_mib=2048),
+            "partitions": self.random.sample(PARTITIONS_OF_NODES, self.pick([1, 1, 2])),
+        } | self._some(0.2, features=["amd"], weight=5, state="NODE_STATE_DOWN", reason="why")
+
+    def _node_commands(self):
+        cluster, names = {"cluster": self.pick(CLUSTERS)}, {"names": self.pick(NODE_LISTS)}
+        state = {"state": self.pick(["NODE_STATE_UP", "NODE_STATE_DRAINING"])}
+        change = {"edit": self._node_edit()} if self._chance(0.3) else cluster | {"edit": names | state}
+        return {
+            "AddNodes": {"edit": self._node_edit()},
+            "ChangeNodes": change,
+            "RemoveNodes": cluster | names,
+            "SetNodes": {"nodes": [self._node_edit()], "remove_others": self._chance(0.3)},
+            "ChangeCluster": {"name": self.pick(CLUSTERS), "resources": self._named("license")},
+        }
+
     def _enforcing_commands(self):
         scope = self._some(
             project=self.pick(PROJECTS), user=self.pick(USERS), job_class=self.pick(CLASSES)
@@ -265,6 +300,7 @@ class Commands:
         limits |= self._some(0.15, start_date=self._date(0, 1), end_date=self._date(2, 30))
         booking = {"partition": self.pick(PARTITIONS), "end_time": self.now + self.pick([90, DAY])}
         booking |= self._some(project=self.pick(PROJECTS), start_time=self.now + 60, size={"cores": 2})
+        booking |= self._some(0.2, nodes=self.pick(NODE_LISTS))
         job = {"id": self._job_id(), "cluster": self.pick(CLUSTERS), "reason": "why"}
         return {
             "SetLimits": limits,
@@ -321,6 +357,8 @@ class Commands:
         if self._chance(0.3):
             owner = f"{self.pick(PROJECTS)}/{self.pick(USERS)}"
             size = {"cores": self.pick([1, 3, 8])} | self._some(0.15, gpus=1, memory_mib=900)
+            if self.uses_nodes and self._chance(0.15):
+                size["named"] = self._named("gpu:t4", "license")
             details = self._job_edit() | {"size": size, "held": self._chance(0.1)}
             return submit(job_id, owner, partition=partition, **details) | header
         kind = self.pick(EVENT_KINDS)

@@ -65,6 +65,17 @@ def started_jobs(state):
     return [*state["running"].jobs, *state["suspended"].jobs]
 
 
+def check_nodes(state, partition):
+    """Its capacity is that of its nodes."""
+    capacity, available = Counter(), Counter()
+    for group in state["ListNodes"].groups:
+        if partition.name in group.partitions:
+            total = {name: each * group.count for name, each in amounts(group.capacity).items()}
+            capacity.update(total)
+            available.update(total if word(group, "state") == "up" else {})
+    assert (amounts(partition.capacity), amounts(partition.available)) == (capacity, available)
+
+
 def check_partition(state, partition):
     """What is in use is what the jobs hold, and the queue has each pending job once."""
     jobs = [job for job in started_jobs(state) if job.partition == partition.name]
@@ -72,7 +83,12 @@ def check_partition(state, partition):
     for job in jobs:
         held += amounts(job.size)
         held["cores"] -= job.size.cores if word(job, "state") == "suspended" else 0
-    assert amounts(partition.in_use) == held
+    if partition.has_nodes:
+        check_nodes(state, partition)
+        # What a job takes on each node is rounded up.
+        assert partition.in_use.cores >= held["cores"] and (jobs or partition.in_use.cores == 0)
+    else:
+        assert amounts(partition.in_use) == held
     assert partition.running_jobs == len(jobs)
     for listing in ("ListQueue", "projected"):
         ids = [job.id for job in state[listing].jobs if job.partition == partition.name]
@@ -90,6 +106,11 @@ def check_plan(state, partition):
             assert job.start_time == plan.time
             wanted += amounts(job.size)
     free = amounts(partition.available) - amounts(partition.in_use)
+    if partition.has_nodes:
+        up = [it for it in state["ListNodes"].groups if word(it, "state") == "up"]
+        open_groups = [it for it in up if partition.name in it.partitions and it.use != "allocated"]
+        cores = sum(it.capacity.cores * it.count - it.in_use.cores for it in open_groups)
+        free, wanted = {"cores": cores}, {"cores": wanted["cores"]}
     for name in wanted:
         is_counted = name in ("cores", "gpus") or getattr(partition.capacity, name) > 0
         assert wanted[name] <= free[name] or not is_counted, name

@@ -3,6 +3,7 @@
 from support.rpc_site import open_database
 
 SITE_READS = ["ListDomains", "ListClasses", "ListSettings", "ListLimits", "ListRoles", "ListTokens"]
+SITE_READS += ["ListNodes", "ListClusters"]
 DOMAIN_READS = ["GetShares", "ListBalances", "GetJeopardyForecast", "ListClosings", "GetReport"]
 # The others hold formulas of time, which may be stored as of different instants, or old keys.
 TABLES_TO_COMPARE = """

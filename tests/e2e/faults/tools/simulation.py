@@ -107,7 +107,9 @@ class Simulation:
         before = self.observe()
         if changes:
             self.accepted.add(method)
-            assert self.state["GetStatus"].sequence == before["GetStatus"].sequence + 1
+            writes = self.state["GetStatus"].sequence - before["GetStatus"].sequence
+            # The offsets of a time zone that is new are a write of their own.
+            assert writes == 1 or (writes == 2 and "allocation.time_zone" in str(fields))
         else:
             assert_same(without_sequences(self.state), without_sequences(before))
 
