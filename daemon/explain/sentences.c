@@ -8,7 +8,7 @@
 #include "lib/engine/fairshare/account.h"
 
 enum {
-    HOST_LIST_SHOWN_MAX = 120 /* characters */
+    HOST_LIST_SHOWN_MAX = 70 /* characters */
 };
 
 typedef Fairshare__V1__Explanation Message;
@@ -21,14 +21,16 @@ static void say_when(TextBuffer *text, int64_t time, int64_t now)
                 units_format_time(time).text);
 }
 
-/* A long list is cut short. The message has all of it. */
+/* A long list is cut at a comma. The message has all of it. */
 static void say_host_list(TextBuffer *text, const char *list)
 {
-    text_append(text, "%.*s%s", HOST_LIST_SHOWN_MAX, list,
-                strlen(list) > HOST_LIST_SHOWN_MAX ? "... and more" : "");
+    const char *comma =
+        strlen(list) > HOST_LIST_SHOWN_MAX ? memrchr(list, ',', HOST_LIST_SHOWN_MAX) : NULL;
+    text_append(text, "%.*s%s", comma != NULL ? (int)(comma - list) : (int)strlen(list), list,
+                comma != NULL ? ",..." : "");
 }
 
-/* Such as " on c[1-4]". */
+/* Such as " on c[1-4]", or " on 900 nodes" where their list is long. */
 static void say_nodes(TextBuffer *text, const QueuedJob *job)
 {
     if (job == NULL || job->n_placement == 0) {
@@ -41,7 +43,11 @@ static void say_nodes(TextBuffer *text, const QueuedJob *job)
     TextBuffer list = {0};
     host_list_format(names, job->n_placement, &list);
     text_append(text, " on ");
-    say_host_list(text, list.items);
+    if (list.count > HOST_LIST_SHOWN_MAX) {
+        text_append(text, "%s nodes", units_format_count((int64_t)job->n_placement).text);
+    } else {
+        text_append(text, "%s", list.items);
+    }
     ARRAY_FREE(list);
     free(names);
 }
@@ -77,9 +83,9 @@ static void say_shortage(TextBuffer *text, const Message *message)
 static void say_unavailable_nodes(TextBuffer *text, const char *nodes)
 {
     if (text_is_given(nodes)) {
-        text_append(text, " It could also use ");
+        text_append(text, " Of the nodes that it could use, ");
         say_host_list(text, nodes);
-        text_append(text, ", which %s down or draining.", strpbrk(nodes, "[,") ? "are" : "is");
+        text_append(text, " %s down or draining.", strpbrk(nodes, "[,") ? "are" : "is");
     }
 }
 

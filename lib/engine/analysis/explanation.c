@@ -2,6 +2,7 @@
 
 #include "lib/engine/analysis/advice.h"
 #include "lib/engine/commands/engine_private.h"
+#include "lib/engine/queue/limit_types.h"
 
 #define CHARGE_MAX (INT64_C(1) << 53) /* above this, a rounding error could look like a tie */
 
@@ -383,19 +384,28 @@ static PlannedJob delayed_in_pool(const Profile *profile, const PlannedJobs *pas
     return (PlannedJob){0};
 }
 
+/* What the plan fits if the job has its turn next. Limits may leave it only some of its types. */
+static Demand demand_at_turn(Planner *planner, const Job *job)
+{
+    Demand demand = demand_of_job(job);
+    if (!job->position.blocked) {
+        limit_types_narrow(job, &planner->planned, &demand.request);
+    }
+    return demand;
+}
+
 /* The reserved job that `job` would delay by starting now, if it has its turn next. */
 static PlannedJob find_delayed(const Planner *planner, const PlannedJobs *passed_over,
-                               const Job *job)
+                               const Job *job, const Demand *demand)
 {
     PlannedJob delayed = partition_has_nodes(job->partition)
                              ? (PlannedJob){0}
                              : delayed_in_pool(&planner->own->profile, passed_over, job);
-    Demand demand = demand_of_job(job);
-    if (delayed.decision.job != NULL || demand.request == NULL || job->position.blocked) {
+    if (delayed.decision.job != NULL || demand->request == NULL || job->position.blocked) {
         return delayed;
     }
     int64_t unused = 0;
-    const Job *reserved = node_fit_delayed_job(planner->node_fit, &demand, &unused);
+    const Job *reserved = node_fit_delayed_job(planner->node_fit, demand, &unused);
     ARRAY_FOREACH(const PlannedJob, at, *passed_over) {
         delayed = at->decision.job == reserved ? *at : delayed;
     }
@@ -466,11 +476,11 @@ static NodeList find_unavailable_nodes(const Site *site, const ResourceRequest *
 }
 
 /* The job's own reservation is in the future, so it has not changed what is free now. */
-static void find_shortage(const Site *site, const Planner *planner, Explanation *explanation)
+static void find_shortage(const Site *site, const Planner *planner, const ResourceRequest *request,
+                          Explanation *explanation)
 {
     const Decision *decision = &explanation->planned.decision;
     const Partition *partition = decision->job->partition;
-    const ResourceRequest *request = job_request(decision->job);
     bool is_on_nodes = partition_has_nodes(partition);
     bool lacks = decision->reason == REASON_RESOURCES && request != NULL &&
                  (is_on_nodes || resources_fit(&decision->job->shape.size,
@@ -490,7 +500,8 @@ static void decide_job(const Site *site, Planner *planner, const Job *job, Expla
     begin_plan_for(planner, site, job);
     PlannedJobs passed_over = plan_up_to_job(planner, job, explanation);
     explanation->free = find_free(site, planner, job->partition);
-    PlannedJob delayed = find_delayed(planner, &passed_over, job);
+    Demand demand = demand_at_turn(planner, job);
+    PlannedJob delayed = find_delayed(planner, &passed_over, job, &demand);
     Decision *decision = &explanation->planned.decision;
     plan_next(planner, decision);
     if (decision->reason == REASON_RESERVATION) {
@@ -498,7 +509,7 @@ static void decide_job(const Site *site, Planner *planner, const Job *job, Expla
     } else if (decision->reason == REASON_BACKFILL_OFF) {
         explanation->obstacle = first_of_own_partition(&passed_over);
     }
-    find_shortage(site, planner, explanation);
+    find_shortage(site, planner, demand.request, explanation);
     Decision *obstacle = &explanation->obstacle.decision;
     decision->placement = placement_copy(decision->placement);
     obstacle->placement = placement_copy(obstacle->placement);

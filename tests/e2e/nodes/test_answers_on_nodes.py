@@ -117,7 +117,7 @@ def test_nodes_that_are_down_are_named(machine):
     assert machine.reason("four") == "needs 4 GPUs on one node; the largest that is up has 2"
     assert machine.reason("wide") == "needs 20 cores; its nodes that are up have 16"
     assert machine.explanation("typed")["unavailable_nodes"] == "g1"
-    assert "g1, which is down or draining. It can start once more" in machine.says("typed")
+    assert "that it could use, g1 is down or draining. It can start once more" in machine.says("typed")
     assert "It would start now on a v100." in machine.says("typed")
 
 
@@ -152,6 +152,26 @@ def test_a_type_that_is_in_use_leads_to_another(machine):
     assert explanation["advice"][0]["change"]["size"]["named"] == [{"name": "gpu:v100", "amount": "1"}]
     machine.fsctl("job change 1 --resource gpu:v100=1")
     assert "It can start now on g2." in machine.says(1)
+
+
+def test_a_limit_on_one_type_leaves_only_the_others_to_count(machine):
+    machine.fsctl("limit set --project physics --resource gpu:a100=1")
+    machine.run("a", "gpu --cores 1 --resource gpu:v100=1", "g2")
+    machine.submit(1, "gpu --cores 2 --nodes 1 --gpus 2")
+    assert "It needs 2 v100 on one node, and the most that is free is 1, on g2." in machine.says(1)
+    assert max(slot[2] for slot in machine.slots("gpu") if slot[1] == "gpu:a100") == 1
+
+
+def test_long_lists_of_nodes_are_shortened(machine):
+    even = ",".join(str(number) for number in range(102, 200, 2))
+    machine.fsctl("partition add many")
+    machine.fsctl("node add m[101-199] --partition many --cores 1")
+    machine.fsctl(f"node drain m[{even}]")
+    machine.submit(1, "many --cores 50")
+    machine.submit(2, "many --cores 51")
+    assert "It can start now on 50 nodes." in machine.says(1)
+    assert "use, m[102,104," in machine.says(2) and ",134,... are down or draining." in machine.says(2)
+    assert machine.explanation(2)["unavailable_nodes"] == f"m[{even}]"
 
 
 def test_fewer_gpus_keep_their_type_and_take_the_cores_along(machine):
@@ -252,6 +272,17 @@ def test_other_partitions_go_first_by_policy_or_by_submission(machine):
     assert machine.explanation(1)["partition_leads"] == [lead | {"key": "ORDER_KEY_SUBMISSION"}]
 
 
+def test_a_later_job_of_another_partition_may_go_first_by_turn(machine):
+    machine.fsctl("partition change all --set order.policy=fifo")
+    machine.fsctl("partition change cpu --set backfill.reservations=all")
+    machine.run("a", "cpu --cores 16", "c[1-2]")
+    machine.submit(1, "cpu --cores 1")
+    machine.submit("other", "all --cores 1 --feature amd", user="bo")
+    machine.submit("first", "cpu --cores 1", user="bo")
+    assert [lead["key"] for lead in machine.explanation(1)["partition_leads"]] == ["ORDER_KEY_PARTITION_TURN"]
+    assert "so they take turns by the submission of their first jobs." in machine.says(1)
+
+
 def test_privacy_hides_the_job_of_another_partition_and_its_nodes(new_daemon):
     daemon = new_daemon().start("--set=access.privacy=true")
     machine = Machine(daemon)
@@ -331,3 +362,22 @@ def test_me_and_the_chart_show_what_is_held(machine, daemon, connect):
         ("next", "all", 12, HOUR),
         ("", "all", 8, 5 * HOUR),
     ]
+
+
+@pytest.mark.parametrize(("recent_type", "is_delayed"), [("a100", True), ("v100", False)])
+def test_a_forecast_expects_jobs_that_ask_what_recent_ones_asked(daemon, recent_type, is_delayed):
+    """Biology, which is ahead, sends a job of six hours every six hours. Only its type matters."""
+    machine = Machine(daemon)
+    for number in range(28):
+        machine.submit(number, f"gpu --cores 1 --resource gpu:{recent_type}=2 --time 30d", user="bo")
+        machine.fsctl(f"job start {number}")
+        machine.fsctl("clock advance 6h")
+        machine.fsctl(f"job finish {number}")
+    machine.fsctl("usage add --project physics --user ada --core-hours 10M")
+    machine.run("a", "gpu --cores 1 --resource gpu:a100=4 --time 1d --duration fixed:1d", "g1")
+    machine.submit("next", "gpu --cores 1 --resource gpu:a100=4")
+    daemon.stop()
+    daemon.start(clock=START + 7 * 24 * HOUR)
+    explanation = machine.explanation("next")
+    wait = int(explanation["job"]["forecast"]["expected_time"]) - int(explanation["time"])
+    assert wait > 24 * HOUR if is_delayed else wait == 24 * HOUR
