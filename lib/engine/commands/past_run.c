@@ -172,17 +172,27 @@ static JobClass *find_class(const Site *site, const PastRun *run)
     return job_class != NULL ? job_class : name_find(names, DEFAULT_NAME);
 }
 
-static bool check_billable(const PastRun *run, const Partition *partition, Error *error)
+/* A resource with a weight of which the run says nothing, or NULL. */
+static const char *unknown_weighted(const PastRun *run, const Weights *weights)
 {
-    for (Resource i = RESOURCE_GPUS; run->has_only_cores && partition && i < RESOURCE_COUNT; i++) {
-        if (partition->spec.weights.of[i].numerator != 0 && run->size.of[i] == 0) {
-            return FAIL(error, ERROR_FAILED_PRECONDITION,
-                        "partition '%s' bills for %s, but only the cores of job '%s' are known; "
-                        "use sacct -P, with the column AllocTRES",
-                        partition->entity.name, resource_name(i), run->id);
+    for (Resource i = RESOURCE_GPUS; i < RESOURCE_COUNT; i++) {
+        if (weights->of[i].numerator != 0 && run->size.of[i] == 0) {
+            return resource_name(i);
         }
     }
-    return true;
+    return weights->named.count > 0 && run->named_count == 0 ? weights->named.items[0].name : NULL;
+}
+
+static bool check_billable(const PastRun *run, const Partition *partition, Error *error)
+{
+    const char *unknown = run->has_only_cores && partition != NULL
+                              ? unknown_weighted(run, &partition->spec.weights)
+                              : NULL;
+    return unknown == NULL ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "partition '%s' bills for %s, but only the cores of job '%s' are known; "
+                "use sacct -P, with the column AllocTRES",
+                partition->entity.name, unknown, run->id);
 }
 
 static Resources capacity_for_new(const PastRun *run, const RunLocation *location)

@@ -189,12 +189,14 @@ static Wide dearest_spread(const Offer *offer, const JobUnits *units, int64_t no
 static BillingRate parts_of_nodes(Offers *offers, const JobUnits *units)
 {
     int64_t nodes = most_nodes(offers, units);
-    int64_t steps = amount_multiply(amount_multiply(nodes, units->count), offers->items[0].room);
-    if (nodes < units->count && steps <= SPREAD_STEPS_MAX && are_alike(offers)) {
-        return (BillingRate){dearest_spread(offers->items, units, nodes), PART_SCALE};
-    }
-    if (nodes == 1 && offers->count == 1) {
-        return node_part_rate(offers->items[0].kind, &units->total);
+    if (nodes < units->count && offers->count > 0 && are_alike(offers)) {
+        const Offer *offer = offers->items;
+        if (nodes == 1) {
+            return node_part_rate(offer->kind, &units->total);
+        }
+        if (amount_multiply(nodes * units->count, offer->room) <= SPREAD_STEPS_MAX) {
+            return (BillingRate){dearest_spread(offer, units, nodes), PART_SCALE};
+        }
     }
     ARRAY_FOREACH(Offer, offer, *offers) {
         offer->price = price_of_units(offer->kind, units, 1);

@@ -534,10 +534,11 @@ def bill_again_as_released(daemon, job_id, seconds):
             INSERT INTO ended_jobs SELECT * FROM job;
             INSERT INTO settlements SELECT * FROM run;
             UPDATE settlements SET assumed = 8, import = NULL, submit_time = NULL, utc_offset = NULL;
+            UPDATE settlements SET is_counted = 0;
             UPDATE ended_jobs SET is_imported = 0;
             UPDATE accounts SET usage = 2 * usage;
-            UPDATE daily_usage SET usage = 2 * usage;
-            UPDATE monthly_usage SET usage = 2 * usage;
+            UPDATE daily_usage SET usage = 2 * usage, resource_seconds = '{{}}';
+            UPDATE monthly_usage SET usage = 2 * usage, resource_seconds = '{{}}';
             UPDATE posted_usage SET usage = 2 * usage;
         """)
 

@@ -77,7 +77,7 @@ def test_a_record_has_every_column_that_a_pool_uses(centre, path):
     paused = records_in(path)[1]
     for table, row, implied in [
         ("ended_jobs", paused, {"membership", *asked}),
-        ("settlements", paused["settlements"][0], {"job", "membership", *placed}),
+        ("settlements", paused["settlements"][0], {"job", "membership", "resources", "exclusive", *placed}),
         ("suspensions", paused["suspensions"][0], {"job", "number"}),
         ("expedites", paused["expedites"][0], {"job", "id"}),
     ]:

@@ -51,15 +51,21 @@ def billed(site, options, on=""):
 
 
 def counted_at(site, options):
-    """The width at which such a job counts while it waits."""
+    """The width at which such a job counts while it waits. One is left in the queue, so that what
+    the daemon keeps about it must follow later changes."""
     job_id = f"p{len(site.queue())}"
     submit(site, job_id, f"{options} --held")
-    return int(site.daemon.json(f"explain {job_id}")["explanation"]["charge"]) / HOUR
+    line = f"job submit --dry-run --user ada --time 1h --held {options}"
+    return int(site.daemon.json(line)["charge"]) / HOUR
 
 
 def resource_hours(site, options=""):
     report = site.daemon.json(f"report --resources {options}")
     return {each["name"]: int(each["amount"]) / HOUR for each in report["resource_seconds"]}
+
+
+def words(site, line):
+    return " ".join(site.daemon.fsctl(line).stdout.split())
 
 
 def queue(site):
@@ -91,7 +97,8 @@ def test_weights_go_by_the_types_and_the_nodes_that_a_run_got(site):
 
 def test_a_pool_bills_types_too(daemon, connect):
     daemon.add_small_site()
-    daemon.fsctl("partition change batch --resource gpu:a100=1,gpu:t4=2 --weight gpu:a100=9,gpu:t4=2")
+    daemon.fsctl("partition change batch --resource gpu:a100=1,gpu:t4=2")
+    daemon.fsctl("partition change batch --weight gpu:a100=9,gpu:t4=2")
     site = connect(daemon)
     assert counted_at(site, "--cores 1 --gpus 2") == 11
     assert billed(site, "--cores 1 --resource gpu:t4=2") == 4
@@ -105,6 +112,10 @@ def test_a_pending_job_counts_at_the_most_that_it_can_cost(site):
     assert counted_at(site, "--cores 9 --exclusive --nodelist c[1-2]") == 16
     assert counted_at(site, "--cores 1 --exclusive") == 32
     assert counted_at(site, "--cores 13 --resource gpu:a100=2") == 13
+    # Of five GPUs with seven cores each node's part is rounded up, but there are only two nodes.
+    site.daemon.fsctl("node add t[1-2] --partition main --cores 8 --resource gpu:t4=8")
+    assert counted_at(site, "--cores 7 --resource gpu:t4=5") == 8
+    site.daemon.fsctl("node remove t[1-2]")
     assert counted_at(site, "--cores 1 --memory 8G --billing-rate 5") == 5
     site.daemon.fsctl("node remove big")
     assert counted_at(site, "--cores 1 --memory 8G") == 2
@@ -199,6 +210,12 @@ def test_a_past_run_is_billed_on_its_nodes_or_else_on_the_first_kind_that_holds_
     assert site.daemon.json("verify")["differences"] == []
 
 
+def test_a_file_of_only_cores_is_refused_where_types_are_billed(site):
+    site.daemon.fsctl("partition change main --core-weight 1 --weight gpu:a100=10")
+    runs = [past_run("1", cores=1) | {"only_cores": True}]
+    site.assert_refuses("ImportHistory", "failed_precondition", "gpu:a100", runs=runs)
+
+
 def test_an_import_corrects_assumed_nodes_and_an_undo_puts_them_back(site):
     start(site, "1", "--cores 1 --gpus 1")
     site.advance(HOUR)
@@ -230,7 +247,7 @@ def test_hours_of_resources_are_split_by_month_and_outlive_an_archive(site, tmp_
         "hours_of_memory-GiB,hours_of_nodes",
         "2026-07,8.0000,2.0000,2.0000,2.0000,1.0000,4.0000,1.0000",
     ]
-    assert "gpu:a100 6.00; license:matlab 3.00" in site.daemon.fsctl("report --resources").stdout
+    assert "gpu:a100 6.00; license:matlab 3.00" in words(site, "report --resources")
     assert site.daemon.json("report")["resource_seconds"] == []
     assert site.daemon.json("verify")["differences"] == []
     query(site.daemon, "UPDATE monthly_usage SET resource_seconds = '{}' WHERE month = '2026-07'")
@@ -248,7 +265,7 @@ def test_a_job_takes_another_type_when_its_user_is_at_the_limit_of_one(site):
     site.restart()
     assert queue(site)["4"]["action"] == "ACTION_BLOCKED"
     assert queue(site)["5"]["reason_text"] == "gpu:a100: 2 of 2 used (limit of user ada)"
-    assert "limit of 2 gpu:a100 at a time" in " ".join(site.daemon.fsctl("explain 5").stdout.split())
+    assert "limit of 2 gpu:a100 at a time" in words(site, "explain 5")
     listed = site.daemon.fsctl("limit list").stdout.splitlines()
     assert listed[1].split() == ["ada", "resource=gpu:a100", "2", "1"]
     site.daemon.fsctl("limit set --user ada --clear resource=gpu:a100")
@@ -273,7 +290,7 @@ def test_limits_count_what_a_job_holds(site):
         "licence": "license: 1 of 1 used",
         "untyped": "",
     }
-    assert "it would hold 8 cores" in " ".join(site.daemon.fsctl("explain whole").stdout.split())
+    assert "it would hold 8 cores" in words(site, "explain whole")
     site.daemon.fsctl("limit set --project physics --clear all")
     assert site.daemon.json("limit list")["limits"] == []
 

@@ -48,6 +48,14 @@ def test_no_row_is_lost_and_all_adds_up(release, tour):
     tour.daemon.fsctl("verify")
 
 
+def test_a_report_says_which_runs_its_hours_of_resources_lack(tour):
+    [(last_day,)] = query(
+        tour.daemon, "SELECT max(day) FROM daily_usage WHERE domain = 1 AND partition <> 0"
+    )
+    report = tour.daemon.fsctl("report --resources --from 2020-01").stdout
+    assert f"lack the runs up to {last_day}" in " ".join(report.split())
+
+
 def test_reads_are_answered_as_they_were(release, tour, answers):
     assert_announced(release, "answers", databases.differences(answers, tour.answers()))
 
