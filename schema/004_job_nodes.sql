@@ -18,6 +18,12 @@ ALTER TABLE ended_jobs ADD COLUMN allowed_nodes TEXT;
 ALTER TABLE ended_jobs ADD COLUMN excluded_nodes TEXT;
 ALTER TABLE ended_jobs ADD COLUMN exclusive INTEGER;
 
+ALTER TABLE recent_runs ADD COLUMN resources TEXT /* this and the next four as in live_jobs */;
+ALTER TABLE recent_runs ADD COLUMN features TEXT;
+ALTER TABLE recent_runs ADD COLUMN allowed_nodes TEXT;
+ALTER TABLE recent_runs ADD COLUMN excluded_nodes TEXT;
+ALTER TABLE recent_runs ADD COLUMN exclusive INTEGER;
+
 ALTER TABLE settlements ADD COLUMN node_list TEXT /* where it ran, as a host list */;
 ALTER TABLE settlements ADD COLUMN held_resources TEXT /* in all, as in cores=8,gpu=2,nodes=2 */;
 ALTER TABLE settlements ADD COLUMN placement TEXT /* on each node: c[1-2] cores=4;license:a=1 */;

@@ -2,6 +2,7 @@
 
 #include "daemon/api/fields.h"
 #include "daemon/api/messages.h"
+#include "daemon/api/placed_nodes.h"
 #include "lib/engine/fairshare/policy.h"
 #include "proto/codec/message.h"
 
@@ -276,26 +277,6 @@ static Fairshare__V1__Resources *job_size_to_message(Arena *arena, const Job *jo
                                    &requirements_or_none(job->requirements)->resources);
 }
 
-/* The nodes that take the same share one message of it, since there may be very many. */
-static void add_placement(Arena *arena, const Placement *placement, Fairshare__V1__QueuedJob *job)
-{
-    job->pooled = resource_list_to_messages(arena, &placement->pooled, &job->n_pooled);
-    Fairshare__V1__Resources **sizes = arena_new(arena, placement->sets.count, sizeof(*sizes));
-    for (size_t i = 0; i < placement->sets.count; i++) {
-        const ResourceSet *set = &placement->sets.items[i];
-        sizes[i] = resource_set_to_message(arena, &set->size, &set->named);
-    }
-    job->n_placement = placement->nodes.count;
-    job->placement = arena_new(arena, job->n_placement, sizeof(*job->placement));
-    Fairshare__V1__PlacedNode *nodes = arena_new(arena, job->n_placement, sizeof(*nodes));
-    for (size_t i = 0; i < job->n_placement; i++) {
-        nodes[i] = (Fairshare__V1__PlacedNode)FAIRSHARE__V1__PLACED_NODE__INIT;
-        nodes[i].node = placement->nodes.items[i].node->entity.name;
-        nodes[i].size = sizes[placement->nodes.items[i].set];
-        job->placement[i] = &nodes[i];
-    }
-}
-
 void decision_limit_placement(Decision *decision, size_t *count)
 {
     if (decision->action == ACTION_RESERVED && decision->placement != NULL) {
@@ -304,8 +285,9 @@ void decision_limit_placement(Decision *decision, size_t *count)
     }
 }
 
-Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
-                                              const Visibility *visibility)
+/* Everything but the nodes of its placement. */
+static Fairshare__V1__QueuedJob *describe_decision(Arena *arena, const Decision *decision,
+                                                   const Visibility *visibility)
 {
     const Job *job = decision->job;
     Fairshare__V1__QueuedJob *message = ARENA_MESSAGE(arena, queued_job);
@@ -330,7 +312,8 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->constraints = constraints_to_message(arena, job->requirements);
     message->manager_wait = manager_wait_to_message(arena, job->manager_wait);
     if (decision->placement != NULL) {
-        add_placement(arena, decision->placement, message);
+        message->pooled =
+            resource_list_to_messages(arena, &decision->placement->pooled, &message->n_pooled);
     }
     message->time_limit = job->shape.time_limit;
     message->priority = job->priority;
@@ -342,6 +325,26 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->lost_value = decision->appraisal.lost;
     message->gained_value = decision->appraisal.gained;
     message->net_lost_value = appraisal_net(decision->appraisal);
+    return message;
+}
+
+Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
+                                              const Visibility *visibility)
+{
+    Fairshare__V1__QueuedJob *message = describe_decision(arena, decision, visibility);
+    if (decision->placement != NULL) {
+        placed_nodes_add(arena, decision->placement, message);
+    }
+    return message;
+}
+
+Fairshare__V1__QueuedJob *decision_to_message_for_packing(Arena *arena, const Decision *decision,
+                                                          const Visibility *visibility)
+{
+    Fairshare__V1__QueuedJob *message = describe_decision(arena, decision, visibility);
+    if (decision->placement != NULL) {
+        placed_nodes_add_packed(arena, decision->placement, message);
+    }
     return message;
 }
 

@@ -42,6 +42,11 @@ void decision_limit_placement(Decision *decision, size_t *count);
 Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
                                               const Visibility *visibility);
 
+/* The same, and faster with many nodes. Its `placement` cannot be read, but is there when packed.
+ */
+Fairshare__V1__QueuedJob *decision_to_message_for_packing(Arena *arena, const Decision *decision,
+                                                          const Visibility *visibility);
+
 /* Whether the job is blocked by limits that the caller may not see. */
 bool decision_has_hidden_cause(const Decision *decision, const Visibility *visibility);
 

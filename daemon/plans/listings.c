@@ -345,7 +345,8 @@ static void pack_group(Paging *paging)
     Fairshare__V1__QueuedJob *jobs[GROUP_SIZE];
     for (size_t i = 0; i < paging->group_count; i++) {
         const Decision *decision = &paging->group[i].decision;
-        jobs[i] = decision_to_message(&paging->group_arena, decision, &walk->query.visibility);
+        jobs[i] = decision_to_message_for_packing(&paging->group_arena, decision,
+                                                  &walk->query.visibility);
         jobs[i]->position = paging->group[i].position;
         if (walk->query.request->with_forecast) {
             jobs[i]->forecast =

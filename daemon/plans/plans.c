@@ -108,7 +108,7 @@ static void produce_plan(const void *context, struct evbuffer *output)
     plan_begin(planner, engine_site(engine), request->partition, PLAN_OFFERS);
     while (plan_next(planner, &decision)) {
         decision_limit_placement(&decision, &reserved_nodes);
-        ARRAY_PUSH(jobs, decision_to_message(&arena, &decision, &(Visibility){0}));
+        ARRAY_PUSH(jobs, decision_to_message_for_packing(&arena, &decision, &(Visibility){0}));
         checksum = checksum_add_decision(checksum, &decision);
     }
 

@@ -1,6 +1,6 @@
 #include "daemon/store/accounts.h"
 
-#include "daemon/store/record.h"
+#include "daemon/store/requirements.h"
 #include "lib/engine/commands/restore.h"
 #include "lib/engine/fairshare/account.h"
 
@@ -44,6 +44,7 @@ static const Column recent_run_columns[] = {
     {"submit_time", FIELD(RecentRunRow, run.submit_time)},
     {"partition", FIELD(RecentRunRow, run.partition)},
     {"class", FIELD(RecentRunRow, run.job_class)},
+    REQUIREMENT_COLUMNS(RecentRunRow, run.requirements),
     {0},
 };
 

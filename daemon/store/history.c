@@ -7,11 +7,12 @@
 #include "daemon/api/messages.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/jobs.h"
+#include "daemon/store/requirements.h"
 #include "daemon/store/runs.h"
 
 /* The columns that read_job converts itself. query_message fills in all other fields by name. */
 #define CONVERTED                                                                                  \
-    "serial, state, cores, gpus, memory_mib, nodes, " REQUIREMENT_COLUMNS ", expedited, run"
+    "serial, state, cores, gpus, memory_mib, nodes, " REQUIREMENT_NAMES ", expedited, run"
 
 #define FILTERS                                                                                    \
     "?1 IN (0, cluster) AND ?2 IN ('', id) AND (?3 = 0 OR +membership IN subtree) "                \
@@ -24,7 +25,7 @@
  * sort all jobs first. */
 #define SELECT_JOBS(condition)                                                                     \
     WITH_SUBTREE("?3")                                                                             \
-    "SELECT " CONVERTED ", " MANAGER_WAIT_COLUMNS ", start_time, width, width_millionths, "        \
+    "SELECT " CONVERTED ", " MANAGER_WAIT_NAMES ", start_time, width, width_millionths, "          \
     "node_list, held_resources, NULL AS end_time, {fields} "                                       \
     "FROM live_jobs WHERE " FILTERS " AND " condition " UNION ALL "                                \
     "SELECT " CONVERTED ", NULL, NULL, NULL, NULL, NULL, NULL, NULL, end_time, {fields} "          \

@@ -1,5 +1,6 @@
 #include "daemon/store/jobs.h"
 
+#include "daemon/store/requirements.h"
 #include "daemon/store/resource_columns.h"
 #include "daemon/store/runs.h"
 
@@ -39,50 +40,10 @@ static void read_changed_rate(Query *query, JobChange *change)
     change->rate = rate.value != NO_RATE ? rate : (OptionalAmount){0};
 }
 
-Requirements query_requirements(Query *query)
-{
-    Requirements requirements = {0};
-    Error error;
-    if (!resource_list_parse(query_text(query), true, &requirements.resources, &error)) {
-        error_add_context(&error, "a job's resources");
-        database_fail_damaged(query->database, error.message);
-    }
-    requirements.features = query_text(query);
-    requirements.nodes = query_text(query);
-    requirements.excluded_nodes = query_text(query);
-    requirements.exclusive = query_integer(query) != 0;
-    return requirements;
-}
-
-static const Requirements *read_shared_requirements(Query *query, const Engine *engine)
-{
-    Requirements stored = query_requirements(query);
-    const Requirements *shared = requirements_share(engine_site(engine)->requirements, &stored);
-    resource_list_free(&stored.resources);
-    return shared;
-}
-
 ManagerWait *query_manager_wait(Query *query)
 {
     const char *reason = query_text(query);
     return manager_wait_create(reason, query_integer(query));
-}
-
-static void bind_resources(Query *query, const void *job)
-{
-    TextBuffer text = {0};
-    resource_list_format(&((const Job *)job)->requirements->resources, &text);
-    query_bind_buffer(query, &text);
-}
-
-static const char *null_if_empty(const char *text)
-{
-    return text_is_given(text) ? text : NULL;
-}
-
-static bool has_requirements(const void *job)
-{
-    return ((const Job *)job)->requirements != NULL;
 }
 
 static bool has_manager_wait(const void *job)
@@ -90,15 +51,6 @@ static bool has_manager_wait(const void *job)
     return ((const Job *)job)->manager_wait != NULL;
 }
 
-/* The first column of the requirements reads them all, and so does the first of a wait. */
-DEFINE_READ(resources, Job, field->requirements = read_shared_requirements(query, engine))
-static const ColumnType resources_column = {bind_resources, read_resources};
-COLUMN_TYPE(features_column, Job, null_if_empty(field->requirements->features), READ_WITH_PREVIOUS);
-COLUMN_TYPE(allowed_nodes_column, Job, null_if_empty(field->requirements->nodes),
-            READ_WITH_PREVIOUS);
-COLUMN_TYPE(excluded_nodes_column, Job, null_if_empty(field->requirements->excluded_nodes),
-            READ_WITH_PREVIOUS);
-COLUMN_TYPE(exclusive_column, Job, field->requirements->exclusive, READ_WITH_PREVIOUS);
 COLUMN_TYPE(waits_for_column, Job, field->manager_wait->reason,
             field->manager_wait = query_manager_wait(query));
 COLUMN_TYPE(expected_start_column, Job,
@@ -162,13 +114,7 @@ static const Column job_columns[] = {
 };
 
 static const Column requirement_columns[] = {
-    {"resources", COMPUTED(&resources_column), .only_if = has_requirements, .is_sparse = true},
-    {"features", COMPUTED(&features_column), .only_if = has_requirements, .is_sparse = true},
-    {"allowed_nodes", COMPUTED(&allowed_nodes_column), .only_if = has_requirements,
-     .is_sparse = true},
-    {"excluded_nodes", COMPUTED(&excluded_nodes_column), .only_if = has_requirements,
-     .is_sparse = true},
-    {"exclusive", COMPUTED(&exclusive_column), .only_if = has_requirements, .is_sparse = true},
+    REQUIREMENT_COLUMNS(Job, requirements),
     {0},
 };
 
@@ -245,7 +191,7 @@ const Table expedites_table = {"expedites", {expedite_columns}};
 static void save_live(Database *database, const Job *job)
 {
     if (job->run == NULL) {
-        bool is_plain = !has_requirements(job) && !has_manager_wait(job);
+        bool is_plain = job->requirements == NULL && !has_manager_wait(job);
         record_write(
             database, is_plain ? &plain_jobs_table : &live_jobs_table,
             "INSERT OR REPLACE INTO live_jobs (backfilled, {columns}) VALUES (0, {parameters})",

@@ -45,14 +45,8 @@ JobList live_jobs_read(Database *database, const Engine *engine);
 #define ENDED_JOB_COLUMNS "id, {loaded}"
 Job *query_ended_job(Query *query, const Engine *engine);
 
-/* What the next two functions read. */
-#define REQUIREMENT_COLUMNS "resources, features, allowed_nodes, excluded_nodes, exclusive"
-#define MANAGER_WAIT_COLUMNS "waits_for, expected_start"
-
-/* The caller frees the resources. The rest lasts until the next row. */
-Requirements query_requirements(Query *query);
-
-/* NULL if the job has none. The caller frees it. */
+/* Reads these columns. The result is NULL if the job has no wait, and the caller frees it. */
+#define MANAGER_WAIT_NAMES "waits_for, expected_start"
 ManagerWait *query_manager_wait(Query *query);
 
 /* Reads a state's name from the next column. */

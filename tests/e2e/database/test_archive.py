@@ -72,7 +72,7 @@ def test_jobs_move_into_the_file_and_no_figure_changes(centre, path):
 
 def test_a_record_has_every_column_that_a_pool_uses(centre, path):
     asked = {"resources", "features", "allowed_nodes", "excluded_nodes", "exclusive"}
-    placed = {"node_list", "held_resources", "placement"}
+    placed = {"node_list", "held_resources", "placement", "resources", "exclusive"}
     archive(centre, path)
     paused = records_in(path)[1]
     for table, row, implied in [
