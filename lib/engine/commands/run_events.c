@@ -333,6 +333,7 @@ static void enter_ended_run(Transition *step, const Run *described, bool has_end
     Job *job = step->job;
     Run *run = run_copy(described);
     set_placement(step, run, run_nodes_for_past_run(step, run));
+    lineage_free(&run->lineage);
     run->lineage = lineage_of(job->membership, run->partition->domain);
     run->outcome = OUTCOME_LOST;
     run->end_time = amount_min(step->site->now, run->start_time + run->shape.time_limit);
