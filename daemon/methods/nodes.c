@@ -119,12 +119,7 @@ typedef enum {
 
 /* Nodes that are listed together. */
 typedef struct {
-    struct {
-        const NodeKind *kind;
-        int64_t state;
-        int64_t load;
-    } key; /* it has no padding, and the reason follows it */
-    char reason[NODE_REASON_LENGTH_MAX + 1];
+    Sentence key; /* their kind, state, load and reason */
     NodeList nodes;
     UT_hash_handle hh;
 } LikeNodes;
@@ -188,18 +183,14 @@ static Fairshare__V1__NodeGroup *group_to_message(Arena *arena, const NodeList *
 
 static void add_to_like_nodes(LikeNodes **groups, Node *node)
 {
-    LikeNodes wanted = {.key = {node->kind, node->state, load_of(node)}};
-    size_t length = sizeof(wanted.key);
-    if (node->reason != NULL) {
-        length += strnlen(node->reason, NODE_REASON_LENGTH_MAX);
-        memcpy(wanted.reason, node->reason, length - sizeof(wanted.key));
-    }
+    Sentence key = sentence_format("%zu %d %d %s", node->kind->number, node->state, load_of(node),
+                                   node->reason != NULL ? node->reason : "");
     LikeNodes *group = NULL;
-    HASH_FIND(hh, *groups, &wanted, length, group);
+    HASH_FIND_STR(*groups, key.text, group);
     if (group == NULL) {
         group = memory_new(1, sizeof(*group));
-        *group = wanted;
-        HASH_ADD_KEYPTR(hh, *groups, group, length, group);
+        group->key = key;
+        HASH_ADD_STR(*groups, key.text, group);
     }
     ARRAY_PUSH(group->nodes, node);
 }

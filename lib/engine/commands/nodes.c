@@ -8,7 +8,7 @@
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/queue/live_jobs.h"
 
-static const char UNLISTED_REASON[] = "the resource manager no longer lists it";
+static const char unlisted_reason[] = "the resource manager no longer lists it";
 
 /* What an edit makes of the nodes of one kind, or of new nodes. */
 typedef struct {
@@ -350,7 +350,7 @@ static void edit_node(NodeWork *work, Node *node, NodeKind *kind, const NodeEdit
 {
     bool is_afresh = work->command->action == NODES_SET;
     NodeState state = edit->state != 0 ? edit->state : node->state;
-    if (is_afresh && edit->state == 0 && strcmp(or_empty(node->reason), UNLISTED_REASON) == 0) {
+    if (is_afresh && edit->state == 0 && strcmp(or_empty(node->reason), unlisted_reason) == 0) {
         state = NODE_UP;
     }
     bool replaces_reason = text_is_given(edit->reason) || (is_afresh && edit->state != 0);
@@ -411,7 +411,7 @@ static void remove_others(NodeWork *work)
         if (node->runs.count == 0) {
             remove_node(work, node);
         } else {
-            change_node(work, node, node->kind, NODE_DOWN, UNLISTED_REASON);
+            change_node(work, node, node->kind, NODE_DOWN, unlisted_reason);
         }
     }
     free(is_named);

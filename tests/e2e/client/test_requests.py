@@ -51,6 +51,23 @@ TOUR = [
     ("partition move spare --domain default --cluster west", "MovePartition",
      {"name": "spare", "domain": "default", "cluster": "west"}),
     ("partition list", "ListPartitions", {}),
+    ("partition change spare --cores 0 --tier 2 --weight gpu:t4=5/2", "ChangePartition",
+     {"name": "spare", "edit": {"capacity": {"cores": 0}, "tier": 2,
+                                "weights": {"named": [{"name": "gpu:t4", "weight": "5/2"}]}}}),
+    ("node add c[1-3] --partition spare --cores 4 --resource gpu:t4=2,fpga --feature a --feature b",
+     "AddNodes",
+     {"edit": {"names": "c[1-3]", "partitions": ["spare"], "features": ["a", "b"], "capacity":
+               {"cores": 4, "named": [{"name": "gpu:t4", "amount": 2}, {"name": "fpga", "amount": 1}]}}}),
+    ("node drain c2 --cluster west --reason fans", "ChangeNodes",
+     {"cluster": "west", "edit": {"names": "c2", "state": "NODE_STATE_DRAINING", "reason": "fans"}}),
+    ("node set - --partition spare", "SetNodes",
+     {"nodes": [{"names": "d1,d2", "partitions": ["spare"], "weight": 0,
+                 "capacity": {"cores": 2, "gpus": 0, "memory_mib": 0}}]}),
+    ("node list --partition spare --each", "ListNodes", {"partition": "spare", "each": True}),
+    ("node remove c3 --cluster west", "RemoveNodes", {"cluster": "west", "names": "c3"}),
+    ("cluster change west --resource license:matlab=2", "ChangeCluster",
+     {"name": "west", "resources": [{"name": "license:matlab", "amount": 2}]}),
+    ("cluster list", "ListClusters", {}),
     ("partition remove spare", "RemovePartition", {"name": "spare"}),
     ("project add physics --shares 0 --recovery-rate 5/2", "AddProject",
      {"name": "physics", "account": {"shares": 0, "recovery_rate": "5/2"}}),
@@ -222,6 +239,8 @@ def take_step(proxy, line, *options):
     begun = [reply.sync_id for reply in proxy.replies if hasattr(reply, "sync_id")]
     words = shlex.split(line.format(sync_id=begun[0] if begun else None, directory=proxy.path.parent))
     text = IMPORTED.get(words[1]) if words[0] == "import" else json.dumps(event("start"))
+    if words[:2] == ["node", "set"]:
+        text = "node,cores\nd1,2\nd2,2\n"
     return run_fsctl("--socket", proxy.path, *options, *words, input=text)
 
 
