@@ -205,3 +205,18 @@ def test_the_charts_show_nothing_foreign(site, private, callers):
         assert "physics" in seen or "science" in seen
     assert len(ada.GetTimeline().blocks) == len(site.GetTimeline().blocks)
     ada.assert_refuses("GetShareHistory", "permission_denied", "private", project="biology")
+
+
+def test_only_the_placements_of_ones_own_projects_are_shown(site, private, callers):
+    site.AddPartition(name="nodes")
+    site.AddNodes(edit={"names": "c[1-4]", "partitions": ["nodes"], "capacity": {"cores": 1}})
+    for owner in ("biology/bo", "physics/ada"):
+        site.report(*started(f"{owner[:3]}-on", owner, partition="nodes"))
+    site.report(submit("bio", "biology/bo", partition="nodes"), submit("phy", partition="nodes"))
+    ada = callers.named("ada")
+    (queued,) = ada.queue(partition="nodes")
+    assert (queued.id, len(queued.placement)) == ("phy", 1)
+    assert [run.nodes for job in ada.history(partition="nodes") for run in job.runs] == ["c2"]
+    ada.assert_refuses("GetPlan", "permission_denied", partition="nodes")
+    move = {"id": "phy-on", "change": {"nodes": "c4"}}
+    ada.assert_refuses("ReportEvents", "permission_denied", events=[move])

@@ -6,7 +6,8 @@ from slurm.cluster import USER, eventually
 
 
 def size(cores, gpus, memory, nodes):
-    return {"cores": f"{cores}", "gpus": f"{gpus}", "memory_mib": f"{memory}", "nodes": f"{nodes}"}
+    amounts = {"cores": cores, "gpus": gpus, "memory_mib": memory, "nodes": nodes}
+    return {name: str(amount) for name, amount in amounts.items()} | {"named": []}
 
 
 def partitions(bridge):
