@@ -55,6 +55,11 @@ void journal_free(Journal *journal)
     ARRAY_FREE(journal->steps);
 }
 
+size_t journal_project_of(const Journal *journal, size_t user)
+{
+    return user % journal->project_count;
+}
+
 Fraction journal_recovery_rate(const Journal *journal)
 {
     const int64_t *capacity = journal->machine.capacity.of;

@@ -100,10 +100,7 @@ static inline const JobShape *journal_shape(const Journal *journal, size_t job)
     return &journal->shapes.items[journal->jobs.items[job].shape];
 }
 
-static inline size_t journal_project_of(const Journal *journal, size_t user)
-{
-    return user % journal->project_count;
-}
+size_t journal_project_of(const Journal *journal, size_t user);
 
 /* Of each project. Together they come to the machine's width. */
 Fraction journal_recovery_rate(const Journal *journal);

@@ -191,7 +191,7 @@ bool manager_fill_queue(Manager *manager, QueueSort sort)
     }
     size_t first = shapes->count - count;
     bool is_going = manager_step(manager, NODE_STEP_WEIGH, 0);
-    for (size_t i = 0; is_going && i < manager->size.pending_count; i++) {
+    for (size_t i = 0; is_going && count > 0 && i < manager->size.pending_count; i++) {
         size_t shape = first + i % count;
         is_going =
             sort == QUEUE_OWN_SHAPES
