@@ -190,6 +190,7 @@ static void private_daemon_stop(PrivateDaemon *daemon)
 
 enum {
     BATCH_EVENTS = 1000,
+    PLACED_NODES_MAX = 20000, /* a start on more nodes only names them, to fit in a request */
     BATCH_SIZE_MAX = 1 << 20, /* of the messages in memory, which are larger than when packed */
 };
 
@@ -264,6 +265,13 @@ static Fairshare__V1__StartEvent *start_to_message(Arena *arena, const Placement
 {
     Fairshare__V1__StartEvent *start = ARENA_MESSAGE(arena, start_event);
     if (placement == NULL) {
+        return start;
+    }
+    if (placement->nodes.count > PLACED_NODES_MAX) {
+        TextBuffer nodes = {0};
+        placement_format_nodes(placement, &nodes);
+        start->nodes = arena_copy_text(arena, nodes.items);
+        ARRAY_FREE(nodes);
         return start;
     }
     start->placement = arena_new(arena, placement->nodes.count, sizeof(*start->placement));

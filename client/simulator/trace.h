@@ -140,7 +140,8 @@ static inline Width trace_job_width(const TraceJob *job)
     if (job->billing_rate.given) {
         return (Width){(Wide)job->billing_rate.value};
     }
-    return trace_job_demand(job) != NULL ? job->details->demand.width : width_of_whole(job->cores);
+    const Demand *demand = trace_job_demand(job);
+    return demand != NULL ? demand->width : width_of_whole(job->cores);
 }
 
 static inline size_t trace_job_earlier_runs(const TraceJob *job)

@@ -221,6 +221,11 @@ def test_other_traces_run_on_nodes_too(tables):
     assert tables.schedule(jobs=sacct) == [("7", 1772359200, "g2")]
 
 
+def test_a_very_wide_job_goes_through_the_daemon(tables):
+    files = {"nodes": "node,cores\nc[1-20001],1\n", "jobs": "submit,run,cores\n0,9,20001\n0,9,1\n"}
+    assert tables.schedule("--through-daemon", **files) == [("1", 0, "c[1-20001]"), ("2", 9, "c1")]
+
+
 def test_a_schedule_can_be_replayed_again(tables):
     nodes = "node,cores\nx[1-3],1\nz,1\n"
     first = tables.schedule(jobs=BACKFILL, nodes=nodes)
