@@ -54,6 +54,13 @@ static Suite *(*const suites[])(void) = {
     start_forecast_property_suite,
     key_index_suite,
     database_suite,
+    host_list_suite,
+    resource_list_suite,
+    requirements_suite,
+    placement_suite,
+    placing_suite,
+    shared_nodes_suite,
+    one_node_property_suite,
     job_table_suite,
 };
 

@@ -82,7 +82,8 @@ static Placement *place_as_named(const Transition *step, const Placeable *job)
 Placement *run_nodes_for_start(const Transition *step)
 {
     const Job *job = step->job;
-    if (step->nodes.count > 0 || !partition_has_nodes(job->partition)) {
+    /* In a pool the plan still chooses the types. */
+    if (step->nodes.count > 0 || job_request(job) == NULL) {
         Placeable placeable = placeable_of_job(job);
         return place_as_named(step, &placeable);
     }

@@ -285,8 +285,8 @@ void placing_complete(const Placeable *job, Placement *placement)
 Placement *placing_by_plan(Planner *planner, const Site *site, const Job *job)
 {
     Placeable placeable = placeable_of_job(job);
-    if (!partition_has_nodes(job->partition)) {
-        return placing_on_nodes(site, &placeable, &(NodeList){0});
+    if (job_request(job) == NULL) {
+        return NULL;
     }
     if (!job->position.blocked && !plan_is_slow(job->partition, PLAN_OFFERS, 0)) {
         Decision decision = {0};

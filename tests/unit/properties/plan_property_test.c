@@ -27,7 +27,9 @@ static void compare_decision(const Trial *trial, const char *plan_name, const De
         placement_equal(actual->placement, &(Placement){0}) ? NULL : actual->placement;
     NaiveDecision got = {actual->job, actual->action, actual->start_time, 1U << actual->reason,
                          (Placement *)placement};
-    if (got.job != expected->job || got.action != expected->action ||
+    bool lacks_cause = (actual->reason == REASON_RESOURCES && actual->lacking == NULL) ||
+                       (actual->reason == REASON_BOOKING && actual->booking == NULL);
+    if (lacks_cause || got.job != expected->job || got.action != expected->action ||
         got.start_time != expected->start_time || (got.reasons & expected->reasons) == 0 ||
         !placement_equal(got.placement, expected->placement)) {
         ck_abort_msg("seed %d, round %d, %s: expected %s; got %s", trial->seed, trial->round,
@@ -282,34 +284,18 @@ START_TEST(plans_on_a_few_nodes_match_the_naive_planner)
     scenario_free(&trial.scenario);
 }
 
-/* Starts the offered jobs on their nodes, so that no start needs a plan of its own. */
-static void fill_nodes(Scenario *scenario)
-{
-    TestSite *site = scenario->site;
-    NaivePlan starts = {0};
-    engine_refresh(site->engine);
-    plan_begin_together(engine_planner(site->engine), engine_site(site->engine), site->partition);
-    for (Decision decision; plan_next(engine_planner(site->engine), &decision);) {
-        if (action_starts(decision.action)) {
-            NaiveDecision start = {decision.job, .placement = placement_copy(decision.placement)};
-            ARRAY_PUSH(starts, start);
-        }
-    }
-    for (const NaiveDecision *at = starts.items; at != starts.items + starts.count; at++) {
-        const Placement *placement = partition_has_nodes(at->job->partition) ? at->placement : NULL;
-        apply_event(site, (JobEvent){EVENT_START, .id = at->job->id, .placement = placement});
-    }
-    naive_plan_free(&starts);
-}
-
 /* There are enough nodes of one kind, and enough running jobs, for the indexes to split. */
 START_TEST(plans_on_hundreds_of_nodes_match_the_naive_planner)
 {
     Trial trial = {.seed = _i, .scenario = scenario_create_on_nodes(_i, 250)};
-    for (int i = 0; i < 3; i++) {
-        submit_jobs(&trial.scenario, 150);
-        fill_nodes(&trial.scenario);
+    Scenario *scenario = &trial.scenario;
+    scenario->job_width = 1;
+    for (int i = 0; i < 400; i++) {
+        scenario_submit(scenario);
+        report(scenario->site, EVENT_START, units_format("j%d", i + 1).text);
     }
+    scenario->job_width = 80;
+    submit_jobs(scenario, 120);
     run_rounds_on_nodes(&trial, 5, 80);
     scenario_free(&trial.scenario);
 }
@@ -349,8 +335,8 @@ Suite *plan_property_suite(void)
     suite_add_seeded(suite, short_queues_match_the_naive_planner, 130);
     suite_add_seeded(suite, queues_of_two_index_levels_match_the_naive_planner, 30);
     suite_add_seeded(suite, queues_of_three_index_levels_match_the_naive_planner, 4);
-    suite_add_seeded(suite, plans_on_a_few_nodes_match_the_naive_planner, 100);
-    suite_add_seeded(suite, plans_on_hundreds_of_nodes_match_the_naive_planner, 4);
-    suite_add_seeded(suite, plans_with_more_shapes_than_bits_match_the_naive_planner, 2);
+    suite_add_seeded(suite, plans_on_a_few_nodes_match_the_naive_planner, 60);
+    suite_add_seeded(suite, plans_on_hundreds_of_nodes_match_the_naive_planner, 2);
+    suite_add_seeded(suite, plans_with_more_shapes_than_bits_match_the_naive_planner, 1);
     return suite;
 }

@@ -18,6 +18,7 @@ typedef struct {
     /* The rest is for a site with nodes. */
     int64_t node_count; /* about how many; 0 for a site of plain pools */
     int64_t last_node_number;
+    int64_t job_width; /* about how many nodes the widest jobs take */
     int kind_count;
     bool has_named; /* GPU types and the like */
     bool has_licenses;
@@ -43,8 +44,8 @@ const char *scenario_partition_name(Scenario *scenario);
 /* A host list of up to `most` nodes, which may have been removed. */
 ShortText scenario_node_names(Scenario *scenario, int64_t most);
 
-/* Sets the size and the requirements of a job on nodes. The caller frees `edit->resources`. The
- * texts last until the next call. */
+/* Sets the size and the requirements of a job for the edit's partition. The caller frees
+ * `edit->resources`. The texts last until the next call. */
 void scenario_pick_request(Scenario *scenario, JobEdit *edit);
 
 /* The part of scenario_create_on_nodes that adds the partitions and the nodes. */

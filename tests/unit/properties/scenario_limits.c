@@ -47,7 +47,7 @@ static void try_booking_on_machine(Scenario *scenario, Booking booking)
 {
     Random *random = &scenario->random;
     TestSite *site = scenario->site;
-    JobEdit request = {0};
+    JobEdit request = {.partition = booking.partition->entity.name};
     scenario_pick_request(scenario, &request);
     ShortText names = scenario_node_names(scenario, 1 + scenario->node_count / 3);
     Requirements requirements = {0};

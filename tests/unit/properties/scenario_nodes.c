@@ -140,6 +140,7 @@ void scenario_add_machine(Scenario *scenario)
     Random *random = &scenario->random;
     scenario->repeat_seed = (uint64_t)random_between(random, 0, INT64_MAX / 2);
     scenario->kind_count = (int)random_between(random, 1, scenario->node_count < 100 ? 6 : 3);
+    scenario->job_width = 1 + scenario->node_count / 3;
     scenario->has_named = !random_one_in(random, 4);
     scenario->has_licenses = random_one_in(random, 3);
     change_partition(site, (PartitionEdit){.capacity[RESOURCE_CORES] = amount_given(0)});
@@ -204,12 +205,12 @@ static ResourceList pick_named(Scenario *scenario, Random *random, OptionalAmoun
     return read_named(random, &text, size);
 }
 
-void scenario_pick_request(Scenario *scenario, JobEdit *edit)
+static void pick_any_request(Scenario *scenario, JobEdit *edit)
 {
     static const char *const features[] = {"amd", "fast", "amd|intel", "fast,amd|intel"};
     Random repeated = repeatable(scenario, 8);
     Random *random = random_one_in(&scenario->random, 2) ? &repeated : &scenario->random;
-    int64_t width = random_one_in(random, 6) ? 1 + scenario->node_count / 3 : 1;
+    int64_t width = random_one_in(random, 6) ? scenario->job_width : 1;
     int64_t nodes = random_one_in(random, 3) ? random_between(random, 1, width + 1) : 0;
     int64_t cores = random_between(random, 1, 6 * (nodes > 0 ? nodes : width));
     edit->size[RESOURCE_NODES] = amount_given(nodes);
@@ -223,4 +224,36 @@ void scenario_pick_request(Scenario *scenario, JobEdit *edit)
     scenario->excluded_nodes = pick_names(scenario, random, scenario->node_count / 2);
     edit->nodes = random_one_in(random, 10) ? scenario->listed_nodes.text : "none";
     edit->excluded_nodes = random_one_in(random, 10) ? scenario->excluded_nodes.text : "none";
+}
+
+static const char *text_unless_none(const char *text)
+{
+    return strcmp(text, "none") != 0 ? text : NULL;
+}
+
+static bool could_ever_fit(const Scenario *scenario, const JobEdit *edit)
+{
+    const Site *site = engine_site(scenario->site->engine);
+    const Partition *partition = name_find(&site->partitions.names, edit->partition);
+    Requirements asked = {edit->resources, text_unless_none(edit->features),
+                          text_unless_none(edit->nodes), text_unless_none(edit->excluded_nodes),
+                          false};
+    Resources size;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        size.of[i] = edit->size[i].value;
+    }
+    const ResourceRequest *request =
+        resource_request_of(partition, &size, requirements_share(site->requirements, &asked));
+    Resources capacity = partition_configured(partition);
+    return resources_fit(&size, &capacity) && (request == NULL || request->fit != FITS_NEVER);
+}
+
+void scenario_pick_request(Scenario *scenario, JobEdit *edit)
+{
+    /* Otherwise most of the queue would soon be jobs that are blocked for ever. */
+    pick_any_request(scenario, edit);
+    for (int tries = 0; tries < 4 && !could_ever_fit(scenario, edit); tries++) {
+        resource_list_free(&edit->resources);
+        pick_any_request(scenario, edit);
+    }
 }
