@@ -1,6 +1,7 @@
 /* Whatever happens, the indexed planner decides as the naive one does. */
 #include <inttypes.h>
 
+#include "lib/engine/commands/limits.h"
 #include "lib/engine/queue/job_index.h"
 #include "tests/unit/properties/scenario.h"
 #include "tests/unit/suites.h"
@@ -329,6 +330,56 @@ START_TEST(plans_with_more_shapes_than_bits_match_the_naive_planner)
     scenario_free(&trial.scenario);
 }
 
+static void limit_a_type(Scenario *scenario)
+{
+    static const char *const types[] = {"gpu:a100", "gpu:v100", "nic:ib", "license:matlab"};
+    TestSite *site = scenario->site;
+    Random *random = &scenario->random;
+    NamedLimitEdit named = {.kind = random_one_in(random, 4) ? LIMIT_JOB_RESOURCE : LIMIT_RESOURCE};
+    named.name = RANDOM_ITEM(random, types);
+    named.most = amount_given(random_between(random, 0, 4));
+    LimitScope scope = {.user = "", .each_user = random_one_in(random, 2)};
+    limits_change(site->engine, scope, &(LimitsEdit){&named, .named_count = 1}, &site->error);
+}
+
+static void compare_offers_with_queue(const Trial *trial, const Partition *partition)
+{
+    Engine *engine = trial->scenario.site->engine;
+    NaivePlan queue = {0};
+    plan_begin(engine_planner(engine), engine_site(engine), partition, PLAN_QUEUE);
+    for (Decision next; plan_next(engine_planner(engine), &next);) {
+        bool is_empty = placement_equal(next.placement, &(Placement){0});
+        NaiveDecision copy = {next.job, next.action, next.start_time, 1U << next.reason,
+                              is_empty ? NULL : placement_copy(next.placement)};
+        ARRAY_PUSH(queue, copy);
+    }
+    compare_plan(trial, partition, PLAN_OFFERS, false, &queue);
+    naive_plan_free(&queue);
+}
+
+/* Such limits steer jobs to other types, which the naive planner does not do. */
+START_TEST(offers_match_the_queue_under_limits_on_types)
+{
+    Trial trial = {.seed = _i, .scenario = scenario_create_on_nodes(_i, 2 + _i % 11)};
+    Scenario *scenario = &trial.scenario;
+    Engine *engine = scenario->site->engine;
+    for (; trial.round < 15; trial.round++) {
+        scenario_repeat(scenario, 1, limit_a_type);
+        scenario_repeat(scenario, 8, scenario_submit);
+        scenario_repeat(scenario, 3, scenario_report);
+        scenario_repeat(scenario, 1, scenario_change_site);
+        scenario_repeat(scenario, _i % 2, scenario_enforce);
+        engine_refresh(engine);
+        REGISTRY_FOREACH(const Partition, partition, &engine_site(engine)->partitions) {
+            compare_offers_with_queue(&trial, partition);
+            check_no_node_is_overfilled(&trial, partition);
+        }
+        scenario_start_offers(scenario);
+        scenario_advance(scenario);
+    }
+    scenario_free(scenario);
+}
+
 Suite *plan_property_suite(void)
 {
     Suite *suite = suite_create("plan_property");
@@ -338,5 +389,6 @@ Suite *plan_property_suite(void)
     suite_add_seeded(suite, plans_on_a_few_nodes_match_the_naive_planner, 60);
     suite_add_seeded(suite, plans_on_hundreds_of_nodes_match_the_naive_planner, 2);
     suite_add_seeded(suite, plans_with_more_shapes_than_bits_match_the_naive_planner, 1);
+    suite_add_seeded(suite, offers_match_the_queue_under_limits_on_types, 30);
     return suite;
 }
