@@ -8,6 +8,7 @@
 static void eligibility_clear(Eligibility *eligibility)
 {
     ARRAY_FREE(eligibility->kinds);
+    ARRAY_FREE(eligibility->kind_bits);
     ARRAY_FREE(eligibility->nodes);
     ARRAY_FREE(eligibility->excluded_nodes);
     resource_list_free(&eligibility->local);
@@ -16,12 +17,18 @@ static void eligibility_clear(Eligibility *eligibility)
 
 static bool has_kind(const Eligibility *eligibility, const NodeKind *kind)
 {
-    for (size_t i = 0; i < eligibility->kinds.count; i++) {
-        if (eligibility->kinds.items[i] == kind) {
-            return true;
-        }
+    size_t word = kind->number / 64;
+    return word < eligibility->kind_bits.count &&
+           (eligibility->kind_bits.items[word] >> kind->number % 64 & 1) != 0;
+}
+
+static void add_kind(Eligibility *eligibility, const NodeKind *kind)
+{
+    ARRAY_PUSH(eligibility->kinds, kind);
+    while (eligibility->kind_bits.count <= kind->number / 64) {
+        ARRAY_PUSH(eligibility->kind_bits, 0);
     }
-    return false;
+    eligibility->kind_bits.items[kind->number / 64] |= UINT64_C(1) << kind->number % 64;
 }
 
 /* The nodes of a host list that are of an eligible kind, and not among `others`. */
@@ -56,7 +63,7 @@ static void eligibility_fill(Eligibility *eligibility, const Partition *partitio
         const NodeKind *kind = partition->kinds.items[i];
         if (job_units_match_kind(&named, kind) &&
             features_match(wanted->features, kind->spec.features)) {
-            ARRAY_PUSH(eligibility->kinds, kind);
+            add_kind(eligibility, kind);
         }
     }
     eligibility->has_node_list = partition_has_nodes(partition) && wanted->nodes[0] != '\0';

@@ -18,9 +18,10 @@ typedef struct Eligibility {
     /* The kinds that have nodes in the partition, and the features and the types. They are in the
      * order of node_kind_compare. */
     ARRAY(const NodeKind *) kinds;
-    bool has_node_list;      /* the requirements allow only some nodes, */
-    NodeList nodes;          /* which are these: of those kinds, not excluded, and sorted */
-    NodeList excluded_nodes; /* without a node list: the excluded ones of those kinds, sorted */
+    ARRAY(uint64_t) kind_bits; /* the same, as a set of their numbers */
+    bool has_node_list;        /* the requirements allow only some nodes, */
+    NodeList nodes;            /* which are these: of those kinds, not excluded, and sorted */
+    NodeList excluded_nodes;   /* without a node list: the excluded ones of those kinds, sorted */
 
     ResourceList local;      /* the named resources that must be on the nodes, or in the pool */
     ResourceList of_cluster; /* the rest */

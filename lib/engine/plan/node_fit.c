@@ -5,7 +5,8 @@
 
 enum {
     /* The shapes that may start are all tried again once this part of them has been refused. */
-    REFUSED_PART = 16
+    REFUSED_PART = 16,
+    PREFETCH_DISTANCE = 8, /* requests */
 };
 
 /* What one plan has found out about a request, apart from the longest limit that may start. */
@@ -536,12 +537,27 @@ static bool try_limits(NodeFit *fit, Memo *memo, const ResourceRequest *request)
     return fitting > first;
 }
 
+/* Where nearly every job has a request of its own, a plan would else wait for memory at each. */
+static void prefetch_requests(const ResourceRequests *requests, size_t number)
+{
+    size_t far = number + 2 * (size_t)PREFETCH_DISTANCE;
+    if (far < requests->all.count && requests->all.items[far] != NULL) {
+        __builtin_prefetch(&requests->all.items[far]->units);
+        __builtin_prefetch(&requests->all.items[far]->units.least);
+        __builtin_prefetch(&requests->all.items[far]->fit);
+        __builtin_prefetch(&requests->all.items[far]->eligibility);
+        const ResourceRequest *near = requests->all.items[number + PREFETCH_DISTANCE];
+        __builtin_prefetch(near != NULL ? near->limits.items : NULL);
+    }
+}
+
 static void list_startable(NodeFit *fit, Memo *memo)
 {
     const ResourceRequests *requests = memo->partition->requests;
     memo->startable.count = 0;
     for (size_t number = 1; number < requests->all.count; number++) {
         const ResourceRequest *request = requests->all.items[number];
+        prefetch_requests(requests, number);
         if (request != NULL && try_limits(fit, memo, request)) {
             ARRAY_PUSH(memo->startable, request);
         }

@@ -93,14 +93,6 @@ static bool rules_out(const Search *search, const EntryBounds *bounds)
            !resources_fit(&search->query->units->least, bound_for(search, bounds));
 }
 
-static void learn_most(EntryBlock *block)
-{
-    block->bounds = (EntryBounds){.is_known = true};
-    for (size_t i = 0; i < block->count; i++) {
-        resources_raise_to(&block->bounds.most, &block->entries[i].amounts);
-    }
-}
-
 /* The room of a node that has room by what is free now, which is in `*free`. Lowers that to what
  * stays free for the time limit, and raises `*last_fall` to when it falls to that. */
 static int64_t room_over_time(const Search *search, const NodeKind *kind, int64_t id,
@@ -196,7 +188,7 @@ static int64_t search_kind(Search *search, const NodeKind *kind, int64_t wanted)
     search->wanted = wanted;
     ARRAY_FOREACH(EntryBlock, block, status->index) {
         if (!block->bounds.is_known) {
-            learn_most(block);
+            entry_block_find_most(block);
         }
         if (!rules_out(search, &block->bounds) && !search_block(search, kind, block)) {
             return search->found;
@@ -243,8 +235,13 @@ bool node_search_fits(PlanNodes *plan, const NodeQuery *query)
     if (eligibility->has_node_list) {
         return search_list(&search) >= missing;
     }
-    for (size_t i = 0; missing > 0 && i < eligibility->kinds.count; i++) {
-        missing -= search_kind(&search, eligibility->kinds.items[i], missing);
+    KindSets sets = kind_filter_sets(&plan->kind_filter, &query->units->least);
+    for (size_t word = 0; missing > 0 && word < eligibility->kind_bits.count; word++) {
+        uint64_t bits = eligibility->kind_bits.items[word] & kind_sets_word(&sets, word);
+        for (; missing > 0 && bits != 0; bits &= bits - 1) {
+            size_t number = 64 * word + (size_t)__builtin_ctzll(bits);
+            missing -= search_kind(&search, plan->site->node_kinds.all.items[number], missing);
+        }
     }
     return missing <= 0;
 }

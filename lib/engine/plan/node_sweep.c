@@ -13,12 +13,15 @@ typedef struct SweptNode {
     Resources free; /* by the releases so far */
     uint64_t sweep;
     uint32_t room;   /* its position in the rooms from 1, or 0 while it has had none */
-    bool is_skipped; /* it is not eligible, or its timeline is followed */
+    bool is_skipped; /* it is not eligible, its timeline is followed, or it waits */
+    bool waits;      /* for the end of its last reservation */
 } SweptNode;
 
+/* A time at which a timeline is read again, or at which a reservation ends. */
 typedef struct RoomChange {
     int64_t time;
     size_t room;
+    const PlannedUse *reservation; /* or NULL */
 } RoomChange;
 
 typedef struct {
@@ -73,14 +76,34 @@ static SweptNode *meet_node(Sweep *sweep, int64_t id)
     return node;
 }
 
+/* Whether the job would meet one of the node's reservations wherever it began before the last has
+ * ended, and none of them leaves room for a unit. */
+static bool must_wait(const Sweep *sweep, int64_t id)
+{
+    const NodeQuery *query = sweep->query;
+    const NodeReservations *known = &sweep->plan->reservations.items[id];
+    bool leaves_room = query->units->least.of[RESOURCE_CORES] <= known->cores_left &&
+                       !job_units_are_exclusive(query->units);
+    return !leaves_room && known->until != TIME_NEVER && query->time_limit > known->longest_gap &&
+           sweep->time + query->time_limit > sweep->plan->nodes.items[id].reserved_from;
+}
+
 /* For a node whose free resources hold a unit, and may have grown. */
 static void count_room(Sweep *sweep, int64_t id, SweptNode *node)
 {
     const JobUnits *units = sweep->query->units;
     if (node->room == 0) {
-        const NodeStatus *status = &sweep->plan->nodes.items[id];
-        NodeRoom room = node_room_of(sweep->plan, id, 0);
-        if (status->first_hold != 0 || sweep->plan->kinds.items[status->kind].first_hold != 0 ||
+        const PlanNodes *plan = sweep->plan;
+        const NodeStatus *status = &plan->nodes.items[id];
+        bool is_reserved =
+            status->reserved_from != TIME_NEVER && sweep->time < plan->reservations.items[id].until;
+        if (is_reserved && must_wait(sweep, id)) {
+            node->is_skipped = true;
+            node->waits = true;
+            return;
+        }
+        NodeRoom room = node_room_of(plan, id, 0);
+        if (is_reserved || plan->kinds.items[status->kind].first_hold != 0 ||
             job_units_need_slots(units, room.kind)) {
             follow_timeline(sweep, id);
             return;
@@ -111,6 +134,31 @@ static void count_rooms_now(Sweep *sweep, const KindStatus *kind)
     }
 }
 
+static void end_reservation(Sweep *sweep, const PlannedUse *use)
+{
+    const Hold *holds = &sweep->plan->holds.items[use->first_node_hold];
+    for (const Hold *hold = holds; hold < holds + use->placement->nodes.count; hold++) {
+        SweptNode *node = &sweep->memory->nodes.items[hold->node];
+        if (node->sweep == sweep->memory->number && node->waits &&
+            sweep->plan->reservations.items[hold->node].until == use->span.until) {
+            node->is_skipped = false;
+            node->waits = false;
+            count_room(sweep, hold->node, node);
+        }
+    }
+}
+
+static void list_reservations(Sweep *sweep)
+{
+    ARRAY_FOREACH(const PlannedUse, use, sweep->plan->uses) {
+        if (use->job != NULL && use->span.from > sweep->plan->now &&
+            use->span.until > sweep->time) {
+            RoomChange change = {use->span.until, .reservation = use};
+            HEAP_PUSH(sweep->memory->changes, change, is_earlier);
+        }
+    }
+}
+
 static void begin_with_kinds(Sweep *sweep)
 {
     PlanNodes *plan = sweep->plan;
@@ -118,6 +166,7 @@ static void begin_with_kinds(Sweep *sweep)
     for (size_t i = 0; i < eligibility->kinds.count; i++) {
         plan->kinds.items[eligibility->kinds.items[i]->number].sweep = sweep->memory->number;
     }
+    list_reservations(sweep);
     for (size_t i = 0; i < eligibility->excluded_nodes.count; i++) {
         meet_node(sweep, eligibility->excluded_nodes.items[i]->entity.id)->is_skipped = true;
     }
@@ -187,9 +236,13 @@ static void advance(Sweep *sweep)
     apply_releases(sweep, change_time);
     sweep->time = sweep->time > before ? sweep->time : change_time;
     while (sweep->time != TIME_NEVER && next_change_time(sweep) <= sweep->time) {
-        size_t position = sweep->memory->changes.items[0].room;
+        RoomChange change = sweep->memory->changes.items[0];
         HEAP_POP(sweep->memory->changes, is_earlier);
-        read_timeline(sweep, position);
+        if (change.reservation != NULL) {
+            end_reservation(sweep, change.reservation);
+        } else {
+            read_timeline(sweep, change.room);
+        }
     }
 }
 

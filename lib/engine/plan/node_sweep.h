@@ -3,7 +3,8 @@
  *
  * The sweep adds what each job gives back to its nodes, and keeps the sum of the rooms. On most
  * nodes the room only grows. It may also fall on a node with a reservation or a booking ahead, so
- * once such a node could have room, the sweep follows its timeline instead. */
+ * once such a node could have room, the sweep follows its timeline instead. If the
+ * reservations plainly leave no room, the node just waits for the end of the last. */
 #pragma once
 
 #include "lib/engine/plan/node_search.h"
@@ -12,7 +13,7 @@
 typedef struct {
     uint64_t number;
     ARRAY(struct SweptNode) nodes;    /* by id */
-    ARRAY(struct RoomChange) changes; /* a heap: when to read each followed timeline again */
+    ARRAY(struct RoomChange) changes; /* a heap, by time */
 } NodeSweep;
 
 /* Returns the earliest time from `not_before` on at which the rooms add up to the units, and sets

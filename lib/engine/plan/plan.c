@@ -507,6 +507,7 @@ void planner_free(Planner *planner)
 /* How long a plan takes */
 
 enum {
+    QUICK_REQUESTS_MAX = 100000,
     QUICK_SWEPT_MAX = 2000000, /* nodes and running jobs, over all reservations on nodes */
     /* the cost of reservations grows with the square of their number */
     QUICK_RESERVATIONS_MAX = 500,
@@ -539,6 +540,9 @@ static bool partition_is_slow(const Partition *partition, PlanKind kind, int64_t
     }
     int64_t swept = partition->spec.capacity.of[RESOURCE_NODES] + partition->jobs.running;
     if (!is_projected && partition_has_nodes(partition) && reservations * swept > QUICK_SWEPT_MAX) {
+        return true;
+    }
+    if (resource_requests_count(partition->requests) > QUICK_REQUESTS_MAX) {
         return true;
     }
     bool appraises = settings_appraise_jobs(settings);

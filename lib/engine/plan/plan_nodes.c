@@ -42,10 +42,7 @@ static void reread_node(PlanNodes *plan, const Node *node)
     status->free = node->kind->idle;
     resources_add(&status->free, &node->in_use, -1);
     add_to_index(plan, id);
-    if (status->is_indexed) {
-        plan->kinds.items[status->kind].bounds = (EntryBounds){0};
-        plan->kinds.items[status->kind].has_loose_bounds = true;
-    }
+    plan->kinds.items[status->kind].has_loose_bounds = true;
 }
 
 static void clear_holds(NodeStatus *status)
@@ -81,6 +78,7 @@ void plan_nodes_sync(PlanNodes *plan, const Site *site)
     plan->site = site;
     while (plan->nodes.count <= site->nodes.all.count) {
         ARRAY_PUSH(plan->nodes, (NodeStatus){.reserved_from = TIME_NEVER});
+        ARRAY_PUSH(plan->reservations, (NodeReservations){0});
     }
     while (plan->kinds.count < site->node_kinds.all.count) {
         ARRAY_PUSH(plan->kinds, (KindStatus){0});
@@ -151,6 +149,25 @@ static void mark_irregular(PlanNodes *plan, int64_t id)
     }
 }
 
+static void note_reservation(PlanNodes *plan, int64_t id, const PlannedUse *use, int64_t cores_left)
+{
+    NodeStatus *status = &plan->nodes.items[id];
+    NodeReservations *known = &plan->reservations.items[id];
+    Span span = {use->span.from, use->job != NULL ? use->span.until : TIME_NEVER};
+    if (status->reserved_from == TIME_NEVER) {
+        *known = (NodeReservations){span.until, 0, cores_left};
+    } else {
+        int64_t gap = amount_max(span.from - known->until, status->reserved_from - span.until);
+        *known = (NodeReservations){amount_max(known->until, span.until),
+                                    amount_max(known->longest_gap, gap),
+                                    amount_max(known->cores_left, cores_left)};
+    }
+    if (span.from < status->reserved_from) {
+        status->reserved_from = span.from;
+        status->is_reserved_whole = use->job != NULL && cores_left <= 0;
+    }
+}
+
 static void hold_node(PlanNodes *plan, const PlannedUse *use, const PlacedNode *placed)
 {
     int64_t id = placed->node->entity.id;
@@ -166,10 +183,8 @@ static void hold_node(PlanNodes *plan, const PlannedUse *use, const PlacedNode *
         resources_add(&status->free, size, -1);
         add_to_index(plan, id);
         mark_irregular(plan, id);
-    } else if (use->span.from < status->reserved_from) {
-        status->reserved_from = use->span.from;
-        status->is_reserved_whole =
-            use->job != NULL && size->of[RESOURCE_CORES] >= kind->idle.of[RESOURCE_CORES];
+    } else {
+        note_reservation(plan, id, use, kind->idle.of[RESOURCE_CORES] - size->of[RESOURCE_CORES]);
     }
 }
 
@@ -192,6 +207,7 @@ static void add_use(PlanNodes *plan, PlannedUse use, const Partition *partition)
     if (use.placement->pooled.count > 0) {
         hold_pooled(plan, &partition->cluster->pooled, HOLD_POOLED);
     }
+    plan->uses.items[plan->uses.count - 1].first_node_hold = plan->holds.count;
     ARRAY_RESERVE(plan->holds, plan->holds.count + use.placement->nodes.count);
     ARRAY_FOREACH(const PlacedNode, placed, use.placement->nodes) {
         hold_node(plan, &use, placed);
@@ -201,7 +217,8 @@ static void add_use(PlanNodes *plan, PlannedUse use, const Partition *partition)
 void plan_nodes_take(PlanNodes *plan, const Job *job, int64_t start, Placement *placement)
 {
     Span span = {start, start + job->shape.time_limit};
-    add_use(plan, (PlannedUse){job, NULL, job->membership, span, placement}, job->partition);
+    add_use(plan, (PlannedUse){job, NULL, job->membership, span, .placement = placement},
+            job->partition);
 }
 
 /* Bookings and views */
@@ -247,7 +264,8 @@ static void add_bookings(PlanNodes *plan, const Partition *partition)
         }
         Span span = {amount_max(booking->span.from, plan->now), booking->span.until};
         Placement *placement = booking->is_whole ? NULL : booking->placement;
-        add_use(plan, (PlannedUse){NULL, booking, booking->project, span, placement}, partition);
+        add_use(plan, (PlannedUse){NULL, booking, booking->project, span, .placement = placement},
+                partition);
         plan->booking_count++;
         if (booking->project != NULL && own_view(plan, booking->project) == 0) {
             ARRAY_PUSH(plan->view_projects, booking->project);
@@ -280,6 +298,24 @@ static void mark_overruns(PlanNodes *plan)
     }
 }
 
+static void begin_kinds(PlanNodes *plan)
+{
+    kind_filter_begin(&plan->kind_filter, plan->kinds.count);
+    ARRAY_FOREACH(KindStatus, kind, plan->kinds) {
+        kind->booked_from = TIME_NEVER;
+        kind->first_hold = 0;
+        if (kind->has_loose_bounds) {
+            kind->bounds = node_entries_bounds(&kind->index);
+            kind->has_loose_bounds = false;
+        }
+        if (kind->index.count > 0) {
+            kind_filter_add(&plan->kind_filter, (size_t)(kind - plan->kinds.items),
+                            &kind->bounds.most);
+        }
+    }
+    kind_filter_finish(&plan->kind_filter);
+}
+
 void plan_nodes_begin(PlanNodes *plan, const Site *site, const Cluster *cluster)
 {
     plan_nodes_sync(plan, site);
@@ -290,10 +326,7 @@ void plan_nodes_begin(PlanNodes *plan, const Site *site, const Cluster *cluster)
     plan->view_projects.count = 0;
     ARRAY_PUSH(plan->view_projects, NULL);
     ARRAY_PUSH(plan->holds, (Hold){0});
-    ARRAY_FOREACH(KindStatus, kind, plan->kinds) {
-        kind->booked_from = TIME_NEVER;
-        kind->first_hold = 0;
-    }
+    begin_kinds(plan);
     REGISTRY_FOREACH(const Partition, at, &site->partitions) {
         if (at->cluster == cluster) {
             add_bookings(plan, at);
@@ -318,7 +351,9 @@ void plan_nodes_free(PlanNodes *plan)
         node_entries_free(&kind->index);
     }
     ARRAY_FREE(plan->nodes);
+    ARRAY_FREE(plan->reservations);
     ARRAY_FREE(plan->kinds);
+    ARRAY_FREE(plan->kind_filter.words);
     ARRAY_FREE(plan->pooled);
     ARRAY_FREE(plan->uses);
     ARRAY_FREE(plan->holds);

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "lib/engine/model/site.h"
+#include "lib/engine/plan/kind_filter.h"
 #include "lib/engine/queue/node_entries.h"
 
 /* A start, a reservation or a booking. */
@@ -19,6 +20,7 @@ typedef struct {
     const ShareNode *owner; /* the membership or the booking's project; NULL for downtime */
     Span span;              /* from now on */
     Placement *placement;   /* a job's is owned; NULL for a booking of a whole partition */
+    size_t first_node_hold; /* the holds of the placement's nodes are side by side */
 } PlannedUse;
 
 enum {
@@ -49,6 +51,14 @@ typedef struct {
     bool is_irregular;
 } NodeStatus;
 
+/* A summary of a node's reservations, which often tells that it has no room until the last ends. It
+ * is valid while the node has a reserved_from. */
+typedef struct {
+    int64_t until;       /* the end of the last; TIME_NEVER if the node has a booking */
+    int64_t longest_gap; /* no gap between them is longer */
+    int64_t cores_left;  /* none leaves more */
+} NodeReservations;
+
 typedef struct {
     NodeEntries index; /* the keys are the GPUs and the cores that are free */
     EntryBounds bounds;
@@ -73,8 +83,10 @@ typedef struct {
     const Site *site;
     const Cluster *cluster;
     int64_t now;
-    ARRAY(NodeStatus) nodes; /* by id */
-    ARRAY(KindStatus) kinds; /* by number */
+    ARRAY(NodeStatus) nodes;              /* by id */
+    ARRAY(NodeReservations) reservations; /* by id */
+    ARRAY(KindStatus) kinds;              /* by number */
+    KindFilter kind_filter;               /* by what was free when the plan began */
     ARRAY(PooledStatus) pooled;
     ARRAY(PlannedUse) uses; /* the bookings come first */
     size_t booking_count;

@@ -102,6 +102,26 @@ void node_entries_remove(NodeEntries *list, const NodeEntry *entry)
     merge_with_previous(list, number);
 }
 
+void entry_block_find_most(EntryBlock *block)
+{
+    block->bounds = (EntryBounds){.is_known = true};
+    for (size_t i = 0; i < block->count; i++) {
+        resources_raise_to(&block->bounds.most, &block->entries[i].amounts);
+    }
+}
+
+EntryBounds node_entries_bounds(NodeEntries *list)
+{
+    EntryBounds bounds = {.is_known = true};
+    ARRAY_FOREACH(EntryBlock, block, *list) {
+        if (!block->bounds.is_known) {
+            entry_block_find_most(block);
+        }
+        resources_raise_to(&bounds.most, &block->bounds.most);
+    }
+    return bounds;
+}
+
 void node_entries_free(NodeEntries *list)
 {
     ARRAY_FOREACH(EntryBlock, block, *list) {

@@ -39,4 +39,10 @@ void node_entries_insert(NodeEntries *list, const NodeEntry *entry);
 /* The list must have an entry with those keys and that node. */
 void node_entries_remove(NodeEntries *list, const NodeEntry *entry);
 
+/* Makes the block's `most` known. */
+void entry_block_find_most(EntryBlock *block);
+
+/* The same for every block. Returns the bounds of the whole list. */
+EntryBounds node_entries_bounds(NodeEntries *list);
+
 void node_entries_free(NodeEntries *list);
