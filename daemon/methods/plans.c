@@ -40,6 +40,21 @@ HANDLER_OF(ListQueue, Listings *listings)
     return true;
 }
 
+enum {
+    BLOCK_NODES_MAX = 100 /* that are named, so that a chart stays small */
+};
+
+static void add_block_nodes(Arena *arena, const Placement *placement, Fairshare__V1__Block *message)
+{
+    message->node_count = placement != NULL ? (int64_t)placement->nodes.count : 0;
+    if (message->node_count > 0 && message->node_count <= BLOCK_NODES_MAX) {
+        TextBuffer nodes = {0};
+        placement_format_nodes(placement, &nodes);
+        message->nodes = arena_copy_text(arena, nodes.items);
+        ARRAY_FREE(nodes);
+    }
+}
+
 static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
                                               const Visibility *visibility)
 {
@@ -60,12 +75,14 @@ static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
         message->id = (char *)block->job->id;
         message->user = block->job->membership->entity.name;
         message->project = block->job->membership->parent->entity.name;
+        add_block_nodes(arena, block->placement, message);
     }
     if (block->booking != NULL) {
         const ShareNode *project = block->booking->project;
         message->project = project != NULL ? project->entity.name : message->project;
         message->reason =
             visibility_has_booking(visibility, block->booking) ? block->booking->reason : "";
+        add_block_nodes(arena, block->booking->placement, message);
     }
     return message;
 }

@@ -2,7 +2,7 @@
 
 import { svgElement } from "./chart_elements.js";
 import { htmlElement as h } from "./charts.js";
-import { countUnlessZero, memory, sentence, word } from "./format.js";
+import { countUnlessZero, memory, namedAmounts, sentence, word } from "./format.js";
 
 /**
  * @typedef {Node | string} Content An empty string stands for nothing.
@@ -153,16 +153,24 @@ export function table(label, columns, rows, keyOf) {
     return rows.length > 0 ? h("div", { class: "scrolls" }, h("table", { "aria-label": label }, ...parts)) : "";
 }
 
-/** @typedef {{size: Api.Resources, capacity?: Api.Resources}} Sized */
+/** @typedef {{size: Api.Resources, capacity?: Api.Resources, on_nodes?: boolean}} Sized */
 
 /**
  * An amount of 0 is left blank, unless the row's capacity shows that it is used up.
- * @param {keyof Api.Resources} resource
+ * @param {Exclude<keyof Api.Resources, "named">} resource
  * @param {(amount: string) => string} format
  * @returns {(row: Sized) => string}
  */
 function resourceCell(resource, format) {
     return ({ size, capacity }) => format(size[resource]) || (capacity && Number(capacity[resource]) > 0 ? "0" : "");
+}
+
+/**
+ * A slot on nodes that has no number of them may be spread over any.
+ * @param {Sized} row
+ */
+function nodesCell(row) {
+    return row.on_nodes ? countUnlessZero(row.size.nodes) || "any" : resourceCell("nodes", countUnlessZero)(row);
 }
 
 /**
@@ -174,7 +182,8 @@ export function sizeColumns(classes) {
         { heading: "Cores", classes: `number ${classes}`, cell: resourceCell("cores", countUnlessZero) },
         { heading: "GPUs", classes: "number secondary", cell: resourceCell("gpus", countUnlessZero) },
         { heading: "Memory", classes: "number optional", cell: resourceCell("memory_mib", memory) },
-        { heading: "Nodes", classes: "number optional", cell: resourceCell("nodes", countUnlessZero) },
+        { heading: "Nodes", classes: "number optional", cell: nodesCell },
+        { heading: "Resources", classes: "secondary wraps", cell: ({ size }) => namedAmounts(size.named) },
     ];
 }
 

@@ -5,6 +5,8 @@
 export const HOUR = 3600;
 export const DAY = 24 * HOUR;
 
+const HOST_LIST_LENGTH = 60;
+
 const thousands = new Intl.NumberFormat("en-US");
 
 /** @param {Whole | bigint} whole */
@@ -51,6 +53,33 @@ export function percent(fraction) {
 export function memory(mib) {
     const power = [3, 2, 1].find((step) => Number(mib) % 1024 ** step === 0) || 0;
     return Number(mib) === 0 ? "" : `${Number(mib) / 1024 ** power}${"MGTP"[power]}`;
+}
+
+/**
+ * Such as "gpu:a100=2, license:matlab=1".
+ * @param {Api.NamedAmount[]} named
+ */
+export function namedAmounts(named) {
+    return named.map(({ name, amount }) => `${name}=${amount}`).join(", ");
+}
+
+/**
+ * Cuts a long host list after a comma.
+ * @param {string} names
+ */
+export function hostList(names) {
+    const end = names.indexOf(",", HOST_LIST_LENGTH);
+    return end < 0 ? names : `${names.slice(0, end)},…`;
+}
+
+/**
+ * The nodes of a planned job, such as "c1, c2, c3, c4 and 12 more".
+ * @param {Api.QueuedJob} job
+ * @param {number} most
+ */
+export function plannedNodes({ placement }, most) {
+    const names = placement.slice(0, most).map(({ node }) => node).join(", ");
+    return placement.length > most ? `${names} and ${count(placement.length - most)} more` : names;
 }
 
 /**

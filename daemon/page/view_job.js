@@ -4,10 +4,13 @@ import { addressOf, jobAddress, projectAddress } from "./address.js";
 import { htmlElement as h } from "./charts.js";
 import { badge, card, facts, heading, link, meter, name, note, table } from "./components.js";
 import {
-    coreHours, count, countUnlessZero, duration, expectedStart, instant, memory, roughSpan, startRange, unlessDefault,
+    coreHours, count, countUnlessZero, duration, expectedStart, hostList, instant, memory, namedAmounts, plannedNodes,
+    roughSpan, startRange, unlessDefault,
 } from "./format.js";
 
 /** @typedef {import("./components.js").ViewContext} ViewContext */
+
+const NODES_MAX = 16;
 
 /** @type {Record<Api.OrderKey, string>} */
 const CAUSES = {
@@ -33,10 +36,37 @@ function when(time) {
 }
 
 /**
+ * @param {Api.Constraints} [constraints]
+ * @returns {[string, string][]}
+ */
+function constraintFacts(constraints) {
+    return !constraints ? [] : [
+        ["Features", constraints.features.join(", ")],
+        ["Whole nodes", constraints.exclusive ? "yes" : ""],
+        ["Only on", hostList(constraints.nodes)],
+        ["Not on", hostList(constraints.excluded_nodes)],
+    ];
+}
+
+/**
+ * A job that waits for another run is not on the nodes of its last one.
+ * @param {Api.Job} job
+ * @param {Api.QueuedJob} [queued]
+ * @returns {[string, string]}
+ */
+function nodesFact({ runs, state }, queued) {
+    if (state === "JOB_STATE_PENDING") {
+        return ["Planned on", queued ? plannedNodes(queued, NODES_MAX) : ""];
+    }
+    return ["On", runs.length > 0 ? hostList(runs[runs.length - 1].nodes) : ""];
+}
+
+/**
  * @param {ViewContext} context
  * @param {Api.Job} job
+ * @param {Api.QueuedJob} [queued]
  */
-function detailsCard({ status }, job) {
+function detailsCard({ status }, job, queued) {
     return card("details", ["Details"], facts("details", [
         ["User", link(addressOf("queue", { user: job.user }), name(job.user))],
         ["Project", link(projectAddress(status, job), name(job.project))],
@@ -46,6 +76,9 @@ function detailsCard({ status }, job) {
         ["GPUs", countUnlessZero(job.size.gpus)],
         ["Memory", memory(job.size.memory_mib)],
         ["Nodes", countUnlessZero(job.size.nodes)],
+        ["Resources", namedAmounts(job.size.named)],
+        ...constraintFacts(job.constraints),
+        nodesFact(job, queued),
         ["Time limit", duration(job.time_limit)],
         ["Priority", String(job.priority)],
         ["Value", job.value],
@@ -57,12 +90,14 @@ function detailsCard({ status }, job) {
 }
 
 /** @param {Api.Explanation} explanation */
-function jobsAheadCard({ leads, blocked_ahead }) {
+function jobsAheadCard({ leads, partition_leads, blocked_ahead }) {
     const rows = leads.map(({ key, jobs, rival }) =>
         ({ cause: CAUSES[key], whose: rival ? rival.user || rival.project : "", jobs: Number(jobs) }));
     if (rows.length > 0 && Number(blocked_ahead) > 0) {
         rows.push({ cause: "Blocked, and in nobody's way", whose: "", jobs: Number(blocked_ahead) });
     }
+    rows.push(...partition_leads.map(({ key, jobs, partition }) =>
+        ({ cause: CAUSES[key], whose: `partition ${partition}`, jobs: Number(jobs) })));
     const most = Math.max(...rows.map((row) => row.jobs));
     return rows.length === 0 ? "" : card("leads", ["The jobs ahead of it"], table("The jobs ahead, by cause", [
         { heading: "Cause", classes: "wraps", cell: (row) => row.cause },
@@ -132,10 +167,10 @@ function jobContent(context, job, explanation) {
     const cards = explanation
         ? explanationCards(context, job, explanation)
         : [card("answer", ["Where it stands"], note("The forecast is being made…"))];
-    const state = explanation && explanation.job ? explanation.job.action : job.state;
+    const queued = explanation && explanation.job;
     return [
-        heading(h("span", {}, "Job ", name(job.id)), badge(state)),
-        h("div", { class: "with-aside" }, h("div", {}, ...cards), detailsCard(context, job)),
+        heading(h("span", {}, "Job ", name(job.id)), badge(queued ? queued.action : job.state)),
+        h("div", { class: "with-aside" }, h("div", {}, ...cards), detailsCard(context, job, queued)),
     ];
 }
 

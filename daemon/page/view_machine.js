@@ -1,11 +1,12 @@
-/* Each partition as a chart of cores against time. */
+/* Each partition as a chart of cores against time, and then the clusters' licences and nodes. */
 
 import { addressOf, jobAddress } from "./address.js";
 import { blockChart, htmlElement as h } from "./charts.js";
 import {
-    badge, choices, emptyState, facts, heading, link, meter, name, note, partitionChoices, table, warnings,
+    badge, choices, emptyState, facts, heading, link, name, note, partitionChoices, table, warnings,
 } from "./components.js";
-import { count, countOf, DAY, duration, HOUR, instant, roughSpan, word } from "./format.js";
+import { count, countOf, DAY, duration, hostList, HOUR, instant, roughSpan, word } from "./format.js";
+import { clusterCards, nodesCard, partitionUse } from "./machine_resources.js";
 import { chart } from "./patch.js";
 
 /** @typedef {import("./components.js").ViewContext} ViewContext */
@@ -36,6 +37,11 @@ function labelOf(block) {
     return block.id || countOf(block.jobs, "job");
 }
 
+/** @param {Api.Block} block */
+function nodesOf({ nodes, node_count }) {
+    return hostList(nodes) || (Number(node_count) > 0 ? countOf(node_count, "node") : "");
+}
+
 /**
  * @param {ViewContext} context
  * @param {string} partition
@@ -47,6 +53,8 @@ function toChartBlocks({ status }, partition, block) {
         { name: "Cores in all", value: block.bands.length > 1 ? count(block.cores) : "" },
         { name: "User", value: block.user },
         { name: "Project", value: block.project },
+        { name: "Partition", value: block.partition },
+        { name: "On", value: nodesOf(block) },
         { name: "Reason", value: block.reason },
         { name: "State", value: block.offered ? "about to start" : "" },
     ];
@@ -94,8 +102,10 @@ function plannedTable({ status }, { blocks, partition, time, omitted_jobs }) {
         { heading: "Planned", cell: (block) =>
             (block.id ? link(jobAddress(status, { id: block.id, partition }), name(block.id)) : name(labelOf(block))) },
         { heading: "User", classes: "secondary", cell: (block) => name(block.user) },
+        { heading: "Partition", classes: "secondary", cell: (block) => name(block.partition) },
         { heading: "Kind", cell: (block) => badge(block.kind) },
         { heading: "Cores", classes: "number secondary", cell: (block) => count(block.cores) },
+        { heading: "On", classes: "secondary wraps", cell: nodesOf },
         { heading: "Starts", cell: ({ start_time }) =>
             (Number(start_time) > Number(time) ? `in ${roughSpan(time, start_time)}` : "has begun") },
         { heading: "From", classes: "optional", cell: (block) => instant(block.start_time) },
@@ -109,33 +119,23 @@ function plannedTable({ status }, { blocks, partition, time, omitted_jobs }) {
 }
 
 /**
- * @param {string} label
- * @param {string} used
- * @param {string} capacity
- * @returns {[string, ...import("./components.js").Content[]]}
- */
-function useOf(label, used, capacity) {
-    const figures = [count(used), h("small", {}, ` of ${count(capacity)}`), meter(Number(used) / Number(capacity))];
-    return Number(capacity) > 0 ? [label, ...figures] : [label];
-}
-
-/**
  * @param {ViewContext} context
  * @param {Api.Partition} partition
+ * @param {Api.NodeGroup[]} groups
  * @param {boolean} hasChart
  */
-async function partitionCard(context, partition, hasChart) {
+async function partitionCard(context, partition, groups, hasChart) {
     const chosen = { partition: partition.name };
     const timeline = hasChart && await context.call("GetTimeline", chosen);
     const limit = Number(partition.max_time) > 0 ? `, up to ${duration(partition.max_time)}` : "";
+    const tier = partition.tier !== 0 ? `, tier ${partition.tier}` : "";
     const figures = facts("figures", [
-        useOf("Cores in use", partition.in_use.cores, partition.capacity.cores),
-        useOf("GPUs in use", partition.in_use.gpus, partition.capacity.gpus),
+        ...partitionUse(partition, groups),
         ["Running", count(partition.running_jobs)],
         ["Pending", link(addressOf("queue", chosen), count(partition.pending_jobs))],
     ]);
     const title = h("div", { class: "partition" },
-        h("div", {}, h("h2", {}, name(partition.name)), note(`Policy ${partition.policy}${limit}`)), figures);
+        h("div", {}, h("h2", {}, name(partition.name)), note(`Policy ${partition.policy}${tier}${limit}`)), figures);
     const content = timeline
         ? [timelineChart(context, timeline), ...plannedTable(context, timeline)]
         : [link(context.address.with(chosen), "Show the chart of ", name(partition.name))];
@@ -144,7 +144,7 @@ async function partitionCard(context, partition, hasChart) {
 
 /** @param {ViewContext} context */
 export async function machineView(context) {
-    const { address, status } = context;
+    const { address, call, status } = context;
     const chosen = address.text("partition");
     const partitions = status.partitions.filter((partition) => !chosen || partition.name === chosen);
     const spans = [0, ...CHOSEN_HOURS].map((hours) => ({
@@ -154,11 +154,16 @@ export async function machineView(context) {
     }));
     const head = heading("Machine", partitionChoices(context),
         partitions.length > 0 ? choices("Time shown", spans) : "");
+    const [{ clusters }, { groups }] = await Promise.all([
+        call("ListClusters", {}),
+        partitions.some((partition) => partition.has_nodes) ? call("ListNodes", { partition: chosen }) : { groups: [] },
+    ]);
     const cards = await Promise.all(partitions.map((partition, index) =>
-        partitionCard(context, partition, index < CHARTS_MAX)));
+        partitionCard(context, partition, groups, index < CHARTS_MAX)));
     const ending = cards.length > 0
         ? note("Charts begin now. Jobs are drawn to their time limits, and may end sooner. Choose one to open it.")
         : emptyState(chosen ? "There is no such partition" : "There are no partitions yet",
             "An administrator adds one with ", h("code", {}, "fsctl partition add"), ".");
-    return [head, ...warnings(status.warnings), ...cards, ending];
+    return [head, ...warnings(status.warnings), ...cards, ending,
+        ...clusterCards(clusters, partitions), nodesCard(context, groups)];
 }

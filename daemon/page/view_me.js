@@ -3,7 +3,7 @@
 import { addressOf, jobAddress } from "./address.js";
 import { htmlElement as h } from "./charts.js";
 import { badge, card, emptyState, heading, link, name, note, sizeColumns, table, warnings } from "./components.js";
-import { coreHours, count, duration, roughSpan, runOut, target, unlessDefault } from "./format.js";
+import { coreHours, count, duration, hostList, roughSpan, runOut, target, unlessDefault } from "./format.js";
 import { queueColumns } from "./view_queue.js";
 
 /** @typedef {import("./components.js").ViewContext} ViewContext */
@@ -78,6 +78,7 @@ function runningCard({ status }, { running, running_jobs, time }) {
         { heading: "Job", cell: (job) => link(jobAddress(status, job), name(job.id)) },
         { heading: "Partition", classes: "secondary", cell: (job) => name(job.partition) },
         ...sizeColumns(""),
+        { heading: "On", classes: "secondary wraps", cell: (job) => hostList(job.nodes) },
         { heading: "State", cell: (job) => badge(job.state) },
         { heading: "Ends", cell: (job) => ending(job, time) },
     ];

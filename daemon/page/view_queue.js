@@ -7,13 +7,16 @@ import {
     badge, card, choices, emptyState, heading, link, name, note, partitionChoices, searchBox, sizeColumns, table,
     warnings,
 } from "./components.js";
-import { count, countOf, duration, expectedStart, roughSpan, startRange, unlessDefault } from "./format.js";
+import {
+    count, countOf, duration, expectedStart, plannedNodes, roughSpan, startRange, unlessDefault,
+} from "./format.js";
 
 /** @typedef {import("./components.js").ViewContext} ViewContext */
 
 const ROWS = 50;
 const ROWS_AMONG_OTHERS = 20;
 const ROWS_MAX = 1000;
+const NODES_MAX = 3;
 
 /** @param {Api.QueuedJob} job */
 function remarksOn(job) {
@@ -38,6 +41,7 @@ export function queueColumns(status, now) {
         { heading: "Net", classes: "number optional", cell: (job) =>
             (job.appraised ? formatNumber(job.net_lost_value) : "") },
         { heading: "Action", cell: (job) => badge(job.action) },
+        { heading: "On", classes: "optional wraps", cell: (job) => plannedNodes(job, NODES_MAX) },
         { heading: "Forecast", cell: (job) => expectedStart(job, now) },
         { heading: "Range", classes: "optional muted", cell: (job) => startRange(job, now) },
         { heading: "Reason", classes: "optional muted wraps", cell: remarksOn },

@@ -58,12 +58,12 @@ def test_quickstart_prints_what_the_readme_shows_and_a_link_that_works(quickstar
     shown = re.search(r"```\n(\$ fsctl .*?)```", (SOURCE / "README.md").read_text(), re.S)[1]
     assert re.search(r"backfill +\S+<", shown)
     assert shown in output
-    assert queue_on_the_page(output) == ["6", "4", "5", "3"]
+    assert queue_on_the_page(output) == ["6", "4", "5", "3", "8"]
 
     steps = re.search(r"To go on with this site:\n\n(.*?)\n\n", output, re.S)[1]
     link_steps = steps[: steps.index("fsctl clock advance")]
-    assert queue_on_the_page(run("bash", "-ec", link_steps).stdout) == ["6", "4", "3"]
-    assert queue_on_the_page(quickstart()) == ["6", "4", "5", "3"]
+    assert queue_on_the_page(run("bash", "-ec", link_steps).stdout) == ["6", "4", "3", "8"]
+    assert queue_on_the_page(quickstart()) == ["6", "4", "5", "3", "8"]
 
 
 def test_the_trial_group_starts_and_its_steps_lead_through_a_takeover(tmp_path):

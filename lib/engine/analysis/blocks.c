@@ -27,7 +27,8 @@ static int64_t cores_within(const Partition *partition, const Placement *placeme
 static Block block_of_job(const Partition *partition, const Job *job, const Placement *placement)
 {
     bool is_own = job->partition == partition;
-    Block block = {.jobs = 1, .job = job, .other = is_own ? NULL : job->partition};
+    Block block = {
+        .jobs = 1, .job = job, .placement = placement, .other = is_own ? NULL : job->partition};
     if (partition_has_nodes(partition)) {
         block.cores = cores_within(partition, placement, false);
     } else if (is_own) {
@@ -115,6 +116,7 @@ static void merge_narrow_jobs(BlockList *blocks)
             (*group)->cores += block.cores;
             (*group)->jobs++;
             (*group)->job = NULL;
+            (*group)->placement = NULL;
             (*group)->other = (*group)->other == block.other ? block.other : NULL;
         } else {
             *group = block.cores < wide_cores_min ? &blocks->items[kept] : *group;

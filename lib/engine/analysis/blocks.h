@@ -31,7 +31,8 @@ typedef struct {
     ARRAY(Band) bands;
     int64_t jobs;
     bool is_offered;
-    const Job *job; /* NULL for a booking, and for several merged jobs */
+    const Job *job;             /* NULL for a booking, and for several merged jobs */
+    const Placement *placement; /* of `job`, or NULL; a planned one lasts until the next plan */
     const Booking *booking;
     const Partition *other; /* its partition, if that only shares nodes with the chart's; or NULL */
 } Block;

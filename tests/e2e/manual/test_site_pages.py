@@ -19,6 +19,11 @@ def test_limits(host):
         pass
 
 
+def test_nodes(host):
+    with follow("docs/nodes.md", host):
+        pass
+
+
 def test_least_lost_value(host):
     host.daemon.fsctl("project add weather")
     host.daemon.fsctl("user add ada --project weather")

@@ -2,6 +2,7 @@
 
 from urllib.parse import urlencode
 
+from support.browser import PHONE
 from support.network import port_of
 
 TABLE = """
@@ -13,6 +14,8 @@ FACTS = """
     return [...document.querySelectorAll(arguments[0] + " dt")]
         .map((label) => [label.textContent, label.nextSibling.textContent]);
 """
+TOO_WIDE = """return [...document.querySelectorAll(".scrolls, header, .bar")]
+    .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent)"""
 # The page's rests between refreshes are cut short, but not its patience with a request.
 HURRY = """
     const wait = setTimeout;
@@ -85,3 +88,15 @@ class Page:
 
     def facts(self, selector="main"):
         return dict(self.browser.run(FACTS, selector))
+
+
+def look_at_every_view(page, name, **choices):
+    """On a phone, nothing may be wider than the screen. Yields each view's name."""
+    for view in ("machine", "queue", "job", "shares", "balances", "me"):
+        page.go(view, **choices.get(view, {}))
+        page.browser.keep_screenshots(f"{name}-{view}")
+        page.browser.emulate(PHONE)
+        assert not page.browser.scrolls_sideways(), view
+        assert page.browser.run(TOO_WIDE) == [], view
+        page.browser.emulate()
+        yield view

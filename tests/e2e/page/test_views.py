@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from page.driving import look_at_every_view
 from page.sites import DAY, HOUR, build_crowded, build_ordinary
-from support.browser import PHONE
 from support.daemon import START
 from support.network import grant
 from support.rpc_api import word
@@ -13,8 +13,6 @@ from support.rpc_site import event, ids, setting, started, submit
 
 TREE = "The share tree"
 MARKUP = "<img src=x onerror=alert(1)>&amp;\"'</a>#?&=%41+\u05d0\u05d1"
-TOO_WIDE = """return [...document.querySelectorAll(".scrolls, header, .bar")]
-    .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent)"""
 
 
 @pytest.fixture
@@ -28,18 +26,6 @@ def fsctl_row(site, command, first):
     """The cells of the row that begins with `first`."""
     lines = site.daemon.fsctl(command).stdout.splitlines()
     return next(line.split() for line in lines if line.split()[:1] == [first])
-
-
-def look_at_every_view(page, name, **choices):
-    """On a phone, nothing may be wider than the screen. Yields each view's name."""
-    for view in ("machine", "queue", "job", "shares", "balances", "me"):
-        page.go(view, **choices.get(view, {}))
-        page.browser.keep_screenshots(f"{name}-{view}")
-        page.browser.emulate(PHONE)
-        assert not page.browser.scrolls_sideways(), view
-        assert page.browser.run(TOO_WIDE) == [], view
-        page.browser.emulate()
-        yield view
 
 
 def test_an_empty_site_says_what_it_lacks(empty, visit):
