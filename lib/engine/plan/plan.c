@@ -168,7 +168,7 @@ static PartitionPlan *part_of(const Candidate *candidate)
 static const Booking *find_booking(const Job *job, const Fit *fit, int64_t now)
 {
     const FitStep *step = fit->items;
-    while (resources_fit(&job->shape.size, &step->bound)) {
+    while (step + 1 < fit->items + fit->count && resources_fit(&job->shape.size, &step->bound)) {
         step++;
     }
     return booking_in_the_way(job->partition, job->membership, (Span){now, now + step->after + 1},
