@@ -183,7 +183,7 @@ export function sizeColumns(classes) {
         { heading: "GPUs", classes: "number secondary", cell: resourceCell("gpus", countUnlessZero) },
         { heading: "Memory", classes: "number optional", cell: resourceCell("memory_mib", memory) },
         { heading: "Nodes", classes: "number optional", cell: nodesCell },
-        { heading: "Resources", classes: "secondary wraps", cell: ({ size }) => namedAmounts(size.named) },
+        { heading: "Resources", classes: "secondary words", cell: ({ size }) => namedAmounts(size.named) },
     ];
 }
 

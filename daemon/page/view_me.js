@@ -1,7 +1,6 @@
 /* The caller's own jobs and projects, and the sizes that would start now. */
 
 import { addressOf, jobAddress } from "./address.js";
-import { htmlElement as h } from "./charts.js";
 import { badge, card, emptyState, heading, link, name, note, sizeColumns, table, warnings } from "./components.js";
 import { coreHours, count, duration, hostList, roughSpan, runOut, target, unlessDefault } from "./format.js";
 import { queueColumns } from "./view_queue.js";
@@ -98,8 +97,11 @@ function slotsCard({ slots, warnings: causes, incomplete }) {
         { heading: "Longest limit", classes: "number", cell: (slot) => duration(slot.time_limit) },
     ];
     const none = incomplete ? "" : note("No job of yours would start now.");
+    const spread = slots.some((slot) => slot.on_nodes && Number(slot.size.nodes) === 0)
+        ? note("For any number of nodes, ask for none. A smaller job must then keep the row's proportions.")
+        : "";
     return card("slots", ["What would start now"],
-        table("Slots", columns, slots, () => "") || none, ...warnings(causes));
+        table("Slots", columns, slots, () => "") || none, spread, ...warnings(causes));
 }
 
 /** @param {ViewContext} context */
@@ -111,6 +113,6 @@ export async function meView(context) {
     }
     return [
         head, ...jeopardyWarnings(overview), projectsCard(overview), pendingCard(context, overview),
-        h("div", { class: "halves" }, runningCard(context, overview), slotsCard(slots)),
+        runningCard(context, overview), slotsCard(slots),
     ];
 }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from page.driving import look_at_every_view
+from page.driving import TOO_WIDE, look_at_every_view
 from page.sites import HOUR
 
 SITE = """
@@ -74,6 +74,7 @@ def check_job(page):
 
 
 def check_me(page):
+    assert page.browser.run(TOO_WIDE) == []
     running = {row["Job"]: row["On"] for row in page.table("Running jobs")}
     assert running == {"spread": "c[1-3]", "training": "a1"}
     slots = [row for row in page.table("Slots") if row["Partition"] == "cpu"]
