@@ -317,6 +317,7 @@ START_TEST(plans_with_more_shapes_than_bits_match_the_naive_planner)
     TestSite *site = trial.scenario.site;
     trial.scenario.is_deep = true;
     /* The naive planner would take minutes to reserve so many jobs, or to sort them by value. */
+    set_setting(site, "backfill.reservations", "1");
     REGISTRY_FOREACH(Partition, partition, &engine_site(site->engine)->partitions) {
         SettingEdit settings[] = {{"backfill.reservations", _i % 2 == 0 ? "1" : "3"},
                                   {"order.within_user", "priority"}};
