@@ -98,7 +98,7 @@ function slotsCard({ slots, warnings: causes, incomplete }) {
     ];
     const none = incomplete ? "" : note("No job of yours would start now.");
     const spread = slots.some((slot) => slot.on_nodes && Number(slot.size.nodes) === 0)
-        ? note("For any number of nodes, ask for none. A smaller job must then keep the row's proportions.")
+        ? note("Where nodes are “any”, give no number of them. A smaller job must keep that row's proportions.")
         : "";
     return card("slots", ["What would start now"],
         table("Slots", columns, slots, () => "") || none, spread, ...warnings(causes));

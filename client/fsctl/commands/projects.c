@@ -206,12 +206,12 @@ static const Parameter refund_window_options[] = {
 const Command project_commands[] = {
     {
         .name = "shares",
-        .summary = "Show the share tree, with each node's rank.",
+        .summary = "Show the share tree, with each project's and user's rank.",
         .details =
             "Siblings are in order of rank. Under recovery the larger VALUE goes first, FULL IN is "
             "how long it takes to recover if nothing more is charged, and RATE is in core-seconds "
             "per second. FULL IN looks no further than a year, or the next reset or change of "
-            "rate. A node "
+            "rate. A project or user "
             "with 0 shares, and no rate or award of its own, goes last. Under relative and "
             "absolute the larger F goes first: it compares the "
             "TARGET share with the ACTUAL share of the siblings' DECAYED core-hours, in which "
