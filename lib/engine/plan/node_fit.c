@@ -255,7 +255,8 @@ int64_t node_fit_earliest(NodeFit *fit, const Demand *demand, int64_t not_before
         if (start != before) {
             needs_sweep = partition_has_nodes(request->partition);
         } else if (needs_sweep) {
-            start = node_sweep_earliest(&fit->sweep, &fit->plan, &query, start, &fit->rooms);
+            start = node_sweep_earliest(&fit->sweep, &fit->plan, &query, request->up_room, start,
+                                        &fit->rooms);
             needs_sweep = false;
         } else {
             return start;

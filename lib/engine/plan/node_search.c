@@ -141,6 +141,9 @@ static bool search_block(Search *search, const NodeKind *kind, EntryBlock *block
     const NodeQuery *query = search->query;
     Resources most_later = {0};
     int64_t last_fall = search->plan->now;
+    for (size_t i = 0; search->end > search->plan->reserved_from && i < block->count; i++) {
+        __builtin_prefetch(&search->plan->nodes.items[block->entries[i].node].reserved_from);
+    }
     for (const NodeEntry *entry = block->entries; entry < block->entries + block->count; entry++) {
         Resources free = entry->amounts;
         if (resources_fit(&query->units->least, &free)) {
@@ -285,6 +288,13 @@ static int compare_ids(const void *a, const void *b)
 /* For a job that has a large part of all nodes, a pass over them is much quicker than qsort. */
 static void sort_by_id(const PlanNodes *plan, NodeRooms *rooms)
 {
+    size_t sorted = 1;
+    while (sorted < rooms->count && rooms->items[sorted - 1].id < rooms->items[sorted].id) {
+        sorted++;
+    }
+    if (sorted >= rooms->count) {
+        return;
+    }
     if (rooms->count < 64 || rooms->count < plan->nodes.count / 64) {
         ARRAY_SORT(*rooms, compare_ids);
         return;

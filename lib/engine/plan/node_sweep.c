@@ -5,35 +5,50 @@
 #include "lib/engine/queue/queue.h"
 
 enum {
-    PREFETCH_DISTANCE = 8 /* releases */
+    PREFETCH_DISTANCE = 16, /* releases */
+    /* Once this part of all nodes has been met one by one, it is quicker to meet all in order. */
+    MET_PART_MAX = 16,
 };
+
+typedef enum {
+    SWEPT_PLAIN,    /* its room follows from `free` */
+    SWEPT_UNTRIED,  /* it has holds or slots, and `free` has not held a unit yet */
+    SWEPT_WAITING,  /* it has no room until its last reservation ends */
+    SWEPT_FOLLOWED, /* its room follows from its timeline */
+    SWEPT_EXCLUDED,
+} SweptState;
 
 /* A node that the sweep with that number has met. */
 typedef struct SweptNode {
     Resources free; /* by the releases so far */
+    int64_t room;
     uint64_t sweep;
-    uint32_t room;   /* its position in the rooms from 1, or 0 while it has had none */
-    bool is_skipped; /* it is not eligible, its timeline is followed, or it waits */
-    bool waits;      /* for the end of its last reservation */
+    SweptState state;
 } SweptNode;
 
-/* A time at which a timeline is read again, or at which a reservation ends. */
+/* A time at which a node's timeline is read again, or at which a reservation ends. */
 typedef struct RoomChange {
     int64_t time;
-    size_t room;
+    int64_t node;
     const PlannedUse *reservation; /* or NULL */
 } RoomChange;
+
+/* A position in the releases. At their end, `block` is Sweep.end. */
+typedef struct {
+    const EntryBlock *block;
+    size_t entry;
+} ReleasePosition;
 
 typedef struct {
     NodeSweep *memory;
     PlanNodes *plan;
     const NodeQuery *query;
-    NodeRooms *rooms;
     int64_t time;
-    int64_t sum;             /* of the rooms */
-    const EntryBlock *block; /* with `position`, the next release */
+    int64_t sum; /* of the rooms */
+    bool has_met_all;
+    ReleasePosition next;
+    ReleasePosition prefetched;
     const EntryBlock *end;
-    size_t position;
 } Sweep;
 
 static bool is_earlier(const RoomChange *a, const RoomChange *b)
@@ -41,39 +56,77 @@ static bool is_earlier(const RoomChange *a, const RoomChange *b)
     return a->time < b->time;
 }
 
-static void read_timeline(Sweep *sweep, size_t position)
+static void set_room(Sweep *sweep, SweptNode *node, int64_t room)
+{
+    sweep->sum += room - node->room;
+    node->room = room;
+}
+
+static void follow_timeline(Sweep *sweep, int64_t id)
 {
     const NodeQuery *query = sweep->query;
-    NodeRoom *room = &sweep->rooms->items[position];
+    SweptNode *node = &sweep->memory->nodes.items[id];
     const NodeTimeline *timeline =
-        node_timeline_of(sweep->plan, plan_nodes_node(sweep->plan, room->id), query->view);
-    RoomChange change = {.room = position};
-    sweep->sum -= room->room;
-    room->room = node_timeline_room(
-        timeline, query->units, (Span){sweep->time, sweep->time + query->time_limit}, &change.time);
-    sweep->sum += room->room;
+        node_timeline_of(sweep->plan, plan_nodes_node(sweep->plan, id), query->view);
+    Span span = {sweep->time, sweep->time + query->time_limit};
+    RoomChange change = {.node = id};
+    node->state = SWEPT_FOLLOWED;
+    set_room(sweep, node, node_timeline_room(timeline, query->units, span, &change.time));
     if (change.time != TIME_NEVER) {
         HEAP_PUSH(sweep->memory->changes, change, is_earlier);
     }
 }
 
-static void follow_timeline(Sweep *sweep, int64_t id)
+/* Whether the common resources do not tell the room of such a node. */
+static bool needs_timeline(const Sweep *sweep, size_t kind)
 {
-    sweep->memory->nodes.items[id].is_skipped = true;
-    ARRAY_PUSH(*sweep->rooms, node_room_of(sweep->plan, id, 0));
-    read_timeline(sweep, sweep->rooms->count - 1);
+    return sweep->plan->kinds.items[kind].first_hold != 0 ||
+           job_units_need_slots(sweep->query->units, sweep->plan->site->node_kinds.all.items[kind]);
 }
 
-static SweptNode *meet_node(Sweep *sweep, int64_t id)
+static void begin_node(Sweep *sweep, int64_t id)
+{
+    const NodeStatus *status = &sweep->plan->nodes.items[id];
+    uint64_t number = sweep->memory->number;
+    SweptState state = SWEPT_EXCLUDED;
+    if (status->is_up && sweep->plan->kinds.items[status->kind].sweep == number) {
+        bool is_plain = status->first_hold == 0 && !needs_timeline(sweep, status->kind);
+        state = is_plain ? SWEPT_PLAIN : SWEPT_UNTRIED;
+        ARRAY_PUSH(sweep->memory->met, (uint32_t)id);
+    }
+    sweep->memory->nodes.items[id] = (SweptNode){status->free, 0, number, state};
+}
+
+static inline SweptNode *meet_node(Sweep *sweep, int64_t id)
 {
     SweptNode *node = &sweep->memory->nodes.items[id];
-    uint64_t number = sweep->memory->number;
-    if (node->sweep != number) {
-        const NodeStatus *status = &sweep->plan->nodes.items[id];
-        bool is_eligible = status->is_up && sweep->plan->kinds.items[status->kind].sweep == number;
-        *node = (SweptNode){status->free, number, .is_skipped = !is_eligible};
+    if (node->sweep != sweep->memory->number) {
+        begin_node(sweep, id);
     }
     return node;
+}
+
+/* This also puts the list of the nodes that were met in order of id. */
+static void meet_all(Sweep *sweep)
+{
+    NodeSweep *memory = sweep->memory;
+    sweep->has_met_all = true;
+    memory->met.count = 0;
+    for (size_t id = 1; id < memory->nodes.count; id++) {
+        if (memory->nodes.items[id].sweep != memory->number) {
+            begin_node(sweep, (int64_t)id);
+        } else {
+            ARRAY_PUSH(memory->met, (uint32_t)id);
+        }
+    }
+}
+
+static void meet_all_if_many(Sweep *sweep)
+{
+    const NodeSweep *memory = sweep->memory;
+    if (!sweep->has_met_all && memory->met.count * MET_PART_MAX >= memory->nodes.count) {
+        meet_all(sweep);
+    }
 }
 
 /* Whether the job would meet one of the node's reservations wherever it began before the last has
@@ -88,33 +141,24 @@ static bool must_wait(const Sweep *sweep, int64_t id)
            sweep->time + query->time_limit > sweep->plan->nodes.items[id].reserved_from;
 }
 
-/* For a node whose free resources hold a unit, and may have grown. */
+/* For a plain or untried node whose free resources hold a unit, and may have grown. */
 static void count_room(Sweep *sweep, int64_t id, SweptNode *node)
 {
-    const JobUnits *units = sweep->query->units;
-    if (node->room == 0) {
-        const PlanNodes *plan = sweep->plan;
-        const NodeStatus *status = &plan->nodes.items[id];
-        bool is_reserved =
-            status->reserved_from != TIME_NEVER && sweep->time < plan->reservations.items[id].until;
+    if (node->state == SWEPT_UNTRIED) {
+        const NodeStatus *status = &sweep->plan->nodes.items[id];
+        bool is_reserved = status->reserved_from != TIME_NEVER &&
+                           sweep->time < sweep->plan->reservations.items[id].until;
         if (is_reserved && must_wait(sweep, id)) {
-            node->is_skipped = true;
-            node->waits = true;
+            node->state = SWEPT_WAITING;
             return;
         }
-        NodeRoom room = node_room_of(plan, id, 0);
-        if (is_reserved || plan->kinds.items[status->kind].first_hold != 0 ||
-            job_units_need_slots(units, room.kind)) {
+        if (is_reserved || needs_timeline(sweep, status->kind)) {
             follow_timeline(sweep, id);
             return;
         }
-        ARRAY_PUSH(*sweep->rooms, room);
-        node->room = (uint32_t)sweep->rooms->count;
+        node->state = SWEPT_PLAIN;
     }
-    int64_t *room = &sweep->rooms->items[node->room - 1].room;
-    sweep->sum -= *room;
-    *room = job_units_room_in_size(units, &node->free);
-    sweep->sum += *room;
+    set_room(sweep, node, job_units_room_in_size(sweep->query->units, &node->free));
 }
 
 static void count_rooms_now(Sweep *sweep, const KindStatus *kind)
@@ -125,12 +169,12 @@ static void count_rooms_now(Sweep *sweep, const KindStatus *kind)
             continue;
         }
         for (const NodeEntry *at = block->entries; at < block->entries + block->count; at++) {
-            SweptNode *node =
-                resources_fit(least, &at->amounts) ? meet_node(sweep, at->node) : NULL;
-            if (node != NULL && !node->is_skipped) {
-                count_room(sweep, at->node, node);
+            if (resources_fit(least, &at->amounts) &&
+                meet_node(sweep, at->node)->state <= SWEPT_UNTRIED) {
+                count_room(sweep, at->node, &sweep->memory->nodes.items[at->node]);
             }
         }
+        meet_all_if_many(sweep);
     }
 }
 
@@ -139,12 +183,40 @@ static void end_reservation(Sweep *sweep, const PlannedUse *use)
     const Hold *holds = &sweep->plan->holds.items[use->first_node_hold];
     for (const Hold *hold = holds; hold < holds + use->placement->nodes.count; hold++) {
         SweptNode *node = &sweep->memory->nodes.items[hold->node];
-        if (node->sweep == sweep->memory->number && node->waits &&
+        if (node->sweep == sweep->memory->number && node->state == SWEPT_WAITING &&
             sweep->plan->reservations.items[hold->node].until == use->span.until) {
-            node->is_skipped = false;
-            node->waits = false;
+            node->state = SWEPT_UNTRIED;
             count_room(sweep, hold->node, node);
         }
+    }
+}
+
+/* Returns the release at the position, and moves past it. */
+static inline const NodeEntry *pass_release(ReleasePosition *position)
+{
+    const NodeEntry *release = &position->block->entries[position->entry++];
+    if (position->entry == position->block->count) {
+        *position = (ReleasePosition){position->block + 1, 0};
+    }
+    return release;
+}
+
+/* The releases come in no order of nodes, so a large sweep would else wait for memory at each. */
+static inline void prefetch_release(Sweep *sweep)
+{
+    ReleasePosition *position = &sweep->prefetched;
+    if (position->block == sweep->end) {
+        return;
+    }
+    if (position->block + 1 != sweep->end) {
+        __builtin_prefetch(&position->block[1].entries[position->entry]);
+    }
+    int64_t id = pass_release(position)->node;
+    __builtin_prefetch(&sweep->memory->nodes.items[id]);
+    __builtin_prefetch(&sweep->memory->nodes.items[id].state);
+    if (!sweep->has_met_all) {
+        __builtin_prefetch(&sweep->plan->nodes.items[id]);
+        __builtin_prefetch(&sweep->plan->nodes.items[id].is_up);
     }
 }
 
@@ -159,29 +231,90 @@ static void list_reservations(Sweep *sweep)
     }
 }
 
-static void begin_with_kinds(Sweep *sweep)
+/* Makes every node idle. Returns the sum of the rooms by the common resources. */
+static int64_t make_all_idle(Sweep *sweep)
+{
+    const PlanNodes *plan = sweep->plan;
+    int64_t sum = 0;
+    meet_all(sweep);
+    ARRAY_FOREACH(const uint32_t, id, sweep->memory->met) {
+        SweptNode *node = &sweep->memory->nodes.items[*id];
+        if (node->state != SWEPT_EXCLUDED) {
+            node->free = plan->site->node_kinds.all.items[plan->nodes.items[*id].kind]->idle;
+            sum += job_units_room_in_size(sweep->query->units, &node->free);
+        }
+    }
+    return sum;
+}
+
+/* Moves the sweep on to a time before which the job cannot fit. It goes backwards from when all
+ * running jobs have ended, and takes their resources again until too little is left. */
+static void skip_from_end(Sweep *sweep, const EntryBlock *first)
+{
+    const JobUnits *units = sweep->query->units;
+    int64_t sum = make_all_idle(sweep);
+    sweep->next = (ReleasePosition){sweep->end, 0};
+    while (sweep->next.block != first || sweep->next.entry > 0) {
+        ReleasePosition before = sweep->next;
+        before.block -= before.entry == 0;
+        before.entry = (before.entry > 0 ? before.entry : before.block->count) - 1;
+        const NodeEntry *release = &before.block->entries[before.entry];
+        if (release->keys[0] <= sweep->time) {
+            return;
+        }
+        sweep->next = before;
+        SweptNode *node = &sweep->memory->nodes.items[release->node];
+        if (node->state != SWEPT_EXCLUDED) {
+            sum -= job_units_room_in_size(units, &node->free);
+            resources_add(&node->free, &release->amounts, -1);
+            sum += job_units_room_in_size(units, &node->free);
+        }
+        if (sum < units->count) {
+            sweep->time = release->keys[0];
+            return;
+        }
+    }
+}
+
+static void count_all_rooms(Sweep *sweep)
+{
+    ARRAY_FOREACH(const uint32_t, id, sweep->memory->met) {
+        SweptNode *node = &sweep->memory->nodes.items[*id];
+        if (node->state <= SWEPT_UNTRIED &&
+            resources_fit(&sweep->query->units->least, &node->free)) {
+            count_room(sweep, *id, node);
+        }
+    }
+}
+
+static void begin_with_kinds(Sweep *sweep, bool is_wide)
 {
     PlanNodes *plan = sweep->plan;
     const Eligibility *eligibility = sweep->query->eligibility;
-    for (size_t i = 0; i < eligibility->kinds.count; i++) {
-        plan->kinds.items[eligibility->kinds.items[i]->number].sweep = sweep->memory->number;
+    for (size_t i = 0; i < eligibility->excluded_nodes.count; i++) {
+        meet_node(sweep, eligibility->excluded_nodes.items[i]->entity.id)->state = SWEPT_EXCLUDED;
+    }
+    const NodeEntries *releases = node_use_releases(&plan->site->queues->node_use, plan->cluster);
+    sweep->next.block = releases->items;
+    sweep->end = releases->count > 0 ? releases->items + releases->count : releases->items;
+    if (is_wide) {
+        skip_from_end(sweep, releases->items);
     }
     list_reservations(sweep);
-    for (size_t i = 0; i < eligibility->excluded_nodes.count; i++) {
-        meet_node(sweep, eligibility->excluded_nodes.items[i]->entity.id)->is_skipped = true;
-    }
     for (size_t i = 0; i < plan->irregular.count; i++) {
-        if (!meet_node(sweep, plan->irregular.items[i])->is_skipped) {
+        if (meet_node(sweep, plan->irregular.items[i])->state != SWEPT_EXCLUDED) {
             follow_timeline(sweep, plan->irregular.items[i]);
         }
     }
-    for (size_t i = 0; i < eligibility->kinds.count; i++) {
+    if (is_wide) {
+        count_all_rooms(sweep);
+    }
+    for (size_t i = 0; !is_wide && i < eligibility->kinds.count; i++) {
         count_rooms_now(sweep, &plan->kinds.items[eligibility->kinds.items[i]->number]);
     }
-    const NodeEntries *releases = node_use_releases(&plan->site->queues->node_use, plan->cluster);
-    if (releases->count > 0) {
-        sweep->block = releases->items;
-        sweep->end = releases->items + releases->count;
+    sweep->prefetched = sweep->next;
+    for (int i = 0; i < PREFETCH_DISTANCE; i++) {
+        prefetch_release(sweep);
     }
 }
 
@@ -189,8 +322,9 @@ static void begin_with_list(Sweep *sweep)
 {
     const NodeList *nodes = &sweep->query->eligibility->nodes;
     for (size_t i = 0; i < nodes->count; i++) {
-        if (nodes->items[i]->state == NODE_UP) {
-            follow_timeline(sweep, nodes->items[i]->entity.id);
+        int64_t id = nodes->items[i]->entity.id;
+        if (meet_node(sweep, id)->state != SWEPT_EXCLUDED) {
+            follow_timeline(sweep, id);
         }
     }
 }
@@ -200,25 +334,19 @@ static void begin_with_list(Sweep *sweep)
 static void apply_releases(Sweep *sweep, int64_t until)
 {
     const Resources least = sweep->query->units->least;
-    for (; sweep->block != sweep->end; sweep->block++, sweep->position = 0) {
-        const EntryBlock *block = sweep->block;
-        for (size_t i = sweep->position; i < block->count; i++) {
-            const NodeEntry *release = &block->entries[i];
-            if (release->keys[0] > until) {
-                sweep->position = i;
-                return;
-            }
-            if (i + PREFETCH_DISTANCE < block->count) {
-                __builtin_prefetch(&sweep->memory->nodes.items[release[PREFETCH_DISTANCE].node]);
-                __builtin_prefetch(&sweep->plan->nodes.items[release[PREFETCH_DISTANCE].node]);
-            }
-            SweptNode *node = meet_node(sweep, release->node);
-            resources_add(&node->free, &release->amounts, 1);
-            if (!node->is_skipped && resources_fit(&least, &node->free)) {
-                sweep->time = amount_max(sweep->time, release->keys[0]);
-                until = sweep->time;
-                count_room(sweep, release->node, node);
-            }
+    while (sweep->next.block != sweep->end &&
+           sweep->next.block->entries[sweep->next.entry].keys[0] <= until) {
+        if (sweep->next.entry == 0) {
+            meet_all_if_many(sweep);
+        }
+        prefetch_release(sweep);
+        const NodeEntry *release = pass_release(&sweep->next);
+        SweptNode *node = meet_node(sweep, release->node);
+        resources_add(&node->free, &release->amounts, 1);
+        if (node->state <= SWEPT_UNTRIED && resources_fit(&least, &node->free)) {
+            sweep->time = amount_max(sweep->time, release->keys[0]);
+            until = sweep->time;
+            count_room(sweep, release->node, node);
         }
     }
 }
@@ -241,41 +369,45 @@ static void advance(Sweep *sweep)
         if (change.reservation != NULL) {
             end_reservation(sweep, change.reservation);
         } else {
-            read_timeline(sweep, change.room);
+            follow_timeline(sweep, change.node);
         }
     }
 }
 
 int64_t node_sweep_earliest(NodeSweep *memory, PlanNodes *plan, const NodeQuery *query,
-                            int64_t not_before, NodeRooms *rooms)
+                            int64_t idle_room, int64_t not_before, NodeRooms *rooms)
 {
     while (memory->nodes.count < plan->nodes.count) {
         ARRAY_PUSH(memory->nodes, (SweptNode){0});
     }
     memory->number++;
     memory->changes.count = 0;
-    rooms->count = 0;
-    Sweep sweep = {memory, plan, query, rooms, .time = not_before};
+    memory->met.count = 0;
+    for (size_t i = 0; i < query->eligibility->kinds.count; i++) {
+        plan->kinds.items[query->eligibility->kinds.items[i]->number].sweep = memory->number;
+    }
+    Sweep sweep = {memory, plan, query, .time = not_before};
     if (query->eligibility->has_node_list) {
         begin_with_list(&sweep);
     } else {
-        begin_with_kinds(&sweep);
+        begin_with_kinds(&sweep, query->units->count > idle_room / 2);
     }
-    apply_releases(&sweep, not_before);
+    apply_releases(&sweep, sweep.time);
     while (sweep.sum < query->units->count && sweep.time != TIME_NEVER) {
         advance(&sweep);
     }
-    size_t kept = 0;
-    ARRAY_FOREACH(const NodeRoom, room, *rooms) {
-        rooms->items[kept] = *room;
-        kept += room->room > 0;
+    rooms->count = 0;
+    ARRAY_FOREACH(const uint32_t, id, memory->met) {
+        if (memory->nodes.items[*id].room > 0) {
+            ARRAY_PUSH(*rooms, node_room_of(plan, *id, memory->nodes.items[*id].room));
+        }
     }
-    rooms->count = kept;
     return sweep.time;
 }
 
 void node_sweep_free(NodeSweep *sweep)
 {
     ARRAY_FREE(sweep->nodes);
+    ARRAY_FREE(sweep->met);
     ARRAY_FREE(sweep->changes);
 }

@@ -260,6 +260,7 @@ const NodeTimeline *node_timeline_of(PlanNodes *plan, const Node *node, View vie
         return timeline;
     }
     timeline->stamp = plan->first_stamp + view;
+    status->timeline_plan = (uint32_t)plan->first_stamp;
     timeline->has_usable_bookings = false;
     begin_with_runs(timeline, node, plan->now);
     take_holds(plan, timeline, status->first_hold, view);
@@ -274,7 +275,9 @@ void node_timeline_update(const PlanNodes *plan, const NodeStatus *status, const
                           const Hold *hold)
 {
     NodeTimeline *timeline = status->timeline;
-    if (timeline == NULL || timeline->stamp < plan->first_stamp) {
+    /* The first test spares a wide reservation a look at the old timeline of each node. */
+    if (status->timeline_plan != (uint32_t)plan->first_stamp || timeline == NULL ||
+        timeline->stamp < plan->first_stamp) {
         return;
     }
     if (timeline->has_usable_bookings) {

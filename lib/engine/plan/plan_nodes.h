@@ -37,18 +37,19 @@ typedef struct {
 } Hold;
 
 typedef struct {
-    Resources free; /* now, less this plan's starts, as in NodeFree */
-    /* The beginning of its first reservation or booking, or TIME_NEVER. */
-    int64_t reserved_from;
+    Resources free;                /* now, less this plan's starts, as in NodeFree */
     struct NodeTimeline *timeline; /* owned, or NULL */
     uint32_t kind;
     uint32_t first_hold;
+    /* The beginning of its first reservation or booking, or TIME_NEVER. */
+    int64_t reserved_from;
+    bool is_reserved_whole; /* from reserved_from on, a job has all its cores */
     bool is_up;
     bool is_indexed;
-    bool is_reserved_whole; /* from reserved_from on, a job has all its cores */
     /* The cluster's releases do not tell when its resources come back: this plan has started a job
      * on it, or one of its jobs is suspended or past its limit. */
     bool is_irregular;
+    uint32_t timeline_plan; /* the low bits of first_stamp when its timeline was last made */
 } NodeStatus;
 
 /* A summary of a node's reservations, which often tells that it has no room until the last ends. It

@@ -1,4 +1,4 @@
--- Fractional and stated billing rates, corrections of runs, and imports that can be undone.
+-- Fractional and stated billing rates, corrections of runs, imports that can be undone, and nodes.
 -- No bill changes. Rates and factors that a resource manager states are whole millionths.
 
 ALTER TABLE engine ADD COLUMN dropped_jobs INTEGER NOT NULL DEFAULT 0 /* undone or merged */;
@@ -144,3 +144,125 @@ CREATE TABLE zone_offsets (
     utc_offset INTEGER NOT NULL, -- seconds east of UTC
     PRIMARY KEY (zone, from_time)
 ) STRICT, WITHOUT ROWID;
+
+-- Nodes, and resources that a site names itself. Those are stored as text, such as
+-- 'fpga=1,gpu:a100=4'. The GPUs that have a type are a part of the column gpus.
+
+ALTER TABLE clusters ADD COLUMN resources TEXT NOT NULL DEFAULT '' /* that belong to no node */;
+
+ALTER TABLE partitions ADD COLUMN has_nodes INTEGER NOT NULL DEFAULT 0 /* its capacity is then 0 */;
+ALTER TABLE partitions ADD COLUMN tier INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE partitions ADD COLUMN resources TEXT NOT NULL DEFAULT '' /* of a pool */;
+ALTER TABLE partitions ADD COLUMN named_weights TEXT NOT NULL DEFAULT '' /* as 'gpu:a100=5/2' */;
+
+ALTER TABLE bookings ADD COLUMN placement TEXT /* as 'c[1-2] cores=4;fpga=1', or NULL */;
+ALTER TABLE bookings ADD COLUMN whole_nodes INTEGER NOT NULL DEFAULT 0 /* of its placement */;
+
+-- Before SQLite 3.47, a row that lacks an added column has another checksum in a group.
+UPDATE clusters SET resources = '';
+UPDATE partitions SET tier = 0;
+UPDATE bookings SET whole_nodes = 0;
+
+-- Descriptions of computers, each shared by all that are alike. Append-only.
+CREATE TABLE node_kinds (
+    id INTEGER PRIMARY KEY,
+    cores INTEGER NOT NULL,
+    gpus INTEGER NOT NULL,
+    memory_mib INTEGER NOT NULL,
+    resources TEXT NOT NULL,
+    features TEXT NOT NULL, -- with commas between them
+    weight INTEGER NOT NULL
+) STRICT;
+
+-- The partitions that the computers of each kind are in.
+CREATE TABLE node_kind_partitions (
+    kind INTEGER NOT NULL REFERENCES node_kinds,
+    partition INTEGER NOT NULL REFERENCES partitions,
+    PRIMARY KEY (kind, partition)
+) STRICT, WITHOUT ROWID;
+
+-- The computers of the clusters. The table nodes is the share tree.
+CREATE TABLE cluster_nodes (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    removed INTEGER NOT NULL,
+    cluster INTEGER NOT NULL REFERENCES clusters,
+    kind INTEGER NOT NULL REFERENCES node_kinds,
+    state TEXT NOT NULL, -- 'up', 'draining' or 'down'
+    reason TEXT          -- why it is not up, or NULL
+) STRICT;
+
+-- What jobs ask of nodes, and where they run.
+-- Each new column is NULL for a job that takes only the common resources of a pool.
+
+ALTER TABLE live_jobs ADD COLUMN resources TEXT /* named ones, as in gpu:a100=2,fpga=1 */;
+ALTER TABLE live_jobs ADD COLUMN features TEXT /* as in amd|intel,avx512 */;
+ALTER TABLE live_jobs ADD COLUMN allowed_nodes TEXT /* a host list */;
+ALTER TABLE live_jobs ADD COLUMN excluded_nodes TEXT /* a host list */;
+ALTER TABLE live_jobs ADD COLUMN exclusive INTEGER /* 1 if it holds its nodes whole */;
+ALTER TABLE live_jobs ADD COLUMN waits_for TEXT /* a cause of the resource manager's own */;
+ALTER TABLE live_jobs ADD COLUMN expected_start INTEGER /* by the resource manager */;
+ALTER TABLE live_jobs ADD COLUMN node_list TEXT /* of the current run, as in settlements */;
+ALTER TABLE live_jobs ADD COLUMN held_resources TEXT /* as in settlements */;
+ALTER TABLE live_jobs ADD COLUMN placement TEXT /* as in settlements */;
+
+ALTER TABLE ended_jobs ADD COLUMN resources TEXT /* this and the next four as in live_jobs */;
+ALTER TABLE ended_jobs ADD COLUMN features TEXT;
+ALTER TABLE ended_jobs ADD COLUMN allowed_nodes TEXT;
+ALTER TABLE ended_jobs ADD COLUMN excluded_nodes TEXT;
+ALTER TABLE ended_jobs ADD COLUMN exclusive INTEGER;
+
+ALTER TABLE recent_runs ADD COLUMN resources TEXT /* this and the next four as in live_jobs */;
+ALTER TABLE recent_runs ADD COLUMN features TEXT;
+ALTER TABLE recent_runs ADD COLUMN allowed_nodes TEXT;
+ALTER TABLE recent_runs ADD COLUMN excluded_nodes TEXT;
+ALTER TABLE recent_runs ADD COLUMN exclusive INTEGER;
+
+ALTER TABLE settlements ADD COLUMN node_list TEXT /* where it ran, as a host list */;
+ALTER TABLE settlements ADD COLUMN held_resources TEXT /* in all, as in cores=8,gpu=2,nodes=2 */;
+ALTER TABLE settlements ADD COLUMN placement TEXT /* on each node: c[1-2] cores=4;license:a=1 */;
+
+DROP VIEW jobs;
+
+-- Live and ended jobs together.
+CREATE VIEW jobs AS
+SELECT serial, cluster, id, submit_time, state, membership, partition, class, cores, gpus,
+    memory_mib, nodes, time_limit, priority, held, not_before, value, duration, work_done, run,
+    NULL AS end_time, start_time, width, resources, features, allowed_nodes, excluded_nodes,
+    exclusive, node_list
+FROM live_jobs
+UNION ALL
+SELECT serial, cluster, id, submit_time, state, membership, partition, class, cores, gpus,
+    memory_mib, nodes, time_limit, priority, held, not_before, value, duration, work_done, run,
+    end_time, NULL, NULL, resources, features, allowed_nodes, excluded_nodes, exclusive, NULL
+FROM ended_jobs;
+
+-- Limits and usage by resource.
+
+-- What a run asked besides its size.
+ALTER TABLE settlements ADD COLUMN resources TEXT /* the named ones that it asked */;
+ALTER TABLE settlements ADD COLUMN exclusive INTEGER NOT NULL DEFAULT 0;
+
+ALTER TABLE job_changes ADD COLUMN exclusive INTEGER;
+ALTER TABLE job_changes ADD COLUMN resources TEXT;
+ALTER TABLE job_changes ADD COLUMN changed_resources TEXT /* those that `resources` is about; NULL for all */;
+
+ALTER TABLE settlements ADD COLUMN is_counted INTEGER NOT NULL DEFAULT 0 /* in resource_seconds */;
+
+-- What the runs held, times the seconds that they ran, as a JSON object such as
+-- {"cores":80,"gpu":20,"gpu:a100":20}. "gpu" is all GPUs, and "memory" is in MiB. Refunds do not change it.
+ALTER TABLE daily_usage ADD COLUMN resource_seconds TEXT NOT NULL DEFAULT '{}' /* JSON, by resource */;
+ALTER TABLE monthly_usage ADD COLUMN resource_seconds TEXT NOT NULL DEFAULT '{}' /* JSON, by resource */;
+ALTER TABLE archived_usage ADD COLUMN resource_seconds TEXT NOT NULL DEFAULT '{}' /* JSON, by resource */;
+
+-- The last day with usage from a version that did not add up resource-seconds, if there is one.
+CREATE TABLE uncounted_usage (
+    domain INTEGER PRIMARY KEY REFERENCES domains,
+    last_day TEXT NOT NULL
+) STRICT;
+
+INSERT INTO uncounted_usage SELECT domain, max(day) FROM daily_usage WHERE partition <> 0 GROUP BY domain;
+
+-- Limits on named resources, such as gpu:a100=4,fpga=0: on all jobs together, and on each.
+ALTER TABLE limits ADD COLUMN resources TEXT NOT NULL DEFAULT '' /* as in gpu:a100=4,fpga=0 */;
+ALTER TABLE limits ADD COLUMN job_resources TEXT NOT NULL DEFAULT '' /* as in gpu:a100=4,fpga=0 */;
