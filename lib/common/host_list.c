@@ -62,7 +62,7 @@ static bool check_brackets(const char **at, int64_t *count, size_t *length, Erro
     int64_t numbers = 0;
     int64_t widest = 0;
     while (*(*at)++ != ']') {
-        Range range;
+        Range range = {0};
         if (!read_range(at, &range, error)) {
             return false;
         }
@@ -142,7 +142,7 @@ static const char *expand(const char *at, char *name, size_t length, HostNames *
     const char *rest = strchr(at, ']') + 1;
     const char *end = rest;
     while (*at++ != ']') {
-        Range range;
+        Range range = {0};
         Error unused;
         read_range(&at, &range, &unused);
         for (int64_t number = range.first; number <= range.last; number++) {

@@ -329,11 +329,11 @@ bool node_fit_has_booking_for(const NodeFit *fit, const Partition *partition,
     return false;
 }
 
-bool node_fit_is_alike_beneath(const NodeFit *fit, const ShareNode *node)
+bool node_fit_is_alike_beneath(const NodeFit *fit, const ShareNode *ancestor)
 {
     for (size_t view = 1; view < fit->plan.view_projects.count; view++) {
-        const ShareNode *project = fit->plan.view_projects.items[view];
-        if (project != node && share_node_is_within(project, node)) {
+        const ShareNode *booked = fit->plan.view_projects.items[view];
+        if (booked != ancestor && share_node_is_within(booked, ancestor)) {
             return false;
         }
     }

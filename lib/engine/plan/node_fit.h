@@ -57,7 +57,7 @@ const ShapeFilter *node_fit_shapes(NodeFit *fit, const Partition *partition,
                                    const ShareNode *membership, bool only_fitting);
 
 /* Whether all memberships beneath the project or membership may use the same bookings. */
-bool node_fit_is_alike_beneath(const NodeFit *fit, const ShareNode *node);
+bool node_fit_is_alike_beneath(const NodeFit *fit, const ShareNode *ancestor);
 
 /* Why a job does not fit now. */
 typedef struct {

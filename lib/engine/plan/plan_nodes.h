@@ -23,10 +23,8 @@ typedef struct {
     size_t first_node_hold; /* the holds of the placement's nodes are side by side */
 } PlannedUse;
 
-enum {
-    HOLD_WHOLE = UINT32_MAX,     /* it takes the whole node */
-    HOLD_POOLED = UINT32_MAX - 1 /* it takes Placement.pooled */
-};
+#define HOLD_WHOLE UINT32_MAX        /* a hold takes the whole node */
+#define HOLD_POOLED (UINT32_MAX - 1) /* it takes Placement.pooled */
 
 /* What a planned use takes of one node. The holds of a node form a list. */
 typedef struct {
