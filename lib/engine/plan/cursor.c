@@ -76,8 +76,14 @@ static void sift_down(Cursor *cursor, size_t position)
 
 static const Fit *fit_of(const Cursor *cursor)
 {
-    return filter_fit(cursor->walk->filter, cursor->subqueue->membership,
-                      cursor->subqueue->job_class);
+    Filter *filter = cursor->walk->filter;
+    const Fit *fit = filter_fit(filter, cursor->subqueue->membership, cursor->subqueue->job_class);
+    if (cursor->skipped == NULL) {
+        return fit;
+    }
+    filter->result = *(fit != NULL ? fit : fit_boundless());
+    filter->result.skipped = cursor->skipped;
+    return &filter->result;
 }
 
 static bool is_admitted(const Fit *fit, const Job *job)
@@ -154,6 +160,15 @@ void cursor_begin(Cursor *cursor, Subqueue *subqueue, Walk *walk)
 bool cursor_is_refused(const Cursor *cursor)
 {
     return cursor->head.job != NULL && !is_admitted(fit_of(cursor), cursor->head.job);
+}
+
+void cursor_skip_like_head(Cursor *cursor)
+{
+    const Job *job = cursor->head.job;
+    if (queue_bit_is_exact(job->partition->queue, job)) {
+        cursor->skipped = cursor->skipped ? cursor->skipped : memory_new(1, sizeof(ShapeMask));
+        shape_mask_set(cursor->skipped, job->position.shape_bit, true);
+    }
 }
 
 void cursor_advance(Cursor *cursor)

@@ -60,6 +60,7 @@ typedef struct {
     IndexKey taken;    /* the last job taken in the policy's order */
     Candidate *listed; /* after cursor_list: a heap of the jobs after the head */
     size_t listed_count;
+    ShapeMask *skipped; /* owned, or NULL */
 } Cursor;
 
 void cursor_begin(Cursor *cursor, Subqueue *subqueue, Walk *walk);
@@ -71,6 +72,10 @@ static inline const Cursor *cursor_of_head(const Candidate *head)
 
 /* Whether the filter has come to refuse the head. */
 bool cursor_is_refused(const Cursor *cursor);
+
+/* Skips the later jobs that have the head's request and time limit, as far as the index can tell
+ * them from others. The walk must have a filter. */
+void cursor_skip_like_head(Cursor *cursor);
 
 /* Moves past the head. */
 void cursor_advance(Cursor *cursor);

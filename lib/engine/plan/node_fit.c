@@ -1,5 +1,6 @@
 #include "lib/engine/plan/node_fit.h"
 
+#include "lib/engine/plan/node_bookings.h"
 #include "lib/engine/plan/node_sweep.h"
 #include "lib/engine/plan/node_timeline.h"
 
@@ -35,9 +36,7 @@ typedef struct {
     Shapes unblocked;
     ResourceRequestList startable; /* those whose jobs could start when `starting` was last tried */
     size_t refusals;               /* since then */
-    /* By kind: the nodes of which bookings withhold something now. Empty until it is needed. */
-    ARRAY(int64_t) booked_counts;
-    bool has_partial_bookings;
+    BookedNodes booked;
 } Memo;
 
 struct NodeFit {
@@ -61,7 +60,7 @@ void node_fit_free(NodeFit *fit)
         ARRAY_FREE(memo->starting.longest);
         ARRAY_FREE(memo->unblocked.longest);
         ARRAY_FREE(memo->startable);
-        ARRAY_FREE(memo->booked_counts);
+        ARRAY_FREE(memo->booked.counts);
         free(memo);
     }
     ARRAY_FREE(fit->memos);
@@ -97,7 +96,7 @@ static Memo *add_memo(NodeFit *fit, const Partition *partition, View view)
     memo->starting.has_mask = false;
     memo->unblocked.longest.count = 0;
     memo->unblocked.has_mask = false;
-    memo->booked_counts.count = 0;
+    memo->booked.counts.count = 0;
     return memo;
 }
 
@@ -340,160 +339,23 @@ bool node_fit_is_alike_beneath(const NodeFit *fit, const ShareNode *ancestor)
     return true;
 }
 
-/* Whether the use takes anything that the request could take. */
-static bool competes_with(const PlannedUse *use, const ResourceRequest *request)
-{
-    const Partition *partition = use->job != NULL ? use->job->partition : use->booking->partition;
-    const Eligibility *eligibility = request->eligibility;
-    if (partition == request->partition && !partition_has_nodes(partition)) {
-        return true;
-    }
-    if (use->placement == NULL) {
-        for (size_t i = 0; i < eligibility->kinds.count; i++) {
-            if (node_kind_is_in(eligibility->kinds.items[i], partition)) {
-                return true;
-            }
-        }
-        return false;
-    }
-    ARRAY_FOREACH(const NamedAmount, wanted, eligibility->of_cluster) {
-        if (resource_list_total(&use->placement->pooled, wanted->name) > 0) {
-            return true;
-        }
-    }
-    ARRAY_FOREACH(const PlacedNode, placed, use->placement->nodes) {
-        if (resource_request_allows_node(request, placed->node)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool node_fit_competes(const Job *job, const Placement *placement, const ResourceRequest *request)
 {
-    return competes_with(&(PlannedUse){job, .placement = (Placement *)placement}, request);
-}
-
-/* The first booking to begin within the time limit that withholds something from the request. */
-static const Booking *first_booking(const PlanNodes *plan, const ResourceRequest *request,
-                                    int64_t time_limit, View view)
-{
-    const PlannedUse *first = NULL;
-    for (size_t i = 0; i < plan->booking_count; i++) {
-        const PlannedUse *use = &plan->uses.items[i];
-        if (use->span.from < (first != NULL ? first->span.from : plan->now + time_limit) &&
-            plan_nodes_is_withheld(plan, use, view) && competes_with(use, request)) {
-            first = use;
-        }
-    }
-    return first != NULL ? first->booking : NULL;
-}
-
-static bool withholds_now(const PlanNodes *plan, const Hold *hold, View view)
-{
-    const PlannedUse *use = &plan->uses.items[hold->use];
-    return use->span.from == plan->now && plan_nodes_is_withheld(plan, use, view);
-}
-
-static bool any_withholds_now(const PlanNodes *plan, uint32_t first_hold, View view)
-{
-    uint32_t at = first_hold;
-    while (at != 0 && !withholds_now(plan, &plan->holds.items[at], view)) {
-        at = plan->holds.items[at].next;
-    }
-    return at != 0;
-}
-
-/* Whether the hold withholds something now of a node that is up. Of several, only one says so. */
-static bool marks_booked_node(const PlanNodes *plan, const Hold *hold, View view)
-{
-    return hold->node != 0 && plan->nodes.items[hold->node].is_up &&
-           withholds_now(plan, hold, view) && !any_withholds_now(plan, hold->next, view);
-}
-
-static void count_booked_nodes(const PlanNodes *plan, Memo *memo)
-{
-    memo->has_partial_bookings = false;
-    while (memo->booked_counts.count < plan->kinds.count) {
-        ARRAY_PUSH(memo->booked_counts, 0);
-    }
-    for (size_t i = 1; i < plan->holds.count && plan->holds.items[i].use < plan->booking_count;
-         i++) {
-        const Hold *hold = &plan->holds.items[i];
-        if (marks_booked_node(plan, hold, memo->view)) {
-            memo->booked_counts.items[plan->nodes.items[hold->node].kind]++;
-            memo->has_partial_bookings |= hold->set != HOLD_WHOLE;
-        }
-    }
-    for (size_t i = 0; i < plan->kinds.count; i++) {
-        if (any_withholds_now(plan, plan->kinds.items[i].first_hold, memo->view)) {
-            memo->booked_counts.items[i] = plan->site->node_kinds.all.items[i]->up_count;
-        }
-    }
-}
-
-static int64_t room_left_by_bookings(PlanNodes *plan, const JobUnits *units, const Node *node,
-                                     View view)
-{
-    NodeFree left;
-    node_left_by_bookings(plan, node, view, &left);
-    return job_units_room(units, node->kind, &left);
-}
-
-/* The units that the request's nodes would hold beside the bookings that hold now. The result is
- * exact unless it is enough. */
-static int64_t room_beside_bookings(PlanNodes *plan, const Memo *memo,
-                                    const ResourceRequest *request)
-{
-    const Eligibility *eligibility = request->eligibility;
-    const JobUnits *units = &request->units;
-    int64_t room = 0;
-    for (size_t i = 0; i < eligibility->nodes.count; i++) {
-        const Node *node = eligibility->nodes.items[i];
-        room += node->state == NODE_UP ? room_left_by_bookings(plan, units, node, memo->view) : 0;
-    }
-    if (eligibility->has_node_list) {
-        return room;
-    }
-    for (size_t i = 0; i < eligibility->kinds.count; i++) {
-        const NodeKind *kind = eligibility->kinds.items[i];
-        int64_t unbooked = kind->up_count - memo->booked_counts.items[kind->number];
-        room += unbooked * job_units_room_when_idle(units, kind);
-    }
-    for (size_t i = 0; i < eligibility->excluded_nodes.count; i++) {
-        const Node *node = eligibility->excluded_nodes.items[i];
-        const NodeStatus *status = &plan->nodes.items[node->entity.id];
-        if (status->is_up && !any_withholds_now(plan, status->first_hold, memo->view)) {
-            room -= room_left_by_bookings(plan, units, node, memo->view);
-        }
-    }
-    for (size_t i = 1; memo->has_partial_bookings && room < units->count && i < plan->holds.count;
-         i++) {
-        const Hold *hold = &plan->holds.items[i];
-        if (marks_booked_node(plan, hold, memo->view) &&
-            resource_request_allows_node(request, plan_nodes_node(plan, hold->node))) {
-            room +=
-                room_left_by_bookings(plan, units, plan_nodes_node(plan, hold->node), memo->view);
-        }
-    }
-    return room;
+    return planned_use_competes(&(PlannedUse){job, .placement = (Placement *)placement}, request);
 }
 
 static bool fits_beside_bookings(PlanNodes *plan, Memo *memo, const ResourceRequest *request)
 {
     PooledPart parts[2];
     for (size_t i = pooled_parts(request, parts); i > 0; i--) {
-        if (room_left_by_bookings(plan, &parts[i - 1].units, parts[i - 1].node, memo->view) == 0) {
+        if (node_bookings_room_on(plan, &parts[i - 1].units, parts[i - 1].node, memo->view) == 0) {
             return false;
         }
     }
     if (!partition_has_nodes(request->partition)) {
         return true;
     }
-    if (memo->booked_counts.count == 0) {
-        count_booked_nodes(plan, memo);
-    }
-    return room_beside_bookings(plan, memo, request) >= request->units.count;
+    return node_bookings_room(plan, &memo->booked, request, memo->view) >= request->units.count;
 }
 
 static const Booking *blocking_booking(NodeFit *fit, Memo *memo, const ResourceRequest *request)
@@ -501,7 +363,7 @@ static const Booking *blocking_booking(NodeFit *fit, Memo *memo, const ResourceR
     RequestMemo *known = &memo->requests.items[request->number];
     if (!known->is_block_known && request->fit == FITS_AVAILABLE &&
         !fits_beside_bookings(&fit->plan, memo, request)) {
-        known->blocking_booking = first_booking(&fit->plan, request, 1, memo->view);
+        known->blocking_booking = node_bookings_first(&fit->plan, request, 1, memo->view);
     }
     known->is_block_known = true;
     return known->blocking_booking;
@@ -682,7 +544,7 @@ Misfit node_fit_explain(NodeFit *fit, const Demand *demand)
     }
     View view = plan_nodes_view(&fit->plan, demand->membership);
     return (Misfit){REASON_BOOKING,
-                    .booking = first_booking(&fit->plan, request, demand->time_limit, view)};
+                    .booking = node_bookings_first(&fit->plan, request, demand->time_limit, view)};
 }
 
 const Job *node_fit_delayed_job(NodeFit *fit, const Demand *demand, int64_t *reserved_time)
@@ -694,7 +556,7 @@ const Job *node_fit_delayed_job(NodeFit *fit, const Demand *demand, int64_t *res
         const PlannedUse *use = &plan->uses.items[i];
         Demand into_it = {demand->request, use->span.from - plan->now + 1, demand->membership};
         if (use->span.from > plan->now && use->span.from < *reserved_time &&
-            competes_with(use, demand->request) && !node_fit_now(fit, &into_it)) {
+            planned_use_competes(use, demand->request) && !node_fit_now(fit, &into_it)) {
             delayed = use->job;
             *reserved_time = use->span.from;
         }

@@ -511,6 +511,14 @@ void order_add_partition(Order *order, Walk *walk)
     ARRAY_PUSH(order->walks, walk);
 }
 
+static void clear_cursors(Order *order)
+{
+    ARRAY_FOREACH(Cursor, cursor, order->cursors) {
+        free(cursor->skipped);
+    }
+    order->cursors.count = 0;
+}
+
 static void size_arrays(Order *order)
 {
     size_t parts = 1;
@@ -524,7 +532,7 @@ static void size_arrays(Order *order)
     order->entries.count = 0;
     order->heaps.count = 0;
     order->shares.count = 0;
-    order->cursors.count = 0;
+    clear_cursors(order);
     order->listed.count = 0;
     while (order->walks.count > 1 &&
            order->node_entries.count <= order->site->share_nodes.all.count) {
@@ -630,6 +638,7 @@ void order_free(Order *order)
     ARRAY_FREE(order->entries);
     ARRAY_FREE(order->heaps);
     ARRAY_FREE(order->shares);
+    clear_cursors(order);
     ARRAY_FREE(order->cursors);
     ARRAY_FREE(order->listed);
     ARRAY_FREE(order->walks);

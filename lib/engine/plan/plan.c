@@ -360,13 +360,24 @@ static bool is_blocked(Planner *planner, PartitionPlan *part, Demand *demand, De
     return decision->reason != REASON_NONE;
 }
 
-/* Returns what the job is charged. */
-static int64_t decide(Planner *planner, PartitionPlan *part, Decision *decision)
+/* The index knows only the limits on the common resources. So where other limits may be why a job
+ * gets no offer, the jobs like it in its subqueue are skipped: a user may have a million. */
+static void skip_like(const PartitionPlan *part, const Candidate *refused)
 {
+    if (part->kind == PLAN_OFFERS && refused->job->membership->applied_limits->count > 0) {
+        cursor_skip_like_head((Cursor *)cursor_of_head(refused));
+    }
+}
+
+/* Returns what the job is charged. */
+static int64_t decide(Planner *planner, const Candidate *best, Decision *decision)
+{
+    PartitionPlan *part = part_of(best);
     const Job *job = decision->job;
     Demand demand = demand_of_job(job);
     if (is_blocked(planner, part, &demand, decision)) {
         decision->action = part->kind == PLAN_PROJECTED ? ACTION_NONE : ACTION_BLOCKED;
+        skip_like(part, best);
         return 0;
     }
     if (part->kind == PLAN_PROJECTED) {
@@ -375,6 +386,9 @@ static int64_t decide(Planner *planner, PartitionPlan *part, Decision *decision)
     /* The rule for starts and backfills alike: the job must not delay a reservation. */
     if (!fits_now(planner, part, &demand, job)) {
         pass_over(planner, part, &demand, decision);
+        if (decision->action == ACTION_WAITING) {
+            skip_like(part, best);
+        }
         return 0;
     }
     if (!take_within_limits(planner, part, &demand, decision, planner->now)) {
@@ -446,7 +460,7 @@ void plan_take_turn(Planner *planner, const Candidate *best, Decision *decision)
         .is_appraised = best->is_appraised,
         .appraisal = best->appraisal,
     };
-    order_take(part->order, decide(planner, part, decision));
+    order_take(part->order, decide(planner, best, decision));
 }
 
 const Candidate *plan_peek(Planner *planner)

@@ -99,18 +99,19 @@ void corners_add_all(Corners *corners, const Corners *others)
     }
 }
 
-static bool masks_meet(const ShapeMask *a, const ShapeMask *b)
+static bool has_wanted_bit(const ShapeMask *mask, const Fit *fit)
 {
-    uint64_t common = 0;
-    for (size_t i = 0; i < COUNT_OF(a->words); i++) {
-        common |= a->words[i] & b->words[i];
+    uint64_t wanted = 0;
+    for (size_t i = 0; i < COUNT_OF(mask->words); i++) {
+        uint64_t admitted = fit->shapes != NULL ? fit->shapes->mask.words[i] : UINT64_MAX;
+        wanted |= mask->words[i] & admitted & ~(fit->skipped != NULL ? fit->skipped->words[i] : 0);
     }
-    return common != 0;
+    return wanted != 0;
 }
 
 bool corners_may_fit(const Corners *corners, const Fit *fit)
 {
-    if (fit->shapes != NULL && !masks_meet(&corners->mask, &fit->shapes->mask)) {
+    if ((fit->shapes != NULL || fit->skipped != NULL) && !has_wanted_bit(&corners->mask, fit)) {
         return false;
     }
     for (size_t i = 0; i < corners->count; i++) {

@@ -37,6 +37,11 @@ static inline void shape_mask_set(ShapeMask *mask, size_t bit, bool is_set)
     mask->words[bit / 64] = word | (uint64_t)is_set << bit % 64;
 }
 
+static inline bool shape_mask_has(const ShapeMask *mask, size_t bit)
+{
+    return (mask->words[bit / 64] >> bit % 64 & 1) != 0;
+}
+
 /* The jobs that are wanted, by their requests. */
 typedef struct {
     ShapeMask mask;         /* has the bit of each */
@@ -49,6 +54,7 @@ typedef struct {
 typedef struct {
     ARRAY(FitStep);
     const ShapeFilter *shapes; /* a further condition; or NULL */
+    const ShapeMask *skipped;  /* it admits no job that has one of these bits; or NULL */
 } Fit;
 
 /* Admits every job. */
@@ -76,7 +82,8 @@ static inline bool fit_admits_job(const Fit *fit, const Job *job)
         job->shape.time_limit > fit->shapes->longest[job->position.request]) {
         return false;
     }
-    return fit_admits(fit, &job->shape);
+    return fit_admits(fit, &job->shape) &&
+           (fit->skipped == NULL || !shape_mask_has(fit->skipped, job->position.shape_bit));
 }
 
 enum {

@@ -172,6 +172,16 @@ static uint16_t count_in_request(Queue *queue, const Job *job, uint32_t change)
     return bit;
 }
 
+bool queue_bit_is_exact(const Queue *queue, const Job *job)
+{
+    const ResourceRequest *request = job_request(job);
+    if (request == NULL) {
+        return false;
+    }
+    size_t position = resource_request_count_shorter(request, job->shape.time_limit);
+    return request->limits.items[position].pending == queue->jobs_by_bit[job->position.shape_bit];
+}
+
 static IndexKey length_key(const Job *job)
 {
     IndexKey key = queue_policy_key(job);

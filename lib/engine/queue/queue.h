@@ -76,6 +76,9 @@ Branch *queue_branch(const Queue *queue, const ShareNode *node);
 /* Call when the tier of a class may have changed. */
 void queue_note_tiers(Queue *queue);
 
+/* Whether all jobs that have this job's shape_bit have its request and its time limit. */
+bool queue_bit_is_exact(const Queue *queue, const Job *job);
+
 IndexKey queue_policy_key(const Job *job);
 
 static inline int64_t queue_key_precedence(const IndexKey *key)

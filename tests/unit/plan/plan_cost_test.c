@@ -1,8 +1,9 @@
 /* A plan's cost follows its answer, not the queue. Steps are counted, never timed. */
+#include "lib/engine/commands/limits.h"
 #include "lib/engine/plan/planner.h"
 #include "lib/engine/queue/job_index.h"
 #include "tests/unit/suites.h"
-#include "tests/unit/support/jobs.h"
+#include "tests/unit/support/nodes.h"
 
 enum {
     QUEUE_LENGTH = 20000,
@@ -139,6 +140,36 @@ START_TEST(jobs_arriving_backwards_share_pages)
     job_free(job);
 }
 
+/* A long queue for a100s, and behind it a job for a v100 that is larger in every way. */
+static TestSite *create_gpu_site(void)
+{
+    TestSite *site = site_create_on_nodes();
+    add_nodes(site, "a1", "cores=8,gpu:a100=2", NULL);
+    add_nodes(site, "v1", "cores=8,gpu:v100=2", NULL);
+    for (int i = 0; i < QUEUE_LENGTH; i++) {
+        submit_asking(site, units_format("j%d", i).text, "red/ann", "cores=1,gpu:a100=1", HOUR);
+    }
+    submit_asking(site, "last", "red/ann", "cores=4,gpu:v100=2", 2 * HOUR);
+    return site;
+}
+
+START_TEST(jobs_that_want_a_busy_type_are_not_scanned)
+{
+    TestSite *site = create_gpu_site();
+    assert_cheap_offers(site, "j0:start j1:start j2:reserved@3600 last:backfill");
+    site_free(site);
+}
+
+START_TEST(jobs_at_a_limit_on_a_type_are_not_scanned)
+{
+    TestSite *site = create_gpu_site();
+    NamedLimitEdit named = {.kind = LIMIT_RESOURCE, .name = "gpu:a100", .most = amount_given(1)};
+    ASSERT_DONE(site, limits_change(site->engine, (LimitScope){.user = "ann"},
+                                    &(LimitsEdit){&named, .named_count = 1}, &site->error));
+    assert_cheap_offers(site, "j0:start last:start");
+    site_free(site);
+}
+
 Suite *plan_cost_suite(void)
 {
     const TTest *tests[] = {
@@ -148,6 +179,8 @@ Suite *plan_cost_suite(void)
         blocked_jobs_are_not_scanned,
         only_the_branches_that_matter_are_opened,
         jobs_arriving_backwards_share_pages,
+        jobs_that_want_a_busy_type_are_not_scanned,
+        jobs_at_a_limit_on_a_type_are_not_scanned,
     };
     return suite_of("plan_cost", tests, COUNT_OF(tests));
 }
