@@ -243,9 +243,12 @@ bool guard_plan(const Call *call)
     if (rights_include(&call->rights, ROLE_READER)) {
         return true;
     }
-    return rights_include(&call->rights, ROLE_RESOURCE_MANAGER)
-               ? check_manages_partition(call, request_text(call, "partition"))
-               : refuse(call, "a resource manager or a reader. The queue is open to all");
+    if (!rights_include(&call->rights, ROLE_RESOURCE_MANAGER)) {
+        return refuse(call, "a resource manager or a reader. The queue is open to all");
+    }
+    const char *name = request_text(call, "partition");
+    const Partition *partition = call_plan_scope(call, name, false).partition;
+    return check_manages_partition(call, partition != NULL ? partition->entity.name : name);
 }
 
 /* A resource manager reports the hardware. Only an administrator sets prices and policies. */

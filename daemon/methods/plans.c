@@ -6,16 +6,16 @@
 
 HANDLER_OF(GetPlan, Plans *plans)
 {
-    const Partition *partition = call_partition(call, request->partition);
-    if (partition != NULL) {
-        plans_answer(plans, call, partition);
+    PlanScope scope = call_plan_scope(call, request->partition, request->together);
+    if (scope.partition != NULL) {
+        plans_answer(plans, call, scope);
     }
-    return partition != NULL;
+    return scope.partition != NULL;
 }
 
 HANDLER_OF(WatchPlan, Plans *plans)
 {
-    return plans_watch(plans, call, request->partition);
+    return plans_watch(plans, call, request);
 }
 
 HANDLER_OF(ListQueue, Listings *listings)

@@ -3,7 +3,6 @@
 #include "daemon/api/jobs.h"
 #include "daemon/os/checksum.h"
 #include "daemon/reads/scan.h"
-#include "daemon/rpc/lookups.h"
 #include "lib/engine/plan/plan.h"
 
 enum {
@@ -34,6 +33,7 @@ typedef struct {
 typedef struct {
     Plans *plans;
     int64_t partition_id;
+    bool together;
     ARRAY(Watcher) watchers;
     PackedPlan latest; /* owned */
     Moment moment;     /* of the latest plan, or of the one being made */
@@ -54,9 +54,9 @@ struct Plans {
 
 typedef struct {
     Plans *plans;
-    const Partition *partition; /* valid only until the task has been started */
-    DeferredReply deferred;     /* for GetPlan */
-    Feed *feed;                 /* for watches */
+    PlanScope scope;        /* valid only until the task has been started */
+    DeferredReply deferred; /* for GetPlan */
+    Feed *feed;             /* for watches */
     int64_t began_us;
 } PlanRequest;
 
@@ -94,6 +94,16 @@ static uint64_t checksum_add_decision(uint64_t checksum, const Decision *decisio
                                        : checksum;
 }
 
+static bool any_is_overfull(const PlanScope *scope, Error *warning)
+{
+    const Partition *at = scope->partition->first_planned;
+    while (at != NULL &&
+           !((scope->together || at == scope->partition) && partition_is_overfull(at, warning))) {
+        at = at->next_planned;
+    }
+    return at != NULL;
+}
+
 /* The output is the checksum, and then the packed response. */
 static void produce_plan(const void *context, struct evbuffer *output)
 {
@@ -105,7 +115,11 @@ static void produce_plan(const void *context, struct evbuffer *output)
     uint64_t checksum = CHECKSUM_EMPTY;
     size_t reserved_nodes = 0;
     Decision decision;
-    plan_begin(planner, engine_site(engine), request->partition, PLAN_OFFERS);
+    if (request->scope.together) {
+        plan_begin_together(planner, engine_site(engine), request->scope.partition);
+    } else {
+        plan_begin(planner, engine_site(engine), request->scope.partition, PLAN_OFFERS);
+    }
     while (plan_next(planner, &decision)) {
         decision_limit_placement(&decision, &reserved_nodes);
         ARRAY_PUSH(jobs, decision_to_message_for_packing(&arena, &decision, &(Visibility){0}));
@@ -114,13 +128,14 @@ static void produce_plan(const void *context, struct evbuffer *output)
 
     Fairshare__V1__GetPlanResponse *response = ARENA_MESSAGE(&arena, get_plan_response);
     response->plan = ARENA_MESSAGE(&arena, plan);
-    response->plan->partition = request->partition->entity.name;
+    response->plan->partition = request->scope.partition->entity.name;
+    response->plan->together = request->scope.together;
     response->plan->time = engine_now(engine);
     response->plan->sequence = commit_sequence(request->plans->committer);
     response->plan->jobs = jobs.items;
     response->plan->n_jobs = jobs.count;
     Error warning;
-    if (partition_is_overfull(request->partition, &warning)) {
+    if (any_is_overfull(&request->scope, &warning)) {
         response->plan->warning = warning.message;
     }
     ProtobufCBinaryData packed = arena_pack(&arena, &response->base);
@@ -155,8 +170,8 @@ static void request_plan(PlanRequest wanted, bool is_for_guest, TaskDelivery *de
     *request = wanted;
     request->began_us = clock_monotonic_us();
     task_run(wanted.plans->tasks,
-             &(Task){produce_plan, request, plans_are_slow(wanted.partition), is_for_guest, deliver,
-                     .context = request, .is_plan = true});
+             &(Task){produce_plan, request, plans_are_slow(wanted.scope.partition), is_for_guest,
+                     deliver, .context = request, .is_plan = true});
 }
 
 static void send_plan(void *request, struct evbuffer *output, const Error *failure)
@@ -166,10 +181,10 @@ static void send_plan(void *request, struct evbuffer *output, const Error *failu
     deferred_reply_send(&deferred, &(Reply){failure, .body = plan.response});
 }
 
-void plans_answer(Plans *plans, Call *call, const Partition *partition)
+void plans_answer(Plans *plans, Call *call, PlanScope scope)
 {
-    if (!plans_are_slow(partition) || scan_find_room(plans->tasks, call)) {
-        request_plan((PlanRequest){plans, partition, .deferred = call_defer(call)}, call->is_guest,
+    if (!plans_are_slow(scope.partition) || scan_find_room(plans->tasks, call)) {
+        request_plan((PlanRequest){plans, scope, .deferred = call_defer(call)}, call->is_guest,
                      send_plan);
     }
 }
@@ -285,7 +300,8 @@ static void refresh_feed(Feed *feed)
     } else if (any_is_ready) {
         feed->moment = present_moment(plans);
         feed->is_planning = true;
-        request_plan((PlanRequest){plans, partition, .feed = feed}, false, receive_plan);
+        request_plan((PlanRequest){plans, {partition, feed->together}, .feed = feed}, false,
+                     receive_plan);
     } else {
         plans_schedule_round(plans);
     }
@@ -307,29 +323,32 @@ static void on_round(UNUSED evutil_socket_t descriptor, UNUSED short what, void 
     commit_then(plans->committer, refresh_feeds, plans);
 }
 
-static Feed *ensure_feed(Plans *plans, int64_t partition_id)
+static Feed *ensure_feed(Plans *plans, PlanScope scope)
 {
+    int64_t partition_id = scope.partition->entity.id;
     for (size_t i = 0; i < plans->feeds.count; i++) {
-        if (plans->feeds.items[i]->partition_id == partition_id) {
+        if (plans->feeds.items[i]->partition_id == partition_id &&
+            plans->feeds.items[i]->together == scope.together) {
             return plans->feeds.items[i];
         }
     }
     Feed *feed = memory_new(1, sizeof(*feed));
-    *feed = (Feed){.plans = plans, .partition_id = partition_id};
+    *feed = (Feed){.plans = plans, .partition_id = partition_id, .together = scope.together};
     ARRAY_PUSH(plans->feeds, feed);
     return feed;
 }
 
-bool plans_watch(Plans *plans, Call *call, const char *partition_name)
+bool plans_watch(Plans *plans, Call *call, const Fairshare__V1__WatchPlanRequest *request)
 {
     if (!commit_check_leads(plans->committer, call->error)) {
         return false;
     }
-    const Partition *partition = call_partition(call, partition_name);
+    PlanScope scope = call_plan_scope(call, request->partition, request->together);
+    const Partition *partition = scope.partition;
     if (partition == NULL) {
         return false;
     }
-    Feed *feed = ensure_feed(plans, partition->entity.id);
+    Feed *feed = ensure_feed(plans, scope);
     int count = 0;
     for (size_t i = 0; i < feed->watchers.count; i++) {
         count += feed->watchers.items[i].address.connection_id == call->address.connection_id;

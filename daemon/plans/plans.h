@@ -6,8 +6,11 @@
  * latest plan once it has. */
 #pragma once
 
+#include <fairshare/v1/plan.pb-c.h>
+
 #include "daemon/commit/commit.h"
 #include "daemon/os/tasks.h"
+#include "daemon/rpc/lookups.h"
 
 typedef struct Plans Plans;
 
@@ -19,10 +22,10 @@ Plans *plans_create(Committer *committer, Connections *connections, Tasks *tasks
 void plans_free(Plans *plans);
 
 /* Answers the call with one plan, or postpones it. */
-void plans_answer(Plans *plans, Call *call, const Partition *partition);
+void plans_answer(Plans *plans, Call *call, PlanScope scope);
 
 /* Answers the call with a stream of plans, which only a leader does. Returns as a handler does. */
-bool plans_watch(Plans *plans, Call *call, const char *partition_name);
+bool plans_watch(Plans *plans, Call *call, const Fairshare__V1__WatchPlanRequest *request);
 
 /* Has the watched plans made again soon; `context` is the Plans. Each commit does that. Call it
  * each second too, because a plan also changes with time alone. */

@@ -55,6 +55,18 @@ Cluster *call_event_cluster(const Call *call, const char *name,
     return partition != NULL ? partition->cluster : NULL;
 }
 
+PlanScope call_plan_scope(const Call *call, const char *partition, bool together)
+{
+    const Partition *first = partition_next(call->site, NULL);
+    bool means_all = !text_is_given(partition) && first != NULL && first->next_planned != NULL &&
+                     name_find_present(&call->site->partitions.names, DEFAULT_NAME) == NULL;
+    REGISTRY_FOREACH(const Partition, at, &call->site->partitions) {
+        means_all = means_all && at->first_planned == first;
+    }
+    return means_all ? (PlanScope){first, true}
+                     : (PlanScope){call_partition(call, partition), together};
+}
+
 /* --- Visibility --- */
 
 static void see_path(uint8_t *seen, const ShareNode *node)

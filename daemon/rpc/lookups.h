@@ -21,6 +21,14 @@ static inline Partition *call_partition(const Call *call, const char *name)
     return name_resolve(&call->site->partitions.names, ENTITY_PARTITION, name, call->error);
 }
 
+/* What a plan is asked for: a partition, and perhaps those that are planned together with it. */
+typedef struct {
+    const Partition *partition; /* NULL with an error */
+    bool together;
+} PlanScope;
+
+PlanScope call_plan_scope(const Call *call, const char *partition, bool together);
+
 static inline JobClass *call_class(const Call *call, const char *name)
 {
     return name_resolve(&call->site->classes.names, ENTITY_CLASS, name, call->error);

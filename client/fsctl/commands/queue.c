@@ -123,7 +123,9 @@ static bool run_queue(Session *session, Arguments *arguments, Error *error)
 
 static void print_plan(const Fairshare__V1__Plan *plan)
 {
-    printf("Plan for %s at %s%s\n", plan->partition, units_format_time(plan->time).text,
+    printf("Plan for %s%s at %s%s\n", plan->partition,
+           plan->together ? " and the partitions planned with it," : "",
+           units_format_time(plan->time).text,
            plan->n_jobs == 0 ? ": nothing to start or reserve" : "");
     Table *table = table_create();
     for (size_t i = 0; i < plan->n_jobs; i++) {
@@ -166,6 +168,8 @@ static bool run_watch(Session *session, Arguments *arguments, Error *error)
 static const Parameter one_partition[] = {
     {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL,
      "If not the only one, or the one called default."},
+    {"--together", VALUE_NONE, "together", OPTIONAL,
+     "Also the partitions that share nodes or licences with it."},
     {0},
 };
 
