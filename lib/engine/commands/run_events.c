@@ -585,6 +585,17 @@ static bool has_end_of_previous(const Transition *step, const Run *run)
            run->end_time <= run->start_time + CLOCK_SKEW_MAX && step->time > run->end_time;
 }
 
+/* An end without a time may come weeks after its run was lost, so it does not bill the run past its
+ * time limit. */
+static int64_t end_time_for_settled(const Transition *step, const Run *run)
+{
+    if (step->is_dated || run_is_suspended(run)) {
+        return step->time;
+    }
+    int64_t latest = amount_max(run_time_of_limit(run, run->shape.time_limit), run->end_time);
+    return amount_min(step->time, latest);
+}
+
 /* Gives the draft the event's end. Returns false if the run's end stays as it is. */
 static bool correct_end(const Transition *step, Run *draft, Outcome outcome)
 {
@@ -601,7 +612,7 @@ static bool correct_end(const Transition *step, Run *draft, Outcome outcome)
         }
     }
     draft->outcome = outcome;
-    draft->end_time = amount_max(step->time, draft->start_time);
+    draft->end_time = amount_max(end_time_for_settled(step, draft), draft->start_time);
     run_set_assumed(draft, ASSUMED_END, !step->is_dated || step->time < draft->start_time);
     run_set_assumed(draft, ASSUMED_UNCUT_END, false);
     note_if_matched_by_time(step, draft);

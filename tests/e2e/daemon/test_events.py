@@ -165,6 +165,16 @@ def test_the_true_end_of_a_lost_job_leaves_out_its_suspensions(site, suspended_b
     assert site.account("physics") == (200, 200)
 
 
+def test_an_undated_end_does_not_bill_a_lost_job_past_its_limit(site):
+    site.report(*started("a", limit=5000))
+    site.sync()
+    site.advance(50 * 86400)
+    site.report(event("cancel", "a"))
+    assert site.job("a").runs[0].run_time == 5000
+    site.report(event("cancel", "a", time=START + 6000))
+    assert site.job("a").runs[0].run_time == 6000
+
+
 def test_events_that_look_like_mistakes_carry_a_warning(site):
     _, early = site.report(submit("a"), event("start", "a", time=START - 2 * 86400))
     assert early.changed and "before the submission" in early.warning
