@@ -35,6 +35,10 @@ enum {
     RESERVED_NODES_MAX = 2000000
 };
 
+#define RESERVED_NODES_WARNING                                                                     \
+    "the reservations take over 2,000,000 nodes in all, so the later ones are given without "      \
+    "their nodes; explain a job to see its own"
+
 /* Adds a reservation's nodes to `*count`, and takes its placement away if that passes the limit. */
 void decision_limit_placement(Decision *decision, size_t *count);
 

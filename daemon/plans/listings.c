@@ -266,6 +266,7 @@ typedef struct {
     const QueueWalk *walk;
     struct evbuffer *output;
     Fairshare__V1__ListQueueResponse *heading; /* what a page has besides its jobs */
+    Arena *heading_arena;
     ListedJob group[GROUP_SIZE];
     size_t group_count;
     Arena group_arena;
@@ -405,8 +406,13 @@ static void list_partition(Paging *paging, const Partition *partition)
     Decision decision;
     for (int64_t position = 1; left > 0 && plan_next(planner, &decision); position++) {
         if (is_wanted(walk, decision.job)) {
+            bool was_within = paging->reserved_nodes <= RESERVED_NODES_MAX;
             decision_limit_placement(&decision, &paging->reserved_nodes);
             add_job(paging, &decision, position);
+            if (was_within && paging->reserved_nodes > RESERVED_NODES_MAX) {
+                MESSAGE_APPEND(paging->heading_arena, paging->heading, warnings,
+                               RESERVED_NODES_WARNING);
+            }
             left--;
         }
     }
@@ -444,7 +450,10 @@ static void produce_pages(const void *input, struct evbuffer *output)
 {
     const QueueWalk *walk = input;
     Arena arena = {0};
-    Paging paging = {.walk = walk, .output = output, .heading = create_heading(walk, &arena)};
+    Paging paging = {.walk = walk,
+                     .output = output,
+                     .heading = create_heading(walk, &arena),
+                     .heading_arena = &arena};
     for (const Partition *at = next_partition(walk, NULL); at; at = next_partition(walk, at)) {
         list_partition(&paging, at);
     }

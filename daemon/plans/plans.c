@@ -138,6 +138,13 @@ static void produce_plan(const void *context, struct evbuffer *output)
     if (any_is_overfull(&request->scope, &warning)) {
         response->plan->warning = warning.message;
     }
+    Error both;
+    if (reserved_nodes > RESERVED_NODES_MAX) {
+        const char *first = response->plan->warning;
+        error_set(&both, ERROR_NONE, "%s%s" RESERVED_NODES_WARNING, first,
+                  text_is_given(first) ? "; also, " : "");
+        response->plan->warning = both.message;
+    }
     ProtobufCBinaryData packed = arena_pack(&arena, &response->base);
     evbuffer_add(output, &checksum, sizeof(checksum));
     evbuffer_add(output, packed.data, packed.len);

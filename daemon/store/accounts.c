@@ -53,12 +53,15 @@ static const Table recent_runs_table = {"recent_runs", {recent_run_columns}};
 
 /* --- Writing --- */
 
-/* If the stored value dates from an earlier hour, this copies it to past_values before the
- * account's row is replaced. */
-static void keep_past_value(Database *database, const Account *account)
+static int64_t hour_of(int64_t time)
 {
-    int64_t since = account->fairshare->value.since;
-    int64_t hour = since - since % SECONDS_PER_HOUR;
+    return time - time % SECONDS_PER_HOUR;
+}
+
+/* If the stored value dates from before that hour, this copies it to past_values before the
+ * account's row is replaced. */
+static void keep_past_value(Database *database, const Account *account, int64_t hour)
+{
     int64_t node = account->node->entity.id;
     int64_t domain = account->domain->entity.id;
     database_run(
@@ -74,6 +77,19 @@ static void keep_past_value(Database *database, const Account *account)
     }
 }
 
+/* A new rate takes effect only as time passes, and the value may have changed again by the time it
+ * is saved. The hours between must not be left with the old rate. */
+static void save_rate_change(Database *database, const RateChange *change)
+{
+    const Account *account = change->account;
+    if (change->time < hour_of(account->fairshare->value.since)) {
+        keep_past_value(database, account, hour_of(change->time));
+        AccountRecord record = account_record(account);
+        record.value = (Value){change->deficit, .since = change->time, .rate = change->rate};
+        record_write(database, &accounts_table, REPLACE_ROW, &record);
+    }
+}
+
 static void save_recent_run(Database *database, Account *account, int64_t number)
 {
     int64_t slot = number % RECENT_RUNS_MAX;
@@ -85,10 +101,14 @@ static void save_recent_run(Database *database, Account *account, int64_t number
 
 void accounts_save(Database *database, const Changes *changes)
 {
+    ARRAY_FOREACH(const RateChange, change, changes->rate_changes) {
+        save_rate_change(database, change);
+    }
     for (size_t i = 0; i < changes->accounts.count; i++) {
-        keep_past_value(database, changes->accounts.items[i]);
-        AccountRecord account = account_record(changes->accounts.items[i]);
-        record_write(database, &accounts_table, REPLACE_ROW, &account);
+        const Account *account = changes->accounts.items[i];
+        keep_past_value(database, account, hour_of(account->fairshare->value.since));
+        AccountRecord record = account_record(account);
+        record_write(database, &accounts_table, REPLACE_ROW, &record);
     }
     ARRAY_FOREACH(const Settlement, settlement, changes->settlements) {
         if (settlement->recent_number.given) {

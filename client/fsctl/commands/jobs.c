@@ -516,7 +516,8 @@ const Command event_commands[] = {
     {
         .name = "job start",
         .summary = "Report a start, which charges the whole time limit.",
-        .details = "A repeat that names other nodes moves the run there, and corrects its bill.",
+        .details = "A repeat that names other nodes moves the run there, and corrects its bill, "
+                   "unless job change has moved or resized it since.",
         .examples = "fsctl job start 101\n",
         .parameters = {job_id,
                        PARAMETERS(

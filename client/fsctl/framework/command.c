@@ -170,17 +170,24 @@ typedef struct {
     bool is_last;
 } Pager;
 
-/* Prints the page's fields, except for the list and the page token, and then opens the list. */
+static void print_json_field(const char *key, const json_t *value)
+{
+    printf("  \"%s\": ", key);
+    json_dumpf(value, stdout, JSON_ENCODE_ANY);
+    puts(",");
+}
+
+/* Prints the page's fields, except for the list and what the last page gives, and opens the list.
+ */
 static void print_json_opening(json_t *page, const char *field)
 {
     puts("{");
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(page, key, value) {
-        if (strcmp(key, field) != 0 && strcmp(key, "next_page_token") != 0) {
-            printf("  \"%s\": ", key);
-            json_dumpf(value, stdout, JSON_ENCODE_ANY);
-            puts(",");
+        if (strcmp(key, field) != 0 && strcmp(key, "next_page_token") != 0 &&
+            strcmp(key, "warnings") != 0) {
+            print_json_field(key, value);
         }
     }
     printf("  \"%s\": [", field);
@@ -199,7 +206,12 @@ static void print_json_page(const Pager *pager, const ProtobufCMessage *message)
         free(item);
     }
     if (pager->is_last) {
-        fputs("\n  ],\n  \"next_page_token\": ", stdout);
+        puts("\n  ],");
+        const json_t *warnings = json_object_get(page, "warnings");
+        if (warnings != NULL) {
+            print_json_field("warnings", warnings);
+        }
+        fputs("  \"next_page_token\": ", stdout);
         json_dumpf(json_object_get(page, "next_page_token"), stdout, JSON_ENCODE_ANY);
         puts("\n}");
     }

@@ -258,6 +258,11 @@ Partition *partition_add(Engine *engine, const char *name, PartitionLocation loc
     if (cluster_name == NULL) {
         return NULL;
     }
+    if (amount_or(edit->capacity[RESOURCE_CORES], 1) == 0) {
+        error_set(error, ERROR_INVALID_ARGUMENT,
+                  "a pool needs at least 1 core; for a set of nodes, leave the cores out");
+        return NULL;
+    }
     Domain *domain =
         name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, location.domain, error);
     PartitionSpec spec = {.has_nodes = !edit->capacity[RESOURCE_CORES].given,

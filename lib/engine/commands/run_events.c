@@ -160,11 +160,12 @@ static void extend_to_job_end(Run *draft)
     }
 }
 
-/* Moves a known run to the nodes that the start names, and bills it for those. Returns the run as
- * it then is. */
+/* Moves a known run to the nodes that the start names, and bills it for those, unless a change has
+ * placed it since. Returns the run as it then is. */
 static Run *correct_nodes(Transition *step, Run *run)
 {
-    Placement *moved = run_nodes_if_moved(step, run);
+    Placement *moved =
+        run_assumes(run, ASSUMED_PLACED_LATER) ? NULL : run_nodes_if_moved(step, run);
     if (moved == NULL) {
         return run;
     }

@@ -271,6 +271,11 @@ static void follow_change(Transition *step, bool is_resized)
     Placement *placement =
         is_resized ? run_nodes_for_change(step) : run_nodes_if_moved(step, job->run);
     if (is_resized || placement != NULL) {
+        /* A resized run whose nodes were only assumed may still learn them from its start. */
+        if (partition_has_nodes(job->partition) &&
+            (step->nodes.count > 0 || !run_assumes(job->run, ASSUMED_NODES))) {
+            run_set_assumed(job->run, ASSUMED_PLACED_LATER, true);
+        }
         lifecycle_move(step->site, job, placement);
         run_nodes_warn(step);
         step->changed = true;

@@ -86,11 +86,15 @@ static void apply_to_account(Site *site, Account *account)
     if (fraction_equal(account->fairshare->rate, account->fairshare->value.rate)) {
         return;
     }
+    Value *value = &account->fairshare->value;
+    bool was_at_maximum = value->deficit == 0;
+    value_set_rate(value, site->now, account->fairshare->rate);
     /* A value at the maximum stays there at any rate, so it need not be stored again. */
-    if (account->fairshare->value.deficit > 0) {
+    if (!was_at_maximum) {
         changes_note_account(&site->changes, account);
+        ARRAY_PUSH(site->changes.rate_changes,
+                   ((RateChange){account, site->now, value->deficit, value->rate}));
     }
-    value_set_rate(&account->fairshare->value, site->now, account->fairshare->rate);
 }
 
 void rates_apply(Site *site)

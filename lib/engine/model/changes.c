@@ -36,6 +36,7 @@ void changes_clear(Changes *changes)
 {
     changes->site_settings = false;
     changes->zones = false;
+    changes->rate_changes.count = 0;
     changes->run_moves.count = 0;
     changes->settlements.count = 0;
     changes->redescribed_runs.count = 0;
@@ -83,6 +84,7 @@ void changes_free(Changes *changes)
     changes_clear(changes);
     ARRAY_FREE(changes->entities);
     ARRAY_FREE(changes->accounts);
+    ARRAY_FREE(changes->rate_changes);
     ARRAY_FREE(changes->jobs);
     ARRAY_FREE(changes->run_moves);
     ARRAY_FREE(changes->settlements);

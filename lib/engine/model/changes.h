@@ -63,6 +63,14 @@ typedef struct {
     bool is_move; /* as in ManualCharge */
 } Posting;
 
+/* From `time` on, a value that was `deficit` below the maximum recovered at another rate. */
+typedef struct {
+    const Account *account;
+    int64_t time;
+    int64_t deficit;
+    Fraction rate;
+} RateChange;
+
 /* Empty when zeroed. Each record is listed once, and an entity comes after those that it refers
  * to. */
 typedef struct {
@@ -70,6 +78,7 @@ typedef struct {
     bool zones;
     ARRAY(Entity *) entities;
     ARRAY(Account *) accounts;
+    ARRAY(RateChange) rate_changes; /* of those accounts, in order of time */
     JobList jobs;
     ARRAY(RunMove) run_moves; /* write these before settlements and redescribed_runs */
     ARRAY(Settlement) settlements;

@@ -54,8 +54,9 @@ typedef enum {
     ASSUMED_NO_LATER_RUN = 16384,  /* its end or a suspension gave no run number */
     ASSUMED_NO_OTHER_RUN = ASSUMED_NO_EARLIER_RUN | ASSUMED_NO_LATER_RUN,
 
-    ASSUMED_NODES = 32768,     /* no report has named its nodes */
-    ASSUMED_RESOURCES = 65536, /* its size is from a file that gave no named resources */
+    ASSUMED_NODES = 32768,         /* no report has named its nodes */
+    ASSUMED_RESOURCES = 65536,     /* its size is from a file that gave no named resources */
+    ASSUMED_PLACED_LATER = 131072, /* a change placed it, so a start has older nodes and amounts */
 } Assumption;
 
 typedef struct Run {

@@ -1,6 +1,7 @@
 #include "lib/engine/plan/node_fit.h"
 
 #include "lib/engine/plan/node_bookings.h"
+#include "lib/engine/plan/node_candidates.h"
 #include "lib/engine/plan/node_sweep.h"
 #include "lib/engine/plan/node_timeline.h"
 
@@ -79,6 +80,19 @@ void node_fit_begin(NodeFit *fit, const Site *site, const Cluster *cluster)
 {
     plan_nodes_begin(&fit->plan, site, cluster);
     fit->memos_in_use = 0;
+}
+
+NodeList node_fit_candidates(NodeFit *fit, const Site *site, const ResourceRequest *request,
+                             bool counts_runs)
+{
+    node_fit_sync(fit, site);
+    NodeList nodes = node_candidates_when_idle(&fit->plan, request);
+    if (counts_runs) {
+        node_fit_begin(fit, site, request->partition->cluster);
+        node_candidates_add_free(&fit->plan, request, &nodes);
+        node_list_sort(&nodes);
+    }
+    return nodes;
 }
 
 /* Memos */

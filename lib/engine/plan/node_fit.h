@@ -24,6 +24,12 @@ void node_fit_sync(NodeFit *fit, const Site *site);
 
 void node_fit_begin(NodeFit *fit, const Site *site, const Cluster *cluster);
 
+/* The nodes among which to place a run that no plan places: the first that would hold it if idle,
+ * and with `counts_runs` also the first that have room now. They are about as many as it takes,
+ * unless it has a node list. This ends any plan. The caller frees the array. */
+NodeList node_fit_candidates(NodeFit *fit, const Site *site, const ResourceRequest *request,
+                             bool counts_runs);
+
 /* What the functions below need to know of a job, which may be an imagined one. */
 typedef struct {
     const ResourceRequest *request;

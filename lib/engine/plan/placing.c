@@ -163,22 +163,6 @@ static void add_choices(const Occupancy *occupancy, const JobUnits *units, const
     placement_sort(placement);
 }
 
-/* The eligible nodes that are up; or failing that, the eligible ones; or the partition's. */
-static NodeList usable_nodes(const Site *site, const ResourceRequest *request)
-{
-    NodeList nodes = {0};
-    for (int attempt = 0; nodes.count == 0 && attempt < 3; attempt++) {
-        REGISTRY_FOREACH(Node, node, &site->nodes) {
-            if (node_kind_is_in(node->kind, request->partition) &&
-                (attempt > 0 || node->state == NODE_UP) &&
-                (attempt > 1 || resource_request_allows_node(request, node))) {
-                ARRAY_PUSH(nodes, node);
-            }
-        }
-    }
-    return nodes;
-}
-
 static JobUnits units_over(const Placeable *job, const ResourceRequest *request, size_t node_count)
 {
     const JobUnits *own = &request->units;
@@ -194,7 +178,11 @@ static JobUnits units_over(const Placeable *job, const ResourceRequest *request,
 static void add_nodes(const Occupancy *occupancy, const Placeable *job,
                       const ResourceRequest *request, const NodeList *named, Placement *placement)
 {
-    NodeList usable = named->count == 0 ? usable_nodes(occupancy->site, request) : (NodeList){0};
+    NodeList usable = {0};
+    if (named->count == 0) {
+        const Site *site = occupancy->site;
+        usable = node_fit_candidates(site->node_fit, site, request, occupancy->counts_runs);
+    }
     JobUnits units = units_over(job, request, named->count);
     Choices choices = list_choices(occupancy, &units, named->count > 0 ? named : &usable);
     for (size_t i = 0; i < named->count; i++) {
@@ -305,6 +293,22 @@ Placement *placing_by_plan(Planner *planner, const Site *site, const Job *job)
 }
 
 /* Bookings */
+
+/* The eligible nodes that are up; or failing that, the eligible ones; or the partition's. */
+static NodeList usable_nodes(const Site *site, const ResourceRequest *request)
+{
+    NodeList nodes = {0};
+    for (int attempt = 0; nodes.count == 0 && attempt < 3; attempt++) {
+        REGISTRY_FOREACH(Node, node, &site->nodes) {
+            if (node_kind_is_in(node->kind, request->partition) &&
+                (attempt > 0 || node->state == NODE_UP) &&
+                (attempt > 1 || resource_request_allows_node(request, node))) {
+                ARRAY_PUSH(nodes, node);
+            }
+        }
+    }
+    return nodes;
+}
 
 /* Returns NULL if the amounts do not fit. */
 static Placement *try_booking(const Occupancy *occupancy, const ResourceRequest *request)

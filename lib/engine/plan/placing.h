@@ -28,7 +28,8 @@ static inline Placeable placeable_of_job(const Job *job)
  * filled in the placement order. If the number of nodes does not suit the job's units, its totals
  * are divided by that number. In a pool, `nodes` is ignored.
  *
- * With no nodes, this chooses among the eligible ones, and ignores reservations and bookings. */
+ * With no nodes, this chooses among the eligible ones, and ignores reservations and bookings. It
+ * then ends any plan. */
 Placement *placing_on_nodes(const Site *site, const Placeable *job, const NodeList *nodes);
 
 /* As placing_on_nodes, for a job with a new size that keeps the nodes of `placement`. If that has

@@ -32,13 +32,30 @@ static void add_to_index(PlanNodes *plan, int64_t id)
     }
 }
 
+static NodeEntry member_entry(int64_t id, bool is_up)
+{
+    return (NodeEntry){.keys = {!is_up}, .node = id};
+}
+
+static void add_member(PlanNodes *plan, const Node *node)
+{
+    NodeStatus *status = &plan->nodes.items[node->entity.id];
+    status->kind = (uint32_t)node->kind->number;
+    status->is_up = node->state == NODE_UP;
+    NodeEntry entry = member_entry(node->entity.id, status->is_up);
+    node_entries_insert(&plan->kinds.items[status->kind].members, &entry);
+}
+
 static void reread_node(PlanNodes *plan, const Node *node)
 {
     int64_t id = node->entity.id;
     NodeStatus *status = &plan->nodes.items[id];
     remove_from_index(plan, id);
-    status->kind = (uint32_t)node->kind->number;
-    status->is_up = node->state == NODE_UP;
+    if (status->kind != node->kind->number || status->is_up != (node->state == NODE_UP)) {
+        NodeEntry entry = member_entry(id, status->is_up);
+        node_entries_remove(&plan->kinds.items[status->kind].members, &entry);
+        add_member(plan, node);
+    }
     status->free = node->kind->idle;
     resources_add(&status->free, &node->in_use, -1);
     add_to_index(plan, id);
@@ -76,12 +93,15 @@ static void undo_plan(PlanNodes *plan)
 void plan_nodes_sync(PlanNodes *plan, const Site *site)
 {
     plan->site = site;
-    while (plan->nodes.count <= site->nodes.all.count) {
-        ARRAY_PUSH(plan->nodes, (NodeStatus){.reserved_from = TIME_NEVER});
-        ARRAY_PUSH(plan->reservations, (NodeReservations){0});
-    }
     while (plan->kinds.count < site->node_kinds.all.count) {
         ARRAY_PUSH(plan->kinds, (KindStatus){0});
+    }
+    for (size_t id = plan->nodes.count; id <= site->nodes.all.count; id++) {
+        ARRAY_PUSH(plan->nodes, (NodeStatus){.reserved_from = TIME_NEVER});
+        ARRAY_PUSH(plan->reservations, (NodeReservations){0});
+        if (id > 0) {
+            add_member(plan, plan_nodes_node(plan, (int64_t)id));
+        }
     }
     undo_plan(plan);
     NodeList *changed = &site->queues->node_use.changed;
@@ -349,6 +369,7 @@ void plan_nodes_free(PlanNodes *plan)
     }
     ARRAY_FOREACH(KindStatus, kind, plan->kinds) {
         node_entries_free(&kind->index);
+        node_entries_free(&kind->members);
     }
     ARRAY_FREE(plan->nodes);
     ARRAY_FREE(plan->reservations);

@@ -60,6 +60,8 @@ typedef struct {
 
 typedef struct {
     NodeEntries index; /* the keys are the GPUs and the cores that are free */
+    NodeEntries
+        members; /* all its nodes, removed ones too. The first key is 0 if it is up, or 1. */
     EntryBounds bounds;
     bool has_loose_bounds;
     int64_t booked_from; /* the first booking of a whole partition of it, or TIME_NEVER */

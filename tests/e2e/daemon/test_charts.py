@@ -94,6 +94,28 @@ def test_past_values_are_those_that_the_tree_showed(site):
         assert history.nodes[0].values == expected and 50 < len(expected) <= 193
 
 
+@pytest.mark.parametrize("restarts_before_charge", [False, True])
+def test_past_values_have_a_rate_that_took_effect_between_two_writes(new_daemon, connect, restarts_before_charge):
+    site = connect(new_daemon().start())
+    site.AddProject(name="physics")
+    site.AddUser(name="ada", project="physics")
+    site.AddPartition(name="batch", edit={"capacity": {"cores": 1}})
+    site.AddEntry(kind="ENTRY_KIND_AWARD", project="physics", amount=10**9, date="2026-07-02")
+    if restarts_before_charge:
+        site.ChangePartition(name="batch", edit={"capacity": {"cores": 2}})
+        site.advance(1)
+        site.restart(clock=START + 1)
+        site.charge(1_000_000)
+    else:
+        site.advance(1)
+        site.charge(1_000_000)
+        site.ChangePartition(name="batch", edit={"capacity": {"cores": 2}})
+    site.SetClock(time=START + DAY + 1)  # past the award, which changes the rate again
+    history = site.GetShareHistory(days=2)
+    values = dict(zip(history.value_times, history.nodes[0].values))
+    assert values[START + 2 * HOUR] == MAXIMUM - 1_000_000 + 2 * (2 * HOUR - 1)
+
+
 def test_past_values_are_kept_for_a_month(site):
     for _ in range(100):
         site.charge(1)

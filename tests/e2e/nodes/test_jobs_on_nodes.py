@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 
 import pytest
 
@@ -248,6 +249,18 @@ def test_very_large_placements_end_a_page_and_a_plan_names_only_so_many(site):
     assert count_placements("ListQueue", limit=2) == 1
     assert count_placements("GetPlan") == 1 + 20
 
+    warning = b"given without their nodes"
+    site.send("GetPlan", partition="big")
+    assert warning in site.receive().body
+    token, warned = "", []
+    while token or not warned:
+        site.send("ListQueue", partition="big", page_token=token)
+        body = site.receive().body
+        warned.append(warning in body)
+        found = re.search(rb"\x2a[\x03-\x14]([0-9a-f]+-[0-9]+)$", body[-32:])
+        token = found[1].decode() if found else ""
+    assert warned == [False] * 21 + [True]
+
 
 # Starts
 
@@ -346,6 +359,29 @@ def test_a_repeated_start_on_other_nodes_moves_the_run_and_corrects_its_bill(sit
     site.report(job(2, 8))
     assert offers(site) == {"2": {"c1": 8}}
     site.daemon.fsctl("verify")
+
+
+@pytest.mark.parametrize("header", [{}, {"time": START}])
+@pytest.mark.parametrize("details", [{"nodes": "g1"}, {"size": {"cores": 6}}])
+@pytest.mark.parametrize("exclusive", [False, True])
+def test_a_repeated_start_does_not_undo_a_change(site, header, details, exclusive):
+    stated = event("start", 1, {"placement": [{"node": "c1", "size": {"cores": 2}}]}, **header)
+    site.report(job(1, 2, constraints={"exclusive": exclusive}), stated)
+    site.advance(10)
+    site.report(change(1, **details))
+    site.restart(clock=START + 10)
+    for ending in ([], [event("finish", 1)]):
+        site.report(*ending)
+        before = last_run(site, 1)
+        assert before.nodes == details.get("nodes", "c1")
+        repeats = site.report(stated, start(1, "c1", **header))
+        assert last_run(site, 1) == before
+        assert [result.changed for result in repeats] == [False, False]
+
+
+def test_a_start_names_the_nodes_of_a_run_that_was_resized_on_assumed_ones(site):
+    site.report(job(1, 2), start(1), change(1, size={"cores": 4}), start(1, "c3"))
+    assert last_run(site, 1).nodes == "c3"
 
 
 def test_a_late_start_is_billed_for_its_nodes_and_holds_none(site):

@@ -137,6 +137,7 @@ def test_only_a_node_whose_jobs_hold_too_much_is_warned_of(nodes):
     assert "'c3' hold more" in nodes.fsctl("node change c[3-4] --cores 4").stderr
     (warning,) = nodes.json("status")["warnings"]
     assert "'cpu' has 2 nodes whose jobs hold more" in warning
+    assert nodes.json("queue")["warnings"] == [warning]
     nodes.fsctl("job finish 1")
     assert nodes.json("status")["warnings"] == []
 
@@ -164,6 +165,7 @@ REFUSED = {
     "cluster change --resource gpu:t4=1": "give it to nodes or to a pool",
     "cluster change --resource fpga:x=1": "partition 'pool' has that resource",
     "cluster change --resource license=1": "may mean the same thing",
+    "partition add more --cores 0": "for a set of nodes, leave the cores out",
     "partition add more --gpus 4": "give cores for a pool",
     "partition add more --cores 4 --resource license=1": "belongs to all of cluster",
     "partition change cpu --cores 8": "remove them to make it a pool",

@@ -1,4 +1,7 @@
 /* Where reported starts and bookings go. */
+#include "lib/engine/plan/placing.h"
+
+#include "lib/engine/plan/node_fit.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/nodes.h"
 
@@ -67,6 +70,70 @@ START_TEST(a_start_is_recorded_even_if_no_node_is_eligible)
     apply_event(site, event);
     start_on(site, "b", NULL);
     ASSERT_RUNS_ON(site, "b", "c1 cores=1");
+    site_free(site);
+}
+
+/* For the pending job "a". The text lasts until the next call. */
+static const char *placed_as_past(TestSite *site)
+{
+    Placeable placeable = placeable_of_job(job_of(site, "a"));
+    placeable.is_past = true;
+    Placement *placement = placing_on_nodes(engine_site(site->engine), &placeable, &(NodeList){0});
+    const char *text = placement_text(site, placement);
+    placement_free(placement);
+    return text;
+}
+
+START_TEST(a_past_run_takes_the_first_eligible_nodes_that_are_up)
+{
+    TestSite *site = create_site();
+    add_nodes(site, "d1", "cores=4", "other");
+    add_nodes(site, "c[3-4]", "cores=4", NULL);
+    add_nodes(site, "tiny", "cores=1", NULL);
+    launch_on(site, "busy", "cores=4", "c1");
+    JobEvent event = submission(site, "a", "red/ann", 8, 100);
+    event.edit.excluded_nodes = "c2";
+    ck_assert(try_asking(site, event, "cores=8,nodes=2"));
+    ck_assert_str_eq(placed_as_past(site), "c1,d1 cores=4");
+    set_node_state(site, "c1,d1", NODE_DRAINING);
+    ck_assert_str_eq(placed_as_past(site), "c[3-4] cores=4");
+    set_node_state(site, "c1", NODE_UP);
+    ck_assert_str_eq(placed_as_past(site), "c[1,3] cores=4");
+    site_free(site);
+}
+
+START_TEST(a_run_that_no_plan_places_looks_at_about_as_many_nodes_as_it_takes)
+{
+    TestSite *site = site_create_on_nodes();
+    add_nodes(site, "small[1-300]", "cores=2", NULL);
+    add_nodes(site, "c[1-300]", "cores=4", NULL);
+    add_nodes(site, "big[1-300]", "cores=8", NULL);
+    set_node_state(site, "c[1-100]", NODE_DOWN);
+    launch_on(site, "first", "cores=796", "c[101-299]");
+    launch_on(site, "second", "cores=2400", "big[1-300]");
+    submit_asking(site, "a", "red/ann", "cores=8,nodes=2", 100);
+    const Site *model = engine_site(site->engine);
+    for (size_t counts_runs = 0; counts_runs < 2; counts_runs++) {
+        NodeList nodes = node_fit_candidates(model->node_fit, model, job_request(job_of(site, "a")),
+                                             counts_runs);
+        ck_assert_uint_eq(nodes.count, 4 + counts_runs);
+        ARRAY_FREE(nodes);
+    }
+    ck_assert_str_eq(placed_as_past(site), "c[101-102] cores=4");
+    start_on(site, "a", NULL);
+    ASSERT_RUNS_ON(site, "a", "c[101,300] cores=4");
+    site_free(site);
+}
+
+START_TEST(a_start_with_a_node_list_overfills_those_of_its_nodes_that_are_up)
+{
+    TestSite *site = create_site();
+    set_node_state(site, "c2", NODE_DOWN);
+    JobEvent event = submission(site, "a", "red/ann", 6, 100);
+    event.edit.nodes = "c2,g1";
+    apply_event(site, event);
+    start_on(site, "a", NULL);
+    ASSERT_RUNS_ON(site, "a", "g1 cores=6");
     site_free(site);
 }
 
@@ -153,6 +220,9 @@ Suite *placing_suite(void)
         a_start_in_a_pool_takes_the_types_that_the_plan_gave_it,
         a_start_that_no_plan_offers_goes_where_it_fits_or_else_overfills,
         a_start_is_recorded_even_if_no_node_is_eligible,
+        a_past_run_takes_the_first_eligible_nodes_that_are_up,
+        a_run_that_no_plan_places_looks_at_about_as_many_nodes_as_it_takes,
+        a_start_with_a_node_list_overfills_those_of_its_nodes_that_are_up,
         each_named_node_gets_a_part_of_the_job,
         a_start_takes_the_free_types_first,
         stated_amounts_get_their_types_and_licenses,

@@ -87,10 +87,14 @@ class Simulation:
         self.digest.update(response.SerializeToString())
         return response
 
+    def count_zones(self):
+        return self.database.execute("SELECT count(DISTINCT zone) FROM zone_offsets").fetchall()[0][0]
+
     def run_command(self, method, fields):
         fields = fields | {"key": f"command-{self.counts['commands']}"}
         self.latest = method, fields
         self.counts["commands"] += 1
+        zones_before = self.count_zones()
         response = self.ask(self.steady, method, fields)
         assert self.ask(self.troubled, method, fields) == response
         assert word(response.error, "code") not in ("internal", "unavailable"), response
@@ -108,8 +112,9 @@ class Simulation:
         if changes:
             self.accepted.add(method)
             writes = self.state["GetStatus"].sequence - before["GetStatus"].sequence
-            # The offsets of a time zone that is new are a write of their own.
-            assert writes == 1 or (writes == 2 and "allocation.time_zone" in str(fields))
+            # A time zone's file is read once, and its offsets are a write of their own before the
+            # command, so that a standby needs no such file.
+            assert writes == 1 + self.count_zones() - zones_before
         else:
             assert_same(without_sequences(self.state), without_sequences(before))
 
