@@ -226,13 +226,19 @@ static bool ends_in_unit(const char *text)
     return isalpha((unsigned char)text[strlen(text) - 1]);
 }
 
-static ShortText without_blanks(const char *text)
+/* An amount with a unit, as the command line writes it: "1,5 G" gives "1.5G". A comma before three
+ * digits may group thousands, so it stays and is refused. */
+static ShortText plain_amount(const char *text)
 {
     ShortText joined = {""};
     for (size_t length = 0; *text != '\0' && length + 1 < sizeof(joined.text); text++) {
         if (*text != ' ') {
             joined.text[length++] = *text;
         }
+    }
+    char *comma = strchr(joined.text, ',');
+    if (comma != NULL && strspn(comma + 1, DIGITS) != 3) {
+        *comma = '.';
     }
     return joined;
 }
@@ -257,7 +263,7 @@ bool columns_read_seconds(Columns *columns, size_t column, OptionalAmount *secon
     }
     seconds->given = true;
     bool is_read = ends_in_unit(text) || strchr(text, ':') != NULL
-                       ? units_parse_duration(without_blanks(text).text, &seconds->value, error)
+                       ? units_parse_duration(plain_amount(text).text, &seconds->value, error)
                        : parse_scaled(columns, text, 1, &seconds->value, error);
     return is_read || columns_fail_in(columns, column, error);
 }
@@ -271,7 +277,7 @@ static bool read_memory(Columns *columns, size_t column, int64_t mib_per_unit, O
     }
     mib->given = true;
     bool is_read = ends_in_unit(text)
-                       ? units_parse_memory(without_blanks(text).text, &mib->value, error)
+                       ? units_parse_memory(plain_amount(text).text, &mib->value, error)
                        : parse_scaled(columns, text, mib_per_unit, &mib->value, error);
     is_read = is_read && (mib->value <= RESOURCE_MAX ||
                           FAIL(error, ERROR_INVALID_ARGUMENT, "'%.40s' is over 10^12 MiB", text));

@@ -1,7 +1,6 @@
 /* The methods on a cluster's nodes, and on its resources that belong to no node. */
 #include "lib/engine/commands/nodes.h"
 #include "daemon/methods/handlers.h"
-#include "lib/common/host_list.h"
 
 enum {
     SINGLE_NODES_MAX = 10000 /* in a list that gives each node a group of its own */
@@ -229,19 +228,6 @@ static bool list_each(const Call *call, const NodeList *nodes,
     return true;
 }
 
-/* Any user may list nodes, so a short text must not make the daemon spell out a million names. */
-static bool find_named(const Call *call, const Cluster *cluster, const char *names, NodeList *nodes)
-{
-    if (!host_list_check(names, call->error)) {
-        return false;
-    }
-    if (host_list_count(names) > (int64_t)call->site->nodes.all.count + SINGLE_NODES_MAX) {
-        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
-                    "the host list has far more names than there are nodes; name fewer");
-    }
-    return node_list_parse(&cluster->nodes, names, true, nodes, call->error);
-}
-
 /* The caller frees `nodes` even on failure. */
 static bool select_nodes(const Call *call, const Fairshare__V1__ListNodesRequest *request,
                          NodeList *nodes)
@@ -259,7 +245,8 @@ static bool select_nodes(const Call *call, const Fairshare__V1__ListNodesRequest
         }
     }
     NodeList named = {0};
-    bool is_valid = !has_names || find_named(call, cluster, request->names, &named);
+    bool is_valid =
+        !has_names || node_list_parse(&cluster->nodes, request->names, true, &named, call->error);
     REGISTRY_FOREACH(Node, node, &call->site->nodes) {
         if ((cluster == NULL || node->cluster == cluster) &&
             (partition == NULL || node_kind_is_in(node->kind, partition)) &&

@@ -167,6 +167,57 @@ bool host_list_parse(const char *list, HostNames *names, Error *error)
     return true;
 }
 
+/* Whether the range writes one of its numbers as the first `digits` characters of `name`. */
+static bool range_has(const Range *range, const char *name, int digits)
+{
+    int64_t number = 0;
+    for (int i = 0; i < digits; i++) {
+        number = number * 10 + (name[i] - '0');
+    }
+    bool is_written_so = digits == range->width || (digits > range->width && name[0] != '0');
+    return is_written_so && range->first <= number && number <= range->last;
+}
+
+/* Whether the rest of a checked item, from `at`, gives the rest of a name. */
+static bool item_has(const char *at, const char *name)
+{
+    for (; *at != '[' && *at != ',' && *at != '\0'; at++, name++) {
+        if (*at != *name) {
+            return false;
+        }
+    }
+    if (*at != '[') {
+        return *name == '\0';
+    }
+    const char *rest = strchr(at, ']') + 1;
+    int64_t digits_max = amount_min((int64_t)strspn(name, DIGITS), NUMBER_DIGITS_MAX);
+    while (*at++ != ']') {
+        Range range = {0};
+        Error unused;
+        read_range(&at, &range, &unused);
+        for (int digits = 1; digits <= digits_max; digits++) {
+            if (range_has(&range, name, digits) && item_has(rest, name + digits)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool host_list_has(const char *list, const char *name)
+{
+    const char *at = list;
+    do {
+        if (item_has(at, name)) {
+            return true;
+        }
+        while (*at != ',' && *at != '\0') {
+            at = *at == '[' ? strchr(at, ']') : at + 1;
+        }
+    } while (*at++ == ',');
+    return false;
+}
+
 void host_names_free(HostNames *names)
 {
     for (size_t i = 0; i < names->count; i++) {

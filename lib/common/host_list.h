@@ -24,6 +24,9 @@ bool host_list_check(const char *list, Error *error);
 /* The number of names in a list that has passed that check, repeats included. */
 int64_t host_list_count(const char *list);
 
+/* Whether a list that has passed that check has the name. The cost follows the list's text. */
+bool host_list_has(const char *list, const char *name);
+
 void host_names_free(HostNames *names);
 
 /* Sorts the names, and appends their host list to `list`. A repeated name is written once. Without

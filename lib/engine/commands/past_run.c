@@ -227,9 +227,10 @@ Placement *past_run_place(const PastRun *run, const RunLocation *location)
     HostNames hosts = {0};
     NodeList nodes = {0};
     Error unused;
-    bool are_known = host_list_parse(run->nodes, &hosts, &unused);
+    const NameTable *names = &location->partition->cluster->nodes;
+    bool are_known = node_names_parse(names, run->nodes, true, &hosts, &unused);
     for (size_t i = 0; are_known && i < hosts.count; i++) {
-        Node *node = name_find(&location->partition->cluster->nodes, hosts.items[i]);
+        Node *node = name_find(names, hosts.items[i]);
         ARRAY_PUSH(nodes, node);
         are_known = node != NULL;
     }

@@ -19,10 +19,15 @@ bool event_find_node(const JobEvent *event, const char *name, Node **node, Error
 static bool read_host_list(Transition *step)
 {
     HostNames names = {0};
-    bool is_valid = host_list_parse(step->event->nodes, &names, step->error);
+    const JobEvent *event = step->event;
+    bool is_valid = node_names_parse(&event->cluster->nodes, event->nodes,
+                                     !event->is_already_accepted, &names, step->error);
+    if (is_valid && (int64_t)names.count < host_list_count(event->nodes)) {
+        step->warning = UNKNOWN_NODES_WARNING;
+    }
     for (size_t i = 0; is_valid && i < names.count; i++) {
         Node *node = NULL;
-        is_valid = event_find_node(step->event, names.items[i], &node, step->error);
+        is_valid = event_find_node(event, names.items[i], &node, step->error);
         if (node != NULL) {
             ARRAY_PUSH(step->nodes, node);
         } else {

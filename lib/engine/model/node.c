@@ -2,8 +2,12 @@
 
 #include <inttypes.h>
 
-#include "lib/common/host_list.h"
 #include "lib/engine/model/partition.h"
+
+enum {
+    SURPLUS_NAMES_MAX = 1000, /* in a host list, beyond twice the cluster's nodes */
+    CHARACTERS_PER_NAME = 50, /* searching so many costs about as much as spelling out a name */
+};
 
 const char *node_state_name(NodeState state)
 {
@@ -52,11 +56,41 @@ void node_list_format(const NodeList *nodes, TextBuffer *text)
     free(names);
 }
 
+bool node_names_parse(const NameTable *names, const char *host_list, bool must_exist,
+                      HostNames *hosts, Error *error)
+{
+    if (!host_list_check(host_list, error)) {
+        return false;
+    }
+    int64_t known = HASH_COUNT(names->head);
+    int64_t count = host_list_count(host_list);
+    bool is_excessive = count > 2 * known + SURPLUS_NAMES_MAX;
+    if (is_excessive && must_exist) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the host list '%.80s' has far more names than there are nodes; name only "
+                    "nodes that exist, and each once",
+                    host_list);
+    }
+    if (!is_excessive || known * (int64_t)strlen(host_list) > count * CHARACTERS_PER_NAME) {
+        return host_list_parse(host_list, hosts, error);
+    }
+    for (const Entity *first = names->head; first != NULL; first = first->hh.next) {
+        const Entity *spelling = first;
+        do {
+            if (host_list_has(host_list, spelling->name)) {
+                ARRAY_PUSH(*hosts, memory_copy_text(spelling->name));
+            }
+            spelling = spelling->next_spelling;
+        } while (spelling != first);
+    }
+    return true;
+}
+
 bool node_list_parse(const NameTable *names, const char *host_list, bool must_exist,
                      NodeList *nodes, Error *error)
 {
     HostNames hosts = {0};
-    bool is_valid = host_list_parse(host_list, &hosts, error);
+    bool is_valid = node_names_parse(names, host_list, must_exist, &hosts, error);
     for (size_t i = 0; is_valid && i < hosts.count; i++) {
         Node *node = must_exist ? name_require(names, ENTITY_NODE, hosts.items[i], error)
                                 : name_find_present(names, hosts.items[i]);

@@ -8,6 +8,7 @@
  * Such a node has no name, the id 0, and a kind of its own. */
 #pragma once
 
+#include "lib/common/host_list.h"
 #include "lib/engine/model/entity.h"
 #include "lib/engine/model/resource_list.h"
 
@@ -99,6 +100,12 @@ bool node_list_has(const NodeList *nodes, int64_t id);
 
 /* Appends the nodes' names as a host list. */
 void node_list_format(const NodeList *nodes, TextBuffer *text);
+
+/* As host_list_parse, but a short text cannot make it spell out far more names than the table has.
+ * With `must_exist` such a list is refused. Otherwise names that the table lacks may be left out.
+ */
+bool node_names_parse(const NameTable *names, const char *host_list, bool must_exist,
+                      HostNames *hosts, Error *error);
 
 /* Adds the nodes of a host list, and sorts the result. Fails if the list is malformed. With
  * `must_exist`, it also fails if a node is unknown or removed; otherwise that node is left out. The

@@ -125,20 +125,23 @@ static ResourceList asked_of_nodes(const Billable *run)
     return local;
 }
 
-/* The first kind that has enough nodes for the units; or else the first that holds any; or NULL. */
-static const NodeKind *first_kind_for(const Partition *partition, const JobUnits *units)
+/* The commonest kind that has enough nodes for the units; or else the first that holds any; or
+ * NULL. The first in the order of placement is often a rare kind with few GPUs, and the dearest. */
+static const NodeKind *commonest_kind(const Partition *partition, const JobUnits *units)
 {
+    const NodeKind *commonest = NULL;
     const NodeKind *first = NULL;
     for (size_t i = 0; i < partition->kinds.count; i++) {
         const NodeKind *kind = partition->kinds.items[i];
+        if (commonest != NULL && kind->node_count <= commonest->node_count) {
+            continue;
+        }
         int64_t room =
             job_units_match_kind(units, kind) ? job_units_room_when_idle(units, kind) : 0;
-        if (room * kind->node_count >= units->count) {
-            return kind;
-        }
+        commonest = room * kind->node_count >= units->count ? kind : commonest;
         first = first == NULL && room > 0 ? kind : first;
     }
-    return first;
+    return commonest != NULL ? commonest : first;
 }
 
 /* Fills idle nodes of the kind with the units. Adds what they take to `held`, and returns their
@@ -164,11 +167,11 @@ static BillingRate fill_kind(const NodeKind *kind, const JobUnits *units, Resour
     return parts;
 }
 
-static BillingRate rate_on_first_kind(const Billable *run)
+static BillingRate rate_on_commonest_kind(const Billable *run)
 {
     ResourceList local = asked_of_nodes(run);
     JobUnits units = job_units_of_job(&run->size, &local, run->exclusive);
-    const NodeKind *kind = first_kind_for(run->partition, &units);
+    const NodeKind *kind = commonest_kind(run->partition, &units);
     ResourceSet held = {.named = resource_list_copy(run->resources)};
     resource_list_add_all(&held.named, &local, -1);
     BillingRate parts = {(Wide)run->size.of[RESOURCE_CORES], 1};
@@ -192,7 +195,7 @@ BillingRate billable_rate(const Billable *run)
     const Placement *placement = run->placement != NULL ? run->placement : &(Placement){0};
     const Weights *weights = &run->partition->spec.weights;
     if (placement->nodes.count == 0 && partition_has_nodes(run->partition)) {
-        return rate_on_first_kind(run);
+        return rate_on_commonest_kind(run);
     }
     if (weights->named.count > 0) {
         return weigh_held(run, placement_total(placement));

@@ -19,8 +19,8 @@ typedef struct {
     Resources size;
     const ResourceList *resources; /* the named totals that were asked */
     bool exclusive;
-    /* It may be NULL. If a partition of nodes is given no nodes, the run is billed as on the first
-     * kind of node that holds it, or else by what it asked. */
+    /* It may be NULL. If a partition of nodes is given no nodes, the run is billed as on the
+     * commonest kind of node that holds it, or else by what it asked. */
     const Placement *placement;
 } Billable;
 

@@ -185,13 +185,13 @@ def test_a_placed_run_has_one_bill_in_any_order(site, weights):
     assert site.daemon.json("verify")["differences"] == []
 
 
-def test_a_past_run_is_billed_on_its_nodes_or_else_on_the_first_kind_that_holds_it(site):
+def test_a_past_run_is_billed_on_its_nodes_or_else_on_the_commonest_kind_that_holds_it(site):
     site.daemon.fsctl("node add old --partition main --cores 64 --memory 64G")
     site.daemon.fsctl("node remove old")
     runs = [
         past_run("named", nodes="v1", cores=1, gpus=3),
         past_run("removed", nodes="old", cores=1, memory_mib=8192),
-        past_run("first", cores=1, memory_mib=8192),
+        past_run("unnamed", cores=1, memory_mib=8192),
         past_run("wide", cores=20, named={"gpu": 5}),
         past_run("typed", cores=1, named={"gpu:a100": 2}),
         past_run("unknown-node", nodes="v1,x[1-4]", cores=1, gpus=1),
@@ -201,13 +201,20 @@ def test_a_past_run_is_billed_on_its_nodes_or_else_on_the_first_kind_that_holds_
     ]
     assert site.ImportHistory(runs=runs).runs == len(runs)
     assert widths(site) == {
-        **{"named": 12, "removed": 8, "first": 2, "wide": 20, "typed": 8},
+        **{"named": 12, "removed": 8, "unnamed": 2, "wide": 20, "typed": 8},
         **{"unknown-node": 4, "bad-list": 3, "unknown-resource": 4, "too-large": 3},
     }
     hours = resource_hours(site, "--from 2026-01")
     assert (hours["gpu:v100"], hours["gpu:k80"], hours["fpga"]) == (3, 1, 2)
     assert site.ImportHistory(runs=runs).corrected_runs == 0
     assert site.daemon.json("verify")["differences"] == []
+
+
+def test_a_rare_kind_does_not_set_the_bill_of_past_runs_without_nodes(site):
+    site.daemon.fsctl("node add rare --partition main --cores 128 --resource gpu:a10=1")
+    site.daemon.fsctl("node add v2 --partition main --cores 24 --memory 96G --resource gpu:v100=6")
+    site.ImportHistory(runs=[past_run("1", cores=1, gpus=1)])
+    assert widths(site) == {"1": 4}
 
 
 def test_a_file_of_only_cores_is_refused_where_types_are_billed(site):

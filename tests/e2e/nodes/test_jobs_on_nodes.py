@@ -514,3 +514,31 @@ def test_an_archive_has_the_nodes_and_a_plain_jobs_line_has_nothing_of_them(site
     assert (placed["features"], placed["settlements"][0]["node_list"]) == ("amd", "c[1-2]")
     assert not {"features", "resources", "exclusive", "placement"} & {*plain, *plain["settlements"][0]}
     assert ids(site.history()) == []
+
+
+def test_a_list_of_far_more_names_than_nodes_is_refused(site):
+    site.ReportEvents(events=[job("1")])
+    lists = ["q[1-1000000]", ",".join(["c[1-4]"] * 300)]
+    events = [job("2", constraints={"nodes": names}) for names in lists]
+    events += [start("1", names) for names in lists]
+    for result in site.ReportEvents(events=events * 500).results:
+        assert "far more names than there are nodes" in result.error.message
+
+
+@pytest.mark.parametrize(
+    "names, known",
+    [
+        ("c[2-999999]", "c[2-4],c10,c123"),
+        ("c[01-9999]", "c01,c10,c123"),
+        ("c[1-99][0-99],g1", "c10,c123,g1"),
+        ("q[1,5-99999],C[1,3],c", "C1"),
+        ("r[1-999]n[2,4-999]x", "r7n2x"),
+    ],
+)
+def test_an_accepted_list_of_far_more_names_means_its_known_nodes(site, names, known):
+    site.daemon.fsctl("node add c01,c10,c123,C1,r7n[2-3]x,r7n2 --partition batch --cores 8")
+    accepted = {"already_accepted": True}
+    events = [job("1", cores=8), start("1", names, **accepted)]
+    assert "unknown" in site.ReportEvents(events=events).results[1].warning
+    used = [node.names for node in site.ListNodes(each=True).groups if node.use != "idle"]
+    assert used == [node.names for node in site.ListNodes(names=known, each=True).groups]

@@ -284,6 +284,7 @@ def test_both_files_may_be_gzipped_or_come_from_a_spreadsheet(tables):
         ("d1,2.5", "not a whole number"),
         ("d1,-4", "from 0 up"),
         ("d1,4,lots", "memory: "),
+        ('d1,4,"1,024M"', "memory: "),
         ("d1,4,1,,t4", "'t4' has no count"),
         ("d1,4,1,2,a100|t4", "only a job may ask"),
         ("d1,4,1,2,t4,extra", "do not match the header"),
@@ -346,3 +347,9 @@ def test_options_that_disagree_are_refused(tables):
     nodes = tables.directory / "nodes.csv"
     assert "table of nodes itself" in tables.run("--jobs-out", nodes, status=1).stderr
     assert "are for a trace" in run_fsctl("compare", "--nodes", nodes, status=2).stderr
+
+
+def test_an_amount_with_a_unit_may_have_a_decimal_comma(tables):
+    nodes = "node;cores;memory\nc1;4;2,5 GB\n"
+    jobs = "submit;run;cores;memory\n0;10;1;1,5G\n"
+    assert used(tables.summary(nodes=nodes, jobs=jobs))["memory"] == (2560, 15360)
