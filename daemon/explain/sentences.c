@@ -168,7 +168,7 @@ static void say_exceeded_limit(TextBuffer *text, const Fairshare__V1__Excess *ex
                 describe_amount(kind, excess->resource, excess->most).text,
                 limit_kind_is_on_total(kind) ? "at a time" : "per job", excess->scope);
     if (excess->by_placement) {
-        text_append(text, ", since on the nodes that it would get it would hold %s",
+        text_append(text, ", since the nodes chosen for it would give it %s",
                     describe_amount(kind, excess->resource, excess->asked).text);
         text_append(text, excess->used > 0 ? ", with %s in use." : ".",
                     units_format_count(excess->used).text);
@@ -461,6 +461,9 @@ static void add_size_clauses(Clauses *clauses, const Fairshare__V1__Advice *advi
             add_gpu_type(clauses, edit->named[0]);
         } else if (size[resource].given && amount == 0) {
             add_without(clauses, sentence_format("its node count, on any number of nodes"));
+        } else if (size[resource].given && resource == RESOURCE_NODES && job->size->nodes == 0) {
+            add_with(clauses,
+                     sentence_format("a node count of %s", units_format_count(amount).text));
         } else if (size[resource].given && amount > resources_of(job->size).of[resource]) {
             ARRAY_PUSH(*clauses,
                        ((Clause){"if spread over", resource_describe_named("nodes", amount)}));

@@ -210,6 +210,8 @@ static void add_costs(const Call *call, const Decision *decision,
     const Job *job = decision->job;
     const Account *account = share_node_account(job->membership, job->partition->domain);
     response->charge = job_charge_on(job, decision->placement);
+    response->charge_is_upper_bound =
+        partition_has_nodes(job->partition) && decision->placement == NULL;
     Fairshare__V1__ListBalancesResponse balances = balances_to_message(call, account->domain, NULL);
     response->balance = find_balance(&balances, account);
     if (response->balance != NULL) {

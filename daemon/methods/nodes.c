@@ -114,12 +114,15 @@ typedef enum {
     USE_IDLE,
     USE_MIXED,
     USE_ALLOCATED,
+    USE_BOOKED,
+    USE_DOWNTIME,
 } NodeLoad;
 
 /* Nodes that are listed together. */
 typedef struct {
     Sentence key; /* their kind, state, load and reason */
     NodeList nodes;
+    NodeLoad load;
     UT_hash_handle hh;
 } LikeNodes;
 
@@ -130,6 +133,57 @@ static NodeLoad load_of(const Node *node)
     }
     bool has_free_core = node->in_use.of[RESOURCE_CORES] < node->kind->idle.of[RESOURCE_CORES];
     return has_free_core ? USE_MIXED : USE_ALLOCATED;
+}
+
+static int compare_to_listed(const void *node, const void *listed)
+{
+    return amount_compare(((const Node *)node)->entity.id, (*(Node *const *)listed)->entity.id);
+}
+
+static void mark_if_idle(const NodeList *nodes, const Node *node, NodeLoad load, NodeLoad *loads)
+{
+    Node **listed = bsearch(node, nodes->items, nodes->count, sizeof(*listed), compare_to_listed);
+    if (listed != NULL && node->runs.count == 0 && loads[listed - nodes->items] < load) {
+        loads[listed - nodes->items] = load;
+    }
+}
+
+/* Marks the idle nodes that the partition's bookings hold whole at this time. */
+static void mark_booked(const Partition *partition, int64_t now, const NodeList *nodes,
+                        NodeLoad *loads)
+{
+    NodeLoad of_all = USE_IDLE;
+    ARRAY_FOREACH(const Booking, booking, partition->bookings) {
+        NodeLoad load = booking->project != NULL ? USE_BOOKED : USE_DOWNTIME;
+        bool holds_now = booking->span.from <= now && now < booking->span.until;
+        if (holds_now && booking->is_whole && load > of_all) {
+            of_all = load;
+        } else if (holds_now && booking->takes_whole_nodes) {
+            ARRAY_FOREACH(const PlacedNode, placed, booking->placement->nodes) {
+                mark_if_idle(nodes, placed->node, load, loads);
+            }
+        }
+    }
+    for (size_t i = 0; of_all != USE_IDLE && i < nodes->count; i++) {
+        if (node_kind_is_in(nodes->items[i]->kind, partition)) {
+            mark_if_idle(nodes, nodes->items[i], of_all, loads);
+        }
+    }
+}
+
+/* The load of each of the nodes, which are sorted by id. */
+static const NodeLoad *loads_of(const Call *call, const NodeList *nodes)
+{
+    NodeLoad *loads = arena_new(call->arena, nodes->count, sizeof(*loads));
+    for (size_t i = 0; i < nodes->count; i++) {
+        loads[i] = load_of(nodes->items[i]);
+    }
+    REGISTRY_FOREACH(const Partition, at, &call->site->partitions) {
+        if (partition_has_nodes(at) && nodes->count > 0) {
+            mark_booked(at, engine_now(call->engine), nodes, loads);
+        }
+    }
+    return loads;
 }
 
 static void add_features(Arena *arena, Fairshare__V1__NodeGroup *group, const char *features)
@@ -154,10 +208,13 @@ static Fairshare__V1__Resources *in_use_to_message(Arena *arena, const NodeList 
     return message;
 }
 
-static Fairshare__V1__NodeGroup *group_to_message(Arena *arena, const NodeList *nodes)
+static Fairshare__V1__NodeGroup *group_to_message(Arena *arena, const NodeList *nodes,
+                                                  NodeLoad load)
 {
     static char *const loads[] = {
-        [USE_IDLE] = "idle", [USE_MIXED] = "mixed", [USE_ALLOCATED] = "allocated"};
+        [USE_IDLE] = "idle",     [USE_MIXED] = "mixed",       [USE_ALLOCATED] = "allocated",
+        [USE_BOOKED] = "booked", [USE_DOWNTIME] = "downtime",
+    };
     const Node *first = nodes->items[0];
     const NodeSpec *spec = &first->kind->spec;
     Fairshare__V1__NodeGroup *group = ARENA_MESSAGE(arena, node_group);
@@ -175,37 +232,41 @@ static Fairshare__V1__NodeGroup *group_to_message(Arena *arena, const NodeList *
     group->weight = spec->weight;
     group->state = (Fairshare__V1__NodeState)first->state;
     group->reason = first->reason != NULL ? first->reason : "";
-    group->use = loads[load_of(first)];
+    group->use = loads[load];
     group->in_use = in_use_to_message(arena, nodes);
     return group;
 }
 
-static void add_to_like_nodes(LikeNodes **groups, Node *node)
+static void add_to_like_nodes(LikeNodes **groups, Node *node, NodeLoad load)
 {
-    Sentence key = sentence_format("%zu %d %d %s", node->kind->number, node->state, load_of(node),
+    Sentence key = sentence_format("%zu %d %d %s", node->kind->number, node->state, load,
                                    node->reason != NULL ? node->reason : "");
     LikeNodes *group = NULL;
     HASH_FIND_STR(*groups, key.text, group);
     if (group == NULL) {
         group = memory_new(1, sizeof(*group));
         group->key = key;
+        group->load = load;
         HASH_ADD_STR(*groups, key.text, group);
     }
     ARRAY_PUSH(group->nodes, node);
 }
 
-static void list_in_groups(Arena *arena, const NodeList *nodes,
+static void list_in_groups(const Call *call, const NodeList *nodes,
                            Fairshare__V1__ListNodesResponse *response)
 {
+    Arena *arena = call->arena;
+    const NodeLoad *loads = loads_of(call, nodes);
     LikeNodes *groups = NULL;
     for (size_t i = 0; i < nodes->count; i++) {
-        add_to_like_nodes(&groups, nodes->items[i]);
+        add_to_like_nodes(&groups, nodes->items[i], loads[i]);
     }
     LikeNodes *group = groups;
     HASH_CLEAR(hh, groups);
     while (group != NULL) {
         LikeNodes *next = group->hh.next;
-        MESSAGE_APPEND(arena, response, groups, group_to_message(arena, &group->nodes));
+        MESSAGE_APPEND(arena, response, groups,
+                       group_to_message(arena, &group->nodes, group->load));
         ARRAY_FREE(group->nodes);
         free(group);
         group = next;
@@ -221,9 +282,11 @@ static bool list_each(const Call *call, const NodeList *nodes,
                     "groups",
                     nodes->count, SINGLE_NODES_MAX);
     }
+    const NodeLoad *loads = loads_of(call, nodes);
     for (size_t i = 0; i < nodes->count; i++) {
         NodeList one = {&nodes->items[i], .count = 1};
-        MESSAGE_APPEND(call->arena, response, groups, group_to_message(call->arena, &one));
+        MESSAGE_APPEND(call->arena, response, groups,
+                       group_to_message(call->arena, &one, loads[i]));
     }
     return true;
 }
@@ -265,7 +328,7 @@ HANDLER(ListNodes)
     if (is_valid && request->each) {
         is_valid = list_each(call, &nodes, response);
     } else if (is_valid) {
-        list_in_groups(call->arena, &nodes, response);
+        list_in_groups(call, &nodes, response);
     }
     ARRAY_FREE(nodes);
     return is_valid;

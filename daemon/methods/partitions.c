@@ -125,7 +125,8 @@ HANDLER(ChangePartition)
         return false;
     }
     Error warning;
-    if (partition_is_overfull(partition, &warning)) {
+    if ((edit.named_weight_count > 0 && partition_has_unused_weight(partition, &warning)) ||
+        partition_is_overfull(partition, &warning)) {
         response->warning = arena_copy_text(call->arena, warning.message);
     }
     return true;

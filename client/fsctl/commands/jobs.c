@@ -51,6 +51,9 @@ static void print_queue_position(const Session *session, const Fairshare__V1__Jo
                                  .text);
         print_field("Action", display_action(queued->action));
         print_field("Start", display_time(queued->start_time).text);
+        TextBuffer nodes = display_placement(queued);
+        print_field("Planned on", nodes.items);
+        ARRAY_FREE(nodes);
         print_field("Reason", queued->reason_text);
         print_field("Net value",
                     queued->appraised ? display_job_value(queued->net_lost_value).text : "");
@@ -220,9 +223,10 @@ static void print_preview(const void *response)
     const Fairshare__V1__GetPreviewResponse *preview = response;
     print_paragraph(
         0,
-        "Project %s would be charged %s core-hours at the start, for a time limit of %s. "
+        "Project %s would be charged %s%s core-hours at the start, for a time limit of %s. "
         "What the job leaves unused comes back.",
-        preview->explanation->job->project, units_format_core_hours(preview->charge).text,
+        preview->explanation->job->project, preview->charge_is_upper_bound ? "at most " : "",
+        units_format_core_hours(preview->charge).text,
         units_format_duration(preview->explanation->job->time_limit).text);
     if (preview->balance != NULL) {
         print_balance_change(preview);

@@ -171,7 +171,8 @@ const Command node_commands[] = {
     {
         .name = "node list",
         .summary = "List the nodes, with those that are alike on one line.",
-        .details = "A node that is up is idle, mixed or, with no core free, allocated. Capacities "
+        .details = "A node that is up is idle, mixed or, with no core free, allocated. One that "
+                   "a booking holds whole is not idle, but booked or in downtime. Capacities "
                    "are those of one node, and what is used is summed over the line.",
         .examples = "fsctl node list\n",
         .parameters = {PARAMETERS(

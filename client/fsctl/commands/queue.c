@@ -1,7 +1,6 @@
 /* The commands that show the queue: its order, the plan, why a job waits, and what could start. */
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/output/display.h"
-#include "lib/common/host_list.h"
 #include "lib/engine/model/job.h"
 
 /* ---- queue, plan and watch ---- */
@@ -34,19 +33,6 @@ static void add_lost_value_cells(Table *table, const Fairshare__V1__QueuedJob *j
                    job->appraised ? display_job_value(job->net_lost_value).text : "");
 }
 
-static void add_placement_cell(Table *table, const Fairshare__V1__QueuedJob *job)
-{
-    const char **names = memory_new(job->n_placement, sizeof(*names));
-    for (size_t i = 0; i < job->n_placement; i++) {
-        names[i] = job->placement[i]->node;
-    }
-    TextBuffer list = {0};
-    host_list_format(names, job->n_placement, &list);
-    table_add_cell(table, "ON", COLUMN_IF_USED, list.items);
-    ARRAY_FREE(list);
-    free(names);
-}
-
 static void add_job_row(Table *table, const Fairshare__V1__QueuedJob *job, int64_t now)
 {
     table_add_row(table);
@@ -68,7 +54,9 @@ static void add_job_row(Table *table, const Fairshare__V1__QueuedJob *job, int64
                    job->exhausted ? "yes" : "");
     table_add_cell(table, "ACTION", COLUMN_IF_USED | COLUMN_WHOLE, display_action(job->action));
     table_add_cell(table, "START", COLUMN_IF_USED | COLUMN_WHOLE, display_start(job, now).text);
-    add_placement_cell(table, job);
+    TextBuffer nodes = display_placement(job);
+    table_add_cell(table, "ON", COLUMN_IF_USED, nodes.items);
+    ARRAY_FREE(nodes);
     table_add_cell(table, "FORECAST", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_SECONDARY,
                    display_expected_start(job->forecast, now).text);
     table_add_cell(table, "RANGE", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_OPTIONAL,

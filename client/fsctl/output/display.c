@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "lib/common/host_list.h"
 #include "lib/engine/model/job.h"
 
 void print_wrapped(FILE *stream, const char *text, int column, int indent)
@@ -114,6 +115,18 @@ Sentence display_in_domain(const char *domain)
 {
     const char *name = display_unless_default(domain);
     return sentence_format("%s%s", text_is_given(name) ? " in domain " : "", name);
+}
+
+TextBuffer display_placement(const Fairshare__V1__QueuedJob *job)
+{
+    const char **names = memory_new(job->n_placement, sizeof(*names));
+    for (size_t i = 0; i < job->n_placement; i++) {
+        names[i] = job->placement[i]->node;
+    }
+    TextBuffer list = {0};
+    host_list_format(names, job->n_placement, &list);
+    free(names);
+    return list;
 }
 
 void table_add_number(Table *table, const char *title, unsigned flags, ShortText number)

@@ -58,6 +58,9 @@ ShortText display_expected_start(const Fairshare__V1__StartForecast *forecast, i
 /* Such as "2h-5h10m"; empty where there is no range. */
 ShortText display_start_range(const Fairshare__V1__StartForecast *forecast, int64_t now);
 
+/* The nodes that the plan gives the job, as a host list; or empty. The caller frees it. */
+TextBuffer display_placement(const Fairshare__V1__QueuedJob *job);
+
 void print_explanation(const Fairshare__V1__Explanation *explanation);
 
 const char *display_unless_default(const char *name);

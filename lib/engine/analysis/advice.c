@@ -213,6 +213,30 @@ static void try_spreading(AdviceSearch *search)
     advise_if_job_starts(search, remedy);
 }
 
+/* A job without a node count fills the fullest nodes first, and so may get more of them than a
+ * limit allows. Tries the fewest nodes that will do. */
+static void try_node_count(AdviceSearch *search)
+{
+    const Job *job = search->trial.job;
+    int64_t units = job_request(job)->units.count;
+    Resources bound = {.of[RESOURCE_NODES] = units};
+    limit_check_lower_to_job_size(job, &bound);
+    int64_t most = bound.of[RESOURCE_NODES];
+    if (requested(job, RESOURCE_NODES) > 0 || most == units || most == 0) {
+        return;
+    }
+    Remedy remedy = search->unblocking;
+    OptionalAmount *nodes = field_of(&remedy, RESOURCE_NODES);
+    for (int64_t count = 1; count / 2 < most; count *= 2) {
+        *nodes = amount_given(amount_min(count, most));
+        if (trial_starts(&search->trial, &remedy)) {
+            trial_move_towards(&search->trial, &remedy, nodes, count / 2 + 1);
+            add_advice(search, remedy);
+            return;
+        }
+    }
+}
+
 static void try_other_gpu_types(AdviceSearch *search)
 {
     const Job *job = search->trial.job;
@@ -327,6 +351,7 @@ AdviceList advice_find(Engine *engine, Planner *planner, Job *job)
         try_other_gpu_types(&search);
         if (partition_has_nodes(job->partition)) {
             try_spreading(&search);
+            try_node_count(&search);
             try_fewer_constraints(&search);
         }
         try_higher_priority(&search);

@@ -161,14 +161,20 @@ static int64_t eligible_time(const Job *job, int64_t now)
     return amount_max(awaits_project ? limit_check_next_date(job, now) : now, job->not_before);
 }
 
-static bool booking_excludes(const Booking *booking, const Job *job, int64_t start)
+/* On nodes, a search for room beside each booking would cost too much. So a booking counts as in
+ * the way if it ends at `known`, when a simulation has started the job. */
+static bool booking_excludes(const Booking *booking, const Job *job, int64_t start, int64_t known)
 {
     if (booking->span.until <= start || booking->span.from >= start + job->shape.time_limit ||
         (booking->project != NULL && share_node_is_within(job->membership, booking->project))) {
         return false;
     }
     if (partition_has_nodes(job->partition)) {
-        return booking->is_whole;
+        return booking->span.until == known ||
+               (booking->is_whole && booking->partition == job->partition);
+    }
+    if (booking->partition != job->partition) {
+        return false;
     }
     Resources unbooked = partition_available(job->partition);
     Resources booked = booking_size(booking);
@@ -180,13 +186,13 @@ static bool booking_excludes(const Booking *booking, const Job *job, int64_t sta
  * at which a simulation has started it. */
 static int64_t skip_bookings(const Job *job, int64_t time, int64_t known)
 {
-    const Bookings *bookings = &job->partition->bookings;
     int64_t tried = -1;
     while (tried != time && time < known) {
         tried = time;
-        for (size_t i = 0; i < bookings->count; i++) {
-            if (booking_excludes(&bookings->items[i], job, time)) {
-                time = bookings->items[i].span.until;
+        for (const Partition *at = job->partition->first_planned; at != NULL;
+             at = at->next_planned) {
+            ARRAY_FOREACH(const Booking, booking, at->bookings) {
+                time = booking_excludes(booking, job, time, known) ? booking->span.until : time;
             }
         }
     }

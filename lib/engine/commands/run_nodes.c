@@ -84,9 +84,42 @@ static Placement *place_as_named(const Transition *step, const Placeable *job)
     return placement;
 }
 
+static bool has_nodes(const Placement *placement, const NodeList *nodes)
+{
+    bool are_same = placement != NULL && placement->nodes.count == nodes->count;
+    for (size_t i = 0; are_same && i < nodes->count; i++) {
+        are_same = placement->nodes.items[i].node == nodes->items[i];
+    }
+    return are_same;
+}
+
+/* A host list does not say how much of the job is on each node. If it has the nodes that the plan
+ * offers, the plan's amounts count, since they leave room for bookings and for the plan's other
+ * jobs. Otherwise, or if the job can be divided in only one way, this returns NULL. */
+static Placement *divide_as_offered(const Transition *step)
+{
+    const JobEvent *event = step->event;
+    const Job *job = step->job;
+    if (step->nodes.count < 2 || event->placement != NULL || event->is_already_accepted ||
+        !partition_has_nodes(job->partition) || job->shape.size.of[RESOURCE_NODES] > 0) {
+        return NULL;
+    }
+    engine_refresh(step->engine);
+    Placement *offered = placing_as_offered(engine_planner(step->engine), step->site, job);
+    if (!has_nodes(offered, &step->nodes)) {
+        placement_free(offered);
+        return NULL;
+    }
+    return offered;
+}
+
 Placement *run_nodes_for_start(const Transition *step)
 {
     const Job *job = step->job;
+    Placement *offered = divide_as_offered(step);
+    if (offered != NULL) {
+        return offered;
+    }
     /* In a pool the plan still chooses the types. */
     if (step->nodes.count > 0 || job_request(job) == NULL) {
         Placeable placeable = placeable_of_job(job);
@@ -120,15 +153,6 @@ Placement *run_nodes_for_change(const Transition *step)
         step->nodes.count > 0 ? place_as_named(step, &placeable) : placing_again(&placeable, held);
     node_use_count(&step->site->queues->node_use, job, 1);
     return placement;
-}
-
-static bool has_nodes(const Placement *placement, const NodeList *nodes)
-{
-    bool are_same = placement != NULL && placement->nodes.count == nodes->count;
-    for (size_t i = 0; are_same && i < nodes->count; i++) {
-        are_same = placement->nodes.items[i].node == nodes->items[i];
-    }
-    return are_same;
 }
 
 /* The three have the same nodes. Types that were not stated may differ, since they were chosen by

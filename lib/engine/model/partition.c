@@ -112,6 +112,25 @@ bool partition_is_overfull(const Partition *partition, Error *warning)
     return true;
 }
 
+bool partition_has_unused_weight(const Partition *partition, Error *warning)
+{
+    ResourceList own = partition_named_capacity(partition, false);
+    const char *unknown = NULL;
+    ARRAY_FOREACH(const NamedWeight, item, partition->spec.weights.named) {
+        if (resource_list_total(&own, item->name) == 0 &&
+            resource_list_total(pooled_capacity(&partition->cluster->pooled), item->name) == 0) {
+            unknown = item->name;
+        }
+    }
+    resource_list_free(&own);
+    if (unknown != NULL) {
+        error_set(warning, ERROR_NONE,
+                  "partition '%s' has no '%s', so that weight bills nothing; check the name",
+                  partition->entity.name, unknown);
+    }
+    return unknown != NULL;
+}
+
 bool partition_has_part(const Partition *partition, const char *part)
 {
     const char *whole = partition->entity.name;

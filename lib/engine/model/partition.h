@@ -134,6 +134,10 @@ ResourceList partition_named_capacity(const Partition *partition, bool only_up);
  * whether one of them is overfull; a node that is not up still has its capacity for its jobs. */
 bool partition_is_overfull(const Partition *partition, Error *warning);
 
+/* Whether a weight is on a resource that neither the partition nor its cluster has. If so,
+ * `warning` names it. */
+bool partition_has_unused_weight(const Partition *partition, Error *warning);
+
 /* Checks a time limit, or the longest that a class or partition allows. 0 means none. */
 bool time_limit_check(int64_t seconds, Error *error);
 

@@ -19,7 +19,7 @@ bool resource_name_check(const char *name, bool allows_alternatives, Error *erro
     if (length == 0 || *at != '\0' || at - name > RESOURCE_NAME_LENGTH_MAX) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "'%.80s' is not a resource; write NAME or NAME:TYPE, as in fpga or gpu:a100, "
-                    "with up to %d letters, digits and the signs . _ - + /",
+                    "with up to %d letters, digits and the signs . _ - + /, and the amount after =",
                     name, RESOURCE_NAME_LENGTH_MAX);
     }
     return allows_alternatives || strchr(name, '|') == NULL ||

@@ -270,20 +270,28 @@ void placing_complete(const Placeable *job, Placement *placement)
     }
 }
 
+Placement *placing_as_offered(Planner *planner, const Site *site, const Job *job)
+{
+    if (job->position.blocked || plan_is_slow(job->partition, PLAN_OFFERS, 0)) {
+        return NULL;
+    }
+    Decision decision = {0};
+    plan_begin(planner, site, job->partition, PLAN_OFFERS);
+    while (plan_next(planner, &decision) && decision.job != job) {
+    }
+    bool is_offered = decision.job == job && action_starts(decision.action);
+    return is_offered ? placement_copy(decision.placement) : NULL;
+}
+
 Placement *placing_by_plan(Planner *planner, const Site *site, const Job *job)
 {
     Placeable placeable = placeable_of_job(job);
     if (job_request(job) == NULL) {
         return NULL;
     }
-    if (!job->position.blocked && !plan_is_slow(job->partition, PLAN_OFFERS, 0)) {
-        Decision decision = {0};
-        plan_begin(planner, site, job->partition, PLAN_OFFERS);
-        while (plan_next(planner, &decision) && decision.job != job) {
-        }
-        if (decision.job == job && action_starts(decision.action)) {
-            return placement_copy(decision.placement);
-        }
+    Placement *offered = placing_as_offered(planner, site, job);
+    if (offered != NULL) {
+        return offered;
     }
     node_fit_begin(site->node_fit, site, job->cluster);
     Demand demand = demand_of_job(job);

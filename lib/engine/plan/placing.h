@@ -6,6 +6,10 @@
 
 #include "lib/engine/plan/plan.h"
 
+/* Where a plan starts a pending job now. NULL if none does, or if the plan would be slow. Call
+ * engine_refresh first. This ends any plan. */
+Placement *placing_as_offered(Planner *planner, const Site *site, const Job *job);
+
 /* For a pending job that starts now, on nodes that are not named. It goes where a plan starts it.
  * If no plan does, it goes where it fits now, or else overfills nodes. Call engine_refresh first.
  * This ends any plan. */

@@ -405,10 +405,11 @@ static Words describe_mismatch(const ResourceRequest *request)
     const Partition *partition = request->partition;
     const char *features = requirements_or_none(request->key.requirements)->features;
     if (partition->kinds.count == 0 || request->eligibility->kinds.count > 0) {
-        return (Words){{"a node"},
-                       sentence_format("%s", partition->kinds.count == 0
-                                                 ? "the partition has none"
-                                                 : "its lists of nodes leave none that suits it")};
+        return (Words){
+            {"a node"},
+            sentence_format("%s", partition->kinds.count == 0
+                                      ? "the partition has none"
+                                      : "its node list or exclusions rule out every suitable one")};
     }
     for (const char *at = features; *at != '\0'; at = text_after(at, ',')) {
         Sentence feature = sentence_format("%.*s", (int)strcspn(at, ","), at);

@@ -79,7 +79,7 @@ NEVER_FITTING = {
     "cpu --cores 1 --feature amd,avx512": "needs all of its features and types on the same node; "
     "no node of the partition has them together",
     "cpu --cores 1 --resource gpu:a100=1": "needs 1 a100; no node of the partition has any",
-    "cpu --cores 1 --nodelist g1": "needs a node; its lists of nodes leave none that suits it",
+    "cpu --cores 1 --nodelist g1": "needs a node; its node list or exclusions rule out every suitable one",
     "cpu --cores 9 --exclude c1": "needs 9 cores; the partition has 8 on the nodes that it may use",
     "cpu --cores 1 --resource license:matlab=3": "needs 3 license:matlab; the cluster has 2",
     "gpu --cores 1 --nodes 1 --resource gpu:v100=3": "needs 3 v100 on one node; the largest has 2",

@@ -297,7 +297,7 @@ def test_limits_count_what_a_job_holds(site):
         "licence": "license: 1 of 1 used",
         "untyped": "",
     }
-    assert "it would hold 8 cores" in words(site, "explain whole")
+    assert "would give it 8 cores" in words(site, "explain whole")
     site.daemon.fsctl("limit set --project physics --clear all")
     assert site.daemon.json("limit list")["limits"] == []
 
