@@ -52,7 +52,8 @@ ALTER TABLE ended_jobs ADD COLUMN end_is_assumed INTEGER NOT NULL DEFAULT 0 /* i
 -- 1 the start, 2 the end, 4 the run's number, 8 the time zone, 16 its size and partition, 32 its
 -- class, 64 its rate, 128 its factor, 256 its id, 512 its raw id, 1024 that it ran no longer, 2048 its
 -- date, 4096 that it began no earlier, 8192 that no earlier run is missing, 16384
--- that its end and its suspensions are not those of a later run.
+-- that its end and its suspensions are not those of a later run, 32768 its nodes, 65536 its named
+-- resources. 131072 says that a change has placed it since its start.
 ALTER TABLE settlements ADD COLUMN width_millionths INTEGER NOT NULL DEFAULT 0 /* added to width */;
 ALTER TABLE settlements ADD COLUMN assumed INTEGER NOT NULL DEFAULT 0 /* a sum of bits */;
 ALTER TABLE settlements ADD COLUMN billing_rate INTEGER /* as stated for the run, or NULL */;

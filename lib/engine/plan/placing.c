@@ -3,6 +3,12 @@
 #include "lib/engine/plan/node_search.h"
 #include "lib/engine/plan/planner.h"
 
+enum {
+    /* A start looks for its job among this many offers. Otherwise, starts that fill an empty
+     * machine in another order than the plan's would each cost a plan for the whole machine. */
+    OFFERS_SEARCHED_MAX = 200
+};
+
 /* What counts as taken, when nodes are chosen without a plan. */
 typedef struct {
     const Site *site;
@@ -276,8 +282,10 @@ Placement *placing_as_offered(Planner *planner, const Site *site, const Job *job
         return NULL;
     }
     Decision decision = {0};
-    plan_begin(planner, site, job->partition, PLAN_OFFERS);
-    while (plan_next(planner, &decision) && decision.job != job) {
+    plan_begin_together(planner, site, job->partition);
+    int offers = 0;
+    while (offers < OFFERS_SEARCHED_MAX && plan_next(planner, &decision) && decision.job != job) {
+        offers++;
     }
     bool is_offered = decision.job == job && action_starts(decision.action);
     return is_offered ? placement_copy(decision.placement) : NULL;

@@ -33,6 +33,20 @@ START_TEST(a_start_leaves_room_for_the_jobs_that_the_plan_starts_before_it)
     site_free(site);
 }
 
+START_TEST(a_start_far_down_the_offers_takes_the_first_nodes_with_room)
+{
+    TestSite *site = site_create_on_nodes();
+    add_nodes(site, "c[1-300]", "cores=1", NULL);
+    for (int i = 1; i <= 300; i++) {
+        submit_asking(site, units_format("j%d", i).text, "red/ann", "cores=1", 100);
+    }
+    start_on(site, "j200", NULL);
+    ASSERT_RUNS_ON(site, "j200", "c200 cores=1");
+    start_on(site, "j300", NULL);
+    ASSERT_RUNS_ON(site, "j300", "c1 cores=1");
+    site_free(site);
+}
+
 START_TEST(a_start_in_a_pool_takes_the_types_that_the_plan_gave_it)
 {
     TestSite *site = site_create(8);
@@ -217,6 +231,7 @@ Suite *placing_suite(void)
 {
     const TTest *tests[] = {
         a_start_leaves_room_for_the_jobs_that_the_plan_starts_before_it,
+        a_start_far_down_the_offers_takes_the_first_nodes_with_room,
         a_start_in_a_pool_takes_the_types_that_the_plan_gave_it,
         a_start_that_no_plan_offers_goes_where_it_fits_or_else_overfills,
         a_start_is_recorded_even_if_no_node_is_eligible,
